@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(Sealevel VERSION 0.1.0 LANGUAGES C)
+
+option(SEALEVEL_DRIVERS "Build the drivers, the compiler and the command, not only the loader and layers" ON)
+option(SEALEVEL_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Conventions)
+
+add_subdirectory(api)
+add_subdirectory(src/base)
+add_subdirectory(src/loader)
+add_subdirectory(src/layers)
+
+if(SEALEVEL_DRIVERS)
+    add_subdirectory(src/program)
+    add_subdirectory(src/compiler)
+    add_subdirectory(src/runtime)
+    add_subdirectory(src/backends/cpu)
+    add_subdirectory(src/backends/cuda)
+    add_subdirectory(src/cli)
+endif()
+
+if(SEALEVEL_TESTS)
+    enable_testing()
+    include(Testing)
+    add_subdirectory(tests)
+    if(SEALEVEL_DRIVERS)
+        add_subdirectory(examples)
+        add_subdirectory(bench)
+    endif()
+endif()

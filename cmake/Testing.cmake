@@ -1,0 +1,29 @@
+# Helpers for the tests, the examples and the benchmarks.
+
+find_library(CMOCKA_LIBRARY cmocka)
+find_program(SEALEVEL_OPENCL_CLANG clang-15)
+find_program(SEALEVEL_LLVM_SPIRV llvm-spirv-15)
+
+# sl_add_test(NAME SOURCES file... [LIBRARIES target...]): a cmocka program that CTest runs.
+function(sl_add_test name)
+    cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+    add_executable(test_${name} ${ARG_SOURCES})
+    target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} ${CMOCKA_LIBRARY} Threads::Threads m)
+    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+# sl_add_spirv(OUTPUT SOURCE [clang flag...]): compiles OpenCL C to SPIR-V.
+function(sl_add_spirv output source)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET output PARENT_PATH folder)
+    add_custom_command(
+        OUTPUT ${output}
+        COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+        COMMAND ${SEALEVEL_OPENCL_CLANG} -cl-std=CL2.0 -target spir64 -O2 -c -emit-llvm -Xclang
+                -finclude-default-header -Xclang -no-opaque-pointers ${ARGN} ${source} -o ${output}.bc
+        COMMAND ${SEALEVEL_LLVM_SPIRV} ${output}.bc -o ${output}
+        DEPENDS ${source}
+        BYPRODUCTS ${output}.bc
+        VERBATIM)
+endfunction()

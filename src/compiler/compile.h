@@ -1,0 +1,52 @@
+/* The state of one request to the compiler, shared by all its stages. */
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+#include "program/program.h"
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <setjmp.h>
+
+struct sl_compile {
+    struct sl_arena arena; /* never gives NULL: it fails the request instead */
+    const struct sl_target *target;
+    uint32_t build_flags; /* enum sl_build_flag */
+
+    /* Set while a kernel is compiled. */
+    const struct sl_kernel_info *kernel;
+    struct sl_variant variant;
+    LLVMContextRef context;
+    LLVMModuleRef module; /* has the machine's triple and data layout */
+    LLVMBuilderRef builder;
+    LLVMTargetMachineRef machine;
+    LLVMTargetDataRef layout;
+
+    const char *remarks;
+    const char *failure;
+    jmp_buf on_failure;
+    unsigned dump_count;
+};
+
+/* Ends the request. The message becomes its build log. */
+_Noreturn void sl_fail(struct sl_compile *c, const char *format, ...) SL_PRINTF(2, 3);
+/* Adds a line to sl_code.remarks. */
+void sl_remark(struct sl_compile *c, const char *format, ...) SL_PRINTF(2, 3);
+
+/* Runs a pipeline, written as for `opt -passes`, on the module. */
+void sl_run_passes(struct sl_compile *c, const char *pipeline);
+/* Verifies the module, and writes it to the folder that SEALEVEL_DUMP names. */
+void sl_finish_stage(struct sl_compile *c, const char *stage);
+/* Runs the code generator. The bytes are in the arena, with a NUL after them. */
+const void *sl_emit(struct sl_compile *c, LLVMCodeGenFileType type, size_t *size);
+
+/* What follows the front end. */
+struct sl_code_generator {
+    LLVMTargetMachineRef (*create_machine)(struct sl_compile *c);
+    /* `kernel` is as compiler/primitives.h describes it. */
+    void (*generate)(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *code);
+};
+
+extern const struct sl_code_generator sl_cpu_generator;
+extern const struct sl_code_generator sl_ptx_generator;

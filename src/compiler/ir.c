@@ -1,0 +1,133 @@
+#include "compiler/ir.h"
+
+#include <string.h>
+
+static LLVMValueRef first_instruction_from(LLVMBasicBlockRef block)
+{
+    while (block && !LLVMGetFirstInstruction(block))
+        block = LLVMGetNextBasicBlock(block);
+    return block ? LLVMGetFirstInstruction(block) : NULL;
+}
+
+LLVMValueRef sl_first_instruction(LLVMValueRef function)
+{
+    return first_instruction_from(LLVMGetFirstBasicBlock(function));
+}
+
+LLVMValueRef sl_next_instruction(LLVMValueRef inst)
+{
+    if (!inst)
+        return NULL;
+    LLVMValueRef next = LLVMGetNextInstruction(inst);
+    return next ? next : first_instruction_from(LLVMGetNextBasicBlock(LLVMGetInstructionParent(inst)));
+}
+
+void sl_replace_instruction(LLVMValueRef inst, LLVMValueRef replacement)
+{
+    LLVMReplaceAllUsesWith(inst, replacement);
+    LLVMInstructionEraseFromParent(inst);
+}
+
+const char *sl_name_of(LLVMValueRef value)
+{
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+LLVMTypeRef sl_int_type(const struct sl_compile *c, unsigned bits)
+{
+    return LLVMIntTypeInContext(c->context, bits);
+}
+
+LLVMTypeRef sl_pointer_type(const struct sl_compile *c)
+{
+    return LLVMPointerTypeInContext(c->context, 0);
+}
+
+bool sl_is_vector(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+}
+
+LLVMTypeRef sl_scalar_type(LLVMTypeRef type)
+{
+    return sl_is_vector(type) ? LLVMGetElementType(type) : type;
+}
+
+bool sl_is_integer(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(sl_scalar_type(type)) == LLVMIntegerTypeKind;
+}
+
+bool sl_is_float(LLVMTypeRef type)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(sl_scalar_type(type));
+    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+bool sl_is_pointer(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(sl_scalar_type(type)) == LLVMPointerTypeKind;
+}
+
+LLVMValueRef sl_const_i32(const struct sl_compile *c, uint32_t value)
+{
+    return LLVMConstInt(sl_int_type(c, 32), value, false);
+}
+
+LLVMValueRef sl_const_i64(const struct sl_compile *c, uint64_t value)
+{
+    return LLVMConstInt(sl_int_type(c, 64), value, false);
+}
+
+static LLVMValueRef in_every_element(LLVMTypeRef type, LLVMValueRef scalar)
+{
+    if (!sl_is_vector(type))
+        return scalar;
+    LLVMTypeRef index_type = LLVMInt32TypeInContext(LLVMGetTypeContext(type));
+    LLVMValueRef first = LLVMConstInsertElement(LLVMGetPoison(type), scalar, LLVMConstNull(index_type));
+    return LLVMConstShuffleVector(first, LLVMGetPoison(type),
+                                  LLVMConstNull(LLVMVectorType(index_type, LLVMGetVectorSize(type))));
+}
+
+LLVMValueRef sl_const_int(LLVMTypeRef type, uint64_t value)
+{
+    return in_every_element(type, LLVMConstInt(sl_scalar_type(type), value, false));
+}
+
+LLVMValueRef sl_const_float(LLVMTypeRef type, double value)
+{
+    return in_every_element(type, LLVMConstReal(sl_scalar_type(type), value));
+}
+
+LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValueRef *arguments, size_t count)
+{
+    return LLVMBuildCall2(c->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
+}
+
+LLVMValueRef sl_build_intrinsic(struct sl_compile *c, const char *name, LLVMTypeRef *overloads, size_t overload_count,
+                                LLVMValueRef *arguments, size_t count)
+{
+    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    if (!id)
+        sl_fail(c, "internal error: LLVM has no intrinsic %s", name);
+    return sl_build_call(c, LLVMGetIntrinsicDeclaration(c->module, id, overloads, overload_count), arguments, count);
+}
+
+LLVMValueRef sl_build_simple_intrinsic(struct sl_compile *c, const char *name, LLVMValueRef *arguments, size_t count)
+{
+    return sl_build_intrinsic(c, name, SL_TYPES(LLVMTypeOf(arguments[0])), arguments, count);
+}
+
+LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LLVMValueRef offset)
+{
+    return LLVMBuildGEP2(c->builder, sl_int_type(c, 8), pointer, &offset, 1, "");
+}
+
+void sl_add_attribute(const struct sl_compile *c, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
+                      uint64_t value)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(c->context, kind, value));
+}

@@ -1,0 +1,57 @@
+/* Short forms of what LLVM's C API says at length. */
+#pragma once
+
+#include "compiler/compile.h"
+
+#define sl_foreach_function(function, module) \
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+#define sl_foreach_global(global, module) \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+#define sl_foreach_block(block, function) \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+#define sl_foreach_phi(phi, block) \
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+#define sl_foreach_use(use, value) for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+/* Over a whole function. The body may erase the current instruction. */
+#define sl_foreach_instruction(inst, function)                                                              \
+    for (LLVMValueRef inst = sl_first_instruction(function), inst##_next = sl_next_instruction(inst); inst; \
+         inst = inst##_next, inst##_next = sl_next_instruction(inst))
+
+/* Expands to an array of values and its length. */
+#define SL_VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
+#define SL_TYPES(...) (LLVMTypeRef[]){__VA_ARGS__}, sizeof((LLVMTypeRef[]){__VA_ARGS__}) / sizeof(LLVMTypeRef)
+
+LLVMValueRef sl_first_instruction(LLVMValueRef function);
+LLVMValueRef sl_next_instruction(LLVMValueRef inst);
+/* Gives an instruction's uses to another value, and erases it. */
+void sl_replace_instruction(LLVMValueRef inst, LLVMValueRef replacement);
+const char *sl_name_of(LLVMValueRef value);
+
+LLVMTypeRef sl_int_type(const struct sl_compile *c, unsigned bits);
+LLVMTypeRef sl_pointer_type(const struct sl_compile *c);
+bool sl_is_vector(LLVMTypeRef type);
+/* A vector's element type; any other type itself. */
+LLVMTypeRef sl_scalar_type(LLVMTypeRef type);
+/* Of a scalar type or a vector's elements. */
+bool sl_is_integer(LLVMTypeRef type);
+bool sl_is_float(LLVMTypeRef type);
+bool sl_is_pointer(LLVMTypeRef type);
+
+LLVMValueRef sl_const_i32(const struct sl_compile *c, uint32_t value);
+LLVMValueRef sl_const_i64(const struct sl_compile *c, uint64_t value);
+/* For a vector type, the value in every element. */
+LLVMValueRef sl_const_int(LLVMTypeRef type, uint64_t value);
+LLVMValueRef sl_const_float(LLVMTypeRef type, double value);
+
+/* `overloads` are the types that complete the intrinsic's name. */
+LLVMValueRef sl_build_intrinsic(struct sl_compile *c, const char *name, LLVMTypeRef *overloads, size_t overload_count,
+                                LLVMValueRef *arguments, size_t count);
+/* An intrinsic that is overloaded on the type of its first argument alone. */
+LLVMValueRef sl_build_simple_intrinsic(struct sl_compile *c, const char *name, LLVMValueRef *arguments, size_t count);
+LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValueRef *arguments, size_t count);
+/* `pointer` plus `offset` bytes. */
+LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LLVMValueRef offset);
+
+/* `index` is LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, or a parameter's number from 1. */
+void sl_add_attribute(const struct sl_compile *c, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
+                      uint64_t value);

@@ -1,0 +1,97 @@
+/* The form in which the front end hands a kernel to a target.
+ *
+ * The kernel is `void @sl.kernel(ptr %arguments)`, the code of one work-item. It only reads its argument block, at
+ * the offsets of sl_kernel_info. Everything is inlined into it, built-ins too, except functions that recurse. There
+ * are no indirect calls, and allocas have a constant size and stand in the entry block.
+ *
+ * Every pointer is a 64-bit `ptr` in address space 0. Memory is told apart by where a pointer comes from:
+ *   private      an alloca
+ *   local        a global in SL_LOCAL_ADDRESS_SPACE without an initial value, through an addrspacecast;
+ *                SL_DYNAMIC_LOCAL_NAME is the one that local arguments are offsets into
+ *   variable N   of sl_program_info: a declared global, named SL_VARIABLE_PREFIX and N
+ *   constant     any other global, private to the module
+ *
+ * Atomics are LLVM's instructions, with their SPIR-V scope as SL_SCOPE_METADATA; without it the scope is the widest.
+ * A float `fdiv` or `llvm.sqrt` with `!fpmath` may err by that many ULP. Declared functions are LLVM's
+ * target-independent intrinsics, and the primitives below, which each target implements. */
+#pragma once
+
+#include "compiler/compile.h"
+
+#define SL_KERNEL_NAME "sl.kernel"
+#define SL_DYNAMIC_LOCAL_NAME "sl.dynamic_local"
+#define SL_VARIABLE_PREFIX "sl.variable."
+#define SL_SCOPE_METADATA "sl.scope" /* !{i32 scope} */
+enum { SL_LOCAL_ADDRESS_SPACE = 3 };
+
+/* A primitive is a function named "sl." and the rest of its enumerator in lower case, then ".TYPE" if it has a T. */
+enum sl_primitive {
+    SL_PRIMITIVE_NONE,
+
+    /* i64 (i32 dimension), a constant from 0 to 2 */
+    SL_PRIMITIVE_GLOBAL_ID, /* with the offset */
+    SL_PRIMITIVE_GLOBAL_SIZE,
+    SL_PRIMITIVE_GLOBAL_OFFSET,
+    SL_PRIMITIVE_LOCAL_ID,
+    SL_PRIMITIVE_GROUP_SIZE,
+    SL_PRIMITIVE_GROUP_ID,
+    SL_PRIMITIVE_GROUP_COUNT,
+
+    /* i32 (). A sub-group is a run of sl_sub_group_size() work-items, x fastest; a group's last may be shorter. */
+    SL_PRIMITIVE_SUB_GROUP_ID,
+    SL_PRIMITIVE_SUB_GROUP_LANE,
+
+    SL_PRIMITIVE_BARRIER,           /* void (): the group meets, and its memory accesses are ordered */
+    SL_PRIMITIVE_SUB_GROUP_BARRIER, /* void (): likewise for the sub-group */
+    SL_PRIMITIVE_DEVICE_BARRIER,    /* void (): likewise for all groups of a cooperative launch */
+    SL_PRIMITIVE_FENCE,             /* void (i32 SPIR-V scope, i32 LLVMAtomicOrdering), both constant */
+
+    /* Among the work-items of a sub-group that reach the call together. */
+    SL_PRIMITIVE_BALLOT,  /* i32 (i1): a bit for each of them that passes true */
+    SL_PRIMITIVE_SHUFFLE, /* T (T value, i32 lane), T is i32 or i64; any value from a lane that is not there */
+    /* T (T value, i32 sl_reduction, i32 sl_scan, i32 cluster size or 0), the last three constant; T is i32, i64, float
+     * or double */
+    SL_PRIMITIVE_REDUCE,
+
+    SL_PRIMITIVE_IS_LOCAL,   /* i1 (ptr) */
+    SL_PRIMITIVE_IS_PRIVATE, /* i1 (ptr) */
+
+    /* i32 (ptr format, ptr values). The format is C's, without OpenCL's vectors. Each value lies at its natural
+     * alignment: 4 bytes for an int or less, 8 for a long, a pointer and any floating-point value, as a double. */
+    SL_PRIMITIVE_PRINTF,
+
+    /* float (float), with a relative error below 1.5 / 4096. Denormal inputs and results may count as zero. */
+    SL_PRIMITIVE_RSQRT_ESTIMATE,
+    SL_PRIMITIVE_RECIPROCAL_ESTIMATE,
+
+    SL_PRIMITIVE_COUNT
+};
+
+/* On floats, the signed minimum and maximum are those of llvm.minnum and llvm.maxnum. */
+enum sl_reduction {
+    SL_REDUCE_ADD,
+    SL_REDUCE_MULTIPLY,
+    SL_REDUCE_SIGNED_MIN,
+    SL_REDUCE_SIGNED_MAX,
+    SL_REDUCE_UNSIGNED_MIN,
+    SL_REDUCE_UNSIGNED_MAX,
+    SL_REDUCE_AND,
+    SL_REDUCE_OR,
+    SL_REDUCE_XOR,
+};
+
+enum sl_scan { SL_SCAN_NONE, SL_SCAN_INCLUSIVE, SL_SCAN_EXCLUSIVE };
+
+/* Calls a primitive at the builder's position, declaring it with its attributes if need be. */
+LLVMValueRef sl_build_primitive(struct sl_compile *c, enum sl_primitive primitive, LLVMValueRef *arguments,
+                                unsigned count);
+/* Which primitive a declared function is, or an instruction calls. */
+enum sl_primitive sl_primitive_of(LLVMValueRef value);
+/* Gives their attributes to primitives that other code declared, such as the built-ins. */
+void sl_describe_primitives(struct sl_compile *c);
+
+uint32_t sl_sub_group_size(const struct sl_compile *c);
+
+/* The value that changes nothing, and one step of a reduction; both for scalars and for vectors. */
+LLVMValueRef sl_reduction_identity(enum sl_reduction reduction, LLVMTypeRef type);
+LLVMValueRef sl_build_reduction_step(struct sl_compile *c, enum sl_reduction reduction, LLVMValueRef a, LLVMValueRef b);

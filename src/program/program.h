@@ -1,0 +1,165 @@
+/* What the drivers ask of the compiler, and what it answers. Plain data: every pointer leads into an arena or into
+ * memory that the caller keeps. */
+#pragma once
+
+#include "base/macros.h"
+
+/* ---- Questions */
+
+enum sl_target_kind { SL_TARGET_CPU, SL_TARGET_PTX };
+
+struct sl_target {
+    enum sl_target_kind kind;
+    /* CPU: "host", or a lower level, "avx2" or "sse4", or "scalar" for the one-lane mode. PTX: "sm_90" and such. */
+    const char *architecture;
+    /* Tells apart machines that read the same `architecture` differently. Only part of the cache key. */
+    const char *fingerprint;
+    uint32_t sub_group_sizes; /* the supported powers of two, added up */
+    uint32_t default_sub_group_size;
+    uint32_t max_group_size;
+    uint32_t max_local_memory;
+};
+
+struct sl_spec_constant {
+    uint32_t id;
+    uint64_t value; /* the constant takes as many low bytes as its type has */
+};
+
+struct sl_source {
+    const void *spirv;
+    size_t size;
+    const struct sl_spec_constant *constants;
+    uint32_t constant_count;
+};
+
+enum sl_build_flag {
+    SL_BUILD_UNOPTIMIZED = 1 << 0,
+    SL_BUILD_DEBUG_INFO = 1 << 1,
+    SL_BUILD_FAST_MATH = 1 << 2,
+    SL_BUILD_EXACT_DIVIDE_SQRT = 1 << 3,
+    SL_BUILD_FLUSH_DENORMALS = 1 << 4,
+};
+
+/* SPIR-V modules that are linked by their linkage names. */
+struct sl_program_source {
+    const struct sl_source *sources;
+    uint32_t source_count;
+    uint32_t flags; /* enum sl_build_flag */
+};
+
+enum sl_variant_flag {
+    SL_VARIANT_SMALL_IDS = 1 << 0, /* in each dimension, global offset plus global size is below 2^31 */
+    SL_VARIANT_NO_OFFSET = 1 << 1, /* the global offset is zero */
+};
+
+/* What one compilation of a kernel may assume about its launches. It has no padding, so its bytes are a key. */
+struct sl_variant {
+    uint32_t group_size[3]; /* zeros for any size; the CPU needs a size exactly when the kernel uses groups */
+    uint32_t flags;         /* enum sl_variant_flag */
+};
+
+/* ---- The answer about a program */
+
+enum sl_argument_kind {
+    SL_ARGUMENT_VALUE,   /* a scalar, vector or struct: its bytes */
+    SL_ARGUMENT_POINTER, /* to global, constant or generic memory: 8 bytes */
+    SL_ARGUMENT_LOCAL,   /* 8 bytes: an offset into the launch's dynamic local memory, a multiple of 128 */
+};
+
+/* A launch's arguments travel as one block, aligned to 16 bytes. Each lies at the next multiple of its alignment,
+ * capped at 16. */
+struct sl_argument_info {
+    enum sl_argument_kind kind;
+    uint32_t offset;
+    uint32_t size;
+};
+
+/* What a kernel, or anything that it calls, may do. */
+enum sl_kernel_flag {
+    /* It can tell how its range is cut into groups: local or group IDs and sizes, barriers, local memory or
+     * sub-groups. */
+    SL_KERNEL_USES_GROUPS = 1 << 0,
+    SL_KERNEL_USES_SUB_GROUPS = 1 << 1,
+    SL_KERNEL_USES_ATOMICS = 1 << 2,
+    SL_KERNEL_USES_DEVICE_BARRIER = 1 << 3,
+    SL_KERNEL_USES_PRINTF = 1 << 4,
+};
+
+struct sl_kernel_info {
+    const char *name;
+    const char *attributes; /* as zeKernelGetSourceAttributes gives them */
+    const struct sl_argument_info *arguments;
+    uint32_t argument_count;
+    uint32_t argument_bytes;
+    uint32_t required_group_size[3];  /* zeros if it requires none */
+    uint32_t required_sub_group_size; /* likewise */
+    uint32_t local_memory_bytes;      /* without the local arguments */
+    uint32_t private_memory_bytes;
+    uint32_t flags; /* enum sl_kernel_flag */
+};
+
+/* The 8 bytes at `offset` hold an addend, to which the address of another variable must be added. */
+struct sl_variable_relocation {
+    uint64_t offset;
+    uint32_t variable;
+};
+
+/* A program-scope variable. The runtime allocates it, so that all kernels and variants share it. Those of the first
+ * source come first, and a source's variables keep their order whatever it is linked with. */
+struct sl_variable_info {
+    const char *name; /* for zeModuleGetGlobalPointer, or "" */
+    uint32_t source;
+    uint32_t alignment;
+    uint64_t size;
+    const void *initial_bytes; /* `size` of them, or NULL for zeros */
+    const struct sl_variable_relocation *relocations;
+    uint32_t relocation_count;
+};
+
+/* A function that can be called through a pointer. The pointer's value is a token, not an address. */
+struct sl_function_info {
+    const char *name;
+    uint64_t token;
+};
+
+struct sl_program_info {
+    const struct sl_kernel_info *kernels;
+    uint32_t kernel_count;
+    const struct sl_variable_info *variables;
+    uint32_t variable_count;
+    const struct sl_function_info *functions;
+    uint32_t function_count;
+    const char *const *imports; /* names that are used, and that no source defines */
+    uint32_t import_count;
+    const char *const *exports;
+    uint32_t export_count;
+};
+
+/* ---- The answer about a kernel */
+
+enum sl_import_kind {
+    SL_IMPORT_IMAGE,    /* the address at which the image was mapped */
+    SL_IMPORT_VARIABLE, /* the address of a program-scope variable */
+    SL_IMPORT_FUNCTION, /* the address of a host function: see program/cpu_abi.h */
+};
+
+/* The 8 bytes at `offset` hold an addend, to which an address must be added. */
+struct sl_import {
+    enum sl_import_kind kind;
+    uint32_t offset;
+    uint32_t variable;
+    const char *function;
+};
+
+/* One variant of one kernel. */
+struct sl_code {
+    /* CPU: an image that runs at any page, read-only once its imports are filled in. PTX: text with its final NUL. */
+    const void *bytes;
+    size_t size;
+    const struct sl_import *imports;
+    uint32_t import_count;
+    uint32_t entry_offset;
+    uint32_t lanes;         /* CPU: work-items that run in step */
+    uint64_t scratch_bytes; /* CPU: for each worker, without the dynamic local memory */
+    const char *remarks;    /* lines for SEALEVEL_LOG: what was gathered or run lane by lane, and why */
+};
