@@ -17,3 +17,6 @@ target_link_libraries(sl_llvm INTERFACE ${llvm_libraries} stdc++ z zstd m ${CMAK
 file(GLOB sources CONFIGURE_DEPENDS *.c spirv/*.c lower/*.c builtins/*.c cpu/*.c ptx/*.c)
 add_library(sl_compiler STATIC ${sources})
 target_link_libraries(sl_compiler PUBLIC sl_base sl_llvm)
+
+include(builtins/builtins.cmake OPTIONAL)
+include(ptx/ptx.cmake OPTIONAL)

@@ -25,9 +25,18 @@ struct sl_compile {
 
     const char *remarks;
     const char *failure;
+    const char *llvm_error; /* the first that LLVM reported through its diagnostic handler */
     jmp_buf on_failure;
     unsigned dump_count;
 };
+
+/* Starts a request. The caller then arms `on_failure` with setjmp, before anything that may fail or allocate. */
+void sl_compile_init(struct sl_compile *c, const struct sl_target *target, uint32_t build_flags);
+/* Makes the context, an empty module and the builder, and takes over `machine`. With NULL for it, the module gets a
+ * plain 64-bit layout, and can be built and verified but not emitted. */
+void sl_compile_open_module(struct sl_compile *c, LLVMTargetMachineRef machine);
+/* Releases all that the request holds, its results and `failure` included. */
+void sl_compile_finish(struct sl_compile *c);
 
 /* Ends the request. The message becomes its build log. */
 _Noreturn void sl_fail(struct sl_compile *c, const char *format, ...) SL_PRINTF(2, 3);
@@ -43,6 +52,7 @@ const void *sl_emit(struct sl_compile *c, LLVMCodeGenFileType type, size_t *size
 
 /* What follows the front end. */
 struct sl_code_generator {
+    /* Also initialises the parts of LLVM that the target needs. */
     LLVMTargetMachineRef (*create_machine)(struct sl_compile *c);
     /* `kernel` is as compiler/primitives.h describes it. */
     void (*generate)(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *code);

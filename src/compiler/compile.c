@@ -1,0 +1,149 @@
+#include "compiler/compile.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+#include <limits.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void fail_without_memory(struct sl_arena *arena)
+{
+    struct sl_compile *c = SL_CONTAINER_OF(arena, struct sl_compile, arena);
+    c->failure = "the compiler ran out of memory";
+    longjmp(c->on_failure, 1);
+}
+
+void sl_compile_init(struct sl_compile *c, const struct sl_target *target, uint32_t build_flags)
+{
+    *c = (struct sl_compile){
+        .arena.exhausted = fail_without_memory, .target = target, .build_flags = build_flags, .remarks = ""};
+}
+
+/* Copies one of LLVM's messages into the arena, and frees it. */
+static char *take_message(struct sl_compile *c, char *message)
+{
+    char *copy = sl_arena_strdup(&c->arena, message ? message : "");
+    LLVMDisposeMessage(message);
+    return copy;
+}
+
+/* Without a handler LLVM exits on an error. With one it carries on, so its callers look at `llvm_error`. */
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *request)
+{
+    struct sl_compile *c = request;
+    if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError && !c->llvm_error)
+        c->llvm_error = take_message(c, LLVMGetDiagInfoDescription(diagnostic));
+}
+
+static void fail_on_diagnostic(struct sl_compile *c)
+{
+    if (c->llvm_error)
+        sl_fail(c, "LLVM cannot compile the kernel: %s", c->llvm_error);
+}
+
+void sl_compile_open_module(struct sl_compile *c, LLVMTargetMachineRef machine)
+{
+    c->machine = machine;
+    c->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(c->context, note_diagnostic, c);
+    c->module = LLVMModuleCreateWithNameInContext("sealevel", c->context);
+    c->builder = LLVMCreateBuilderInContext(c->context);
+    c->layout = machine ? LLVMCreateTargetDataLayout(machine) : LLVMCreateTargetData("e-i64:64-i128:128-n8:16:32:64");
+    LLVMSetModuleDataLayout(c->module, c->layout);
+    if (machine)
+        LLVMSetTarget(c->module, take_message(c, LLVMGetTargetMachineTriple(machine)));
+}
+
+void sl_compile_finish(struct sl_compile *c)
+{
+    if (c->context) {
+        LLVMDisposeTargetData(c->layout);
+        LLVMDisposeBuilder(c->builder);
+        LLVMContextDispose(c->context); /* and its modules */
+    }
+    if (c->machine)
+        LLVMDisposeTargetMachine(c->machine);
+    sl_arena_finish(&c->arena);
+}
+
+void sl_fail(struct sl_compile *c, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    c->failure = sl_arena_vprintf(&c->arena, format, arguments);
+    va_end(arguments);
+    longjmp(c->on_failure, 1);
+}
+
+void sl_remark(struct sl_compile *c, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *line = sl_arena_vprintf(&c->arena, format, arguments);
+    va_end(arguments);
+
+    enum { LONGEST_REMARKS = 8192 };
+    const char *earlier = c->remarks ? c->remarks : "";
+    if (strlen(earlier) < LONGEST_REMARKS)
+        c->remarks = sl_arena_printf(&c->arena, "%s%s\n", earlier, line);
+}
+
+void sl_run_passes(struct sl_compile *c, const char *pipeline)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetLoopVectorization(options, false);
+    LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, false);
+    LLVMErrorRef error = LLVMRunPasses(c->module, pipeline, c->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error) {
+        char *message = LLVMGetErrorMessage(error);
+        const char *copy = sl_arena_strdup(&c->arena, message);
+        LLVMDisposeErrorMessage(message);
+        sl_fail(c, "internal error: %s", copy);
+    }
+    fail_on_diagnostic(c);
+}
+
+static void dump_stage(struct sl_compile *c, const char *folder, const char *stage)
+{
+    /* A kernel's name is the module's to choose: it may be very long, and may hold slashes. */
+    char *kernel = sl_arena_printf(&c->arena, "%.160s", c->kernel ? c->kernel->name : "program");
+    for (char *slash = strchr(kernel, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '_';
+    const char *path = sl_arena_printf(&c->arena, "%s/%s.%02u-%s.ll", folder, kernel, c->dump_count++, stage);
+    mkdir(folder, S_IRWXU);
+    char *message = NULL;
+    if (LLVMPrintModuleToFile(c->module, path, &message))
+        sl_log(SL_LOG_WARNING, "SEALEVEL_DUMP: cannot write %s: %s", path, take_message(c, message));
+}
+
+void sl_finish_stage(struct sl_compile *c, const char *stage)
+{
+    char folder[PATH_MAX];
+    if (sl_setting_text("SEALEVEL_DUMP", folder, sizeof folder))
+        dump_stage(c, folder, stage);
+
+    char *message = NULL;
+    bool broken = LLVMVerifyModule(c->module, LLVMReturnStatusAction, &message);
+    const char *faults = take_message(c, message);
+    if (broken)
+        sl_fail(c, "internal error: the stage \"%s\" left invalid code: %.2000s", stage, faults);
+    fail_on_diagnostic(c);
+}
+
+const void *sl_emit(struct sl_compile *c, LLVMCodeGenFileType type, size_t *size)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(c->machine, c->module, type, &message, &buffer))
+        sl_fail(c, "LLVM cannot compile the kernel: %s", take_message(c, message));
+    *size = LLVMGetBufferSize(buffer);
+    void *bytes = memcpy(sl_arena_alloc(&c->arena, *size + 1), LLVMGetBufferStart(buffer), *size);
+    LLVMDisposeMemoryBuffer(buffer);
+    fail_on_diagnostic(c);
+    return bytes;
+}
