@@ -1,0 +1,100 @@
+/* What a back end offers the runtime. A driver is the runtime linked with one definition of `sl_backend`.
+ *
+ * A stream runs its commands one after another, each seeing the writes of those before it, and streams run side by
+ * side. A stream's progress is one 64-bit value that only rises; a value of it is a point. That is all that a back end
+ * knows of synchronisation. Events, fences, resets and host signals live in the runtime, which turns a signal into
+ * `mark`, and a wait into `depend` on a point that `mark` has already returned. Work behind any other wait stays in
+ * the runtime. So all that a back end is given can finish with no further call from the host. */
+#pragma once
+
+#include "device/capabilities.h"
+#include "device/command.h"
+
+/* Each back end defines it. */
+struct sl_stream;
+
+/* The start of a back end's own record of a device. */
+struct sl_backend_device {
+    struct sl_capabilities capabilities;
+};
+
+struct sl_memory {
+    ze_memory_type_t type; /* host, device or shared */
+    /* Never NULL. Host memory serves every device, and shared memory starts on this one. */
+    struct sl_backend_device *device;
+    uint64_t size;      /* from 1 to max_allocation_bytes, or more under the relaxed limits */
+    uint64_t alignment; /* a power of two from 64 to SL_MAX_ALIGNMENT */
+    /* Set by `allocate`. */
+    void *address;
+    uint64_t page_size;
+    uintptr_t origin[2]; /* for the back end to find its block again */
+};
+
+enum { SL_MAX_ALIGNMENT = 1 << 30, SL_MAX_DEVICES = 32 };
+
+struct sl_code_request {
+    const struct sl_kernel_info *kernel; /* outlives the loaded code */
+    struct sl_variant variant;
+    const struct sl_code *code; /* valid during the call */
+    void *const *variables;     /* the address of each of the program's variables, in device memory */
+    uint32_t variable_count;
+};
+
+/* Any thread may call any function at any time, except that the runtime makes the calls that add to one stream
+ * (`submit`, `submit_batch`, `mark`, `depend`) one at a time. Errors are returned through sl_error. Once a device is
+ * lost, every call on it that has a result gives ZE_RESULT_ERROR_DEVICE_LOST, waits in progress too. An optional
+ * function may be NULL. */
+struct sl_backend {
+    const char *name; /* "cpu" */
+
+    /* Called once. Gives up to SL_MAX_DEVICES devices that live as long as the process; or, to stay out of the way,
+     * ZE_RESULT_ERROR_UNINITIALIZED with the reason. */
+    ze_result_t (*open)(struct sl_backend_device **devices, uint32_t *count);
+    /* Optional. Called in a forked child, which has no other thread and uses no earlier stream. Returns whether the
+     * devices still work; if not, or if this is NULL, the child finds no device. */
+    bool (*resume_after_fork)(void);
+    /* Optional: a device that cannot be lost needs none. */
+    ze_result_t (*status)(struct sl_backend_device *device);
+    /* The device's clock in nanoseconds. */
+    ze_result_t (*read_clock)(struct sl_backend_device *device, uint64_t *now);
+    /* Optional. Whether kernels and copies on `device` can use device memory of `peer`. */
+    bool (*can_access_peer)(struct sl_backend_device *device, struct sl_backend_device *peer);
+
+    /* ---- Memory. Pooling is the back end's. No work uses what is freed, and `free` waits for none. */
+
+    ze_result_t (*allocate)(struct sl_memory *memory);
+    void (*free)(const struct sl_memory *memory);
+
+    /* ---- Code */
+
+    /* `variant` arrives with a launch's group size and all the flags that hold for it. Clears what is not worth a
+     * compilation of its own. Called when one of them changes, so it must be cheap. */
+    void (*choose_variant)(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant);
+    ze_result_t (*load_code)(struct sl_backend_device *device, const struct sl_code_request *request,
+                             struct sl_device_code **code);
+    void (*unload_code)(struct sl_device_code *code);
+    /* How many groups of so many work-items surely run at once. */
+    ze_result_t (*count_cooperative_groups)(const struct sl_device_code *code, uint32_t group_size,
+                                            uint32_t dynamic_local_bytes, uint32_t *count);
+
+    /* ---- Streams. The runtime keeps those that are idle for later queues and never destroys one, so a point stays
+     * meaningful for ever. */
+
+    ze_result_t (*create_stream)(struct sl_backend_device *device, uint32_t queue_group,
+                                 ze_command_queue_priority_t priority, struct sl_stream **stream);
+    /* Starts the command, which is valid only during the call. Never runs a kernel on the calling thread. */
+    ze_result_t (*submit)(struct sl_stream *stream, const struct sl_command *command);
+    ze_result_t (*submit_batch)(struct sl_stream *stream, struct sl_batch *batch);
+    /* Optional. Called for a batch with `prepared` set, when its list is reset, changed or destroyed. */
+    void (*release_batch)(struct sl_batch *batch);
+    /* A point that is reached when all that was added so far has run, and the host and all devices see its writes.
+     * The runtime asks only for a signal, a fence or a host wait. Point 0 is reached from the start. */
+    ze_result_t (*mark)(struct sl_stream *stream, uint64_t *point);
+    /* What is added from now on starts after `other`, a different stream of any device, has reached `point`. */
+    ze_result_t (*depend)(struct sl_stream *stream, struct sl_stream *other, uint64_t point);
+    /* Success if the point is reached by `deadline` on sl_clock_now, else ZE_RESULT_NOT_READY. A deadline of 0 only
+     * looks, and must be cheap. With SL_FOREVER the caller may be put to work. */
+    ze_result_t (*wait)(struct sl_stream *stream, uint64_t point, uint64_t deadline);
+};
+
+extern const struct sl_backend sl_backend;

@@ -1,0 +1,102 @@
+/* The work that a stream runs, as plain records. The runtime has checked each against the device's limits, and drops
+ * empty work. Events do not appear here: see device/backend.h. */
+#pragma once
+
+#include "base/macros.h"
+#include <level_zero/ze_api.h>
+
+/* One variant of a kernel, loaded on one device. Each back end defines it. */
+struct sl_device_code;
+
+enum sl_command_kind {
+    SL_COMMAND_LAUNCH,
+    SL_COMMAND_COPY,
+    SL_COMMAND_FILL,
+    SL_COMMAND_TIMESTAMP,
+    SL_COMMAND_STORE,
+    SL_COMMAND_PREFETCH,
+    SL_COMMAND_ADVISE,
+    SL_COMMAND_HOST_FUNCTION,
+};
+
+/* The payload is the block of arguments. */
+struct sl_launch {
+    const struct sl_device_code *code;
+    uint32_t group_size[3];
+    uint32_t group_count[3];
+    uint32_t global_offset[3];
+    uint32_t dynamic_local_bytes;
+    bool cooperative;
+    /* If set, three group counts that are read when the launch runs, in place of `group_count`. */
+    const uint32_t *indirect_counts;
+    /* If set, the launch runs only if `indirect_index` is below this value at that time. */
+    const uint32_t *indirect_limit;
+    uint32_t indirect_index;
+};
+
+struct sl_copy_end {
+    void *address; /* of the first byte */
+    uint64_t row_pitch;
+    uint64_t slice_pitch;
+    /* ZE_MEMORY_TYPE_UNKNOWN for memory that the driver did not allocate, such as malloc's. It is not looked up, and
+     * always unknown, on a device with sl_capabilities.system_access. */
+    ze_memory_type_t type;
+};
+
+/* A plain copy has a height and a depth of 1. It reads and writes when its turn comes, whatever the memory. */
+struct sl_copy {
+    struct sl_copy_end to, from;
+    uint64_t width; /* in bytes */
+    uint32_t height, depth;
+};
+
+/* The payload is the pattern: a power of two of at most SL_MAX_FILL_PATTERN bytes. The last repetition may be cut
+ * short, and `address` may have any alignment. */
+struct sl_fill {
+    void *address;
+    uint64_t size;
+    ze_memory_type_t type; /* as in sl_copy_end */
+};
+
+/* Writes 8 aligned bytes in memory from sl_backend.allocate, after all earlier work of the stream is visible. */
+struct sl_store {
+    uint64_t *address;
+    uint64_t value; /* SL_COMMAND_TIMESTAMP writes the clock of sl_backend.read_clock instead */
+};
+
+/* A hint about shared memory, which a back end may ignore. */
+struct sl_memory_hint {
+    const void *address;
+    uint64_t size;
+    ze_memory_advice_t advice; /* not for SL_COMMAND_PREFETCH */
+};
+
+struct sl_host_function {
+    void (*function)(void *data);
+    void *data;
+};
+
+struct sl_command {
+    enum sl_command_kind kind;
+    uint32_t payload_size;
+    const void *payload; /* aligned to 16 bytes */
+    union {
+        struct sl_launch launch;
+        struct sl_copy copy;
+        struct sl_fill fill;
+        struct sl_store store; /* and SL_COMMAND_TIMESTAMP */
+        struct sl_memory_hint hint;
+        struct sl_host_function host_function;
+    };
+};
+
+/* The commands between two events of a closed list. They stay valid and unchanged until they have run. */
+struct sl_batch {
+    const struct sl_command *commands;
+    uint32_t count;
+    /* For the back end, both zero at first: what it has made of the commands, such as a graph, and how often they
+     * were submitted. Many lists run only once, so preparing them pays from the second time on. Two threads may submit
+     * one batch to two streams at once. */
+    void *_Atomic prepared;
+    _Atomic uint32_t submissions;
+};

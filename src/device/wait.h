@@ -1,0 +1,50 @@
+/* Deadlines, and the ways in which the runtime and the back ends wait for them. */
+#pragma once
+
+#include "base/macros.h"
+#include <stdatomic.h>
+
+#define SL_FOREVER UINT64_MAX
+
+/* CLOCK_MONOTONIC in nanoseconds. */
+uint64_t sl_clock_now(void);
+/* CLOCK_MONOTONIC_RAW in nanoseconds: the host's half of a pair of timestamps. */
+uint64_t sl_clock_raw(void);
+/* 0 stays 0, and a timeout too large to add gives SL_FOREVER. */
+uint64_t sl_deadline_after(uint64_t timeout);
+
+/* Sleeps while `*word` is `expected`. It may return early. False once the deadline has passed. */
+bool sl_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
+void sl_futex_wake(_Atomic uint32_t *word, int count);
+
+/* One round of a spinning wait. */
+static inline void sl_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* A lock for short stretches, which costs one atomic operation each way. A zeroed one is open. */
+struct sl_lock {
+    _Atomic uint32_t state;
+};
+
+enum { SL_LOCK_OPEN, SL_LOCK_HELD, SL_LOCK_CONTENDED };
+
+void sl_lock_contended(struct sl_lock *lock);
+
+static inline void sl_lock(struct sl_lock *lock)
+{
+    uint32_t open = SL_LOCK_OPEN;
+    if (!atomic_compare_exchange_strong(&lock->state, &open, SL_LOCK_HELD))
+        sl_lock_contended(lock);
+}
+
+static inline void sl_unlock(struct sl_lock *lock)
+{
+    if (atomic_exchange(&lock->state, SL_LOCK_OPEN) == SL_LOCK_CONTENDED)
+        sl_futex_wake(&lock->state, 1);
+}
