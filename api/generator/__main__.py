@@ -1,0 +1,56 @@
+"""usage: python3 -m generator PRODUCT FOLDER [DRIVER_SOURCE...]"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from . import api_headers, ddi_headers, driver, tables, tracing_headers
+from .model import Registry
+from .parse import RegistryError, read_registry
+from .text import Files
+
+API_FOLDER = Path(__file__).resolve().parent.parent
+
+
+def headers(registry: Registry) -> Files:
+    written = API_FOLDER / "include"
+    files = {path.relative_to(written).as_posix(): path.read_text(encoding="utf-8") for path in written.rglob("*.h")}
+    return files | api_headers.generate(registry) | ddi_headers.generate(registry) | tracing_headers.generate(registry)
+
+
+PRODUCTS: dict[str, Callable[[Registry], Files]] = {
+    "headers": headers,
+    "tables": tables.generate,
+}
+
+
+def write_changed(folder: Path, files: Files) -> None:
+    """A file that keeps its date spares the build everything that depends on it."""
+    for name, text in files.items():
+        path = folder / name
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="generator")
+    parser.add_argument("product", choices=[*PRODUCTS, "driver"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("sources", type=Path, nargs="*", help="for a driver: the files that define its entry points")
+    options = parser.parse_args()
+    try:
+        registry = read_registry(API_FOLDER / "registry")
+    except RegistryError as error:
+        sys.exit(str(error))
+    if options.product == "driver":
+        write_changed(options.folder, driver.generate(registry, options.sources))
+    else:
+        write_changed(options.folder, PRODUCTS[options.product](registry))
+
+
+if __name__ == "__main__":
+    main()

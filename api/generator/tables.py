@@ -1,0 +1,45 @@
+"""Numbers and names for the functions and the tables, behind support/tables.h."""
+
+from __future__ import annotations
+
+from .model import Registry
+from .text import Files, block, initialiser, private_header, source
+
+
+def identifiers(registry: Registry) -> list[str]:
+    functions = [f"SL_{f.name}," for f in registry.functions]
+    tables = [f"SL_TABLE_{t.prefix}{t.name}," for t in registry.tables]
+    return [
+        block("enum sl_function", [*functions, "SL_FUNCTION_COUNT"], ";"),
+        block("enum sl_table", [*tables, "SL_TABLE_COUNT"], ";"),
+    ]
+
+
+def descriptions(registry: Registry) -> list[str]:
+    results = registry.enums["ze_result_t"].values
+    return [
+        initialiser(
+            "const struct sl_function_info sl_functions[SL_FUNCTION_COUNT]",
+            (f'{{"{f.name}", {f.since}}}' for f in registry.functions),
+        ),
+        initialiser(
+            "const struct sl_table_info sl_table_infos[SL_TABLE_COUNT]",
+            (f'{{"{t.getter}", SL_{t.functions[0].name}, {len(t.functions)}}}' for t in registry.tables),
+        ),
+        block(
+            "const char *sl_result_name(ze_result_t result)",
+            [
+                "switch (result) {",
+                *(f'case {name}: return "{name}";' for name in results),
+                'default: return "an unknown result";',
+                "}",
+            ],
+        ),
+    ]
+
+
+def generate(registry: Registry) -> Files:
+    return {
+        "identifiers.h": private_header([], identifiers(registry)),
+        "descriptions.c": source(["support/tables.h"], descriptions(registry)),
+    }

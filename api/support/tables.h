@@ -1,0 +1,51 @@
+/* The dispatch tables of all four APIs as one object, which drivers, layers and the loader fill and hand on. */
+#pragma once
+
+#include "identifiers.h"
+#include <stdbool.h>
+#include <ze_ddi_common.h>
+
+struct sl_tables {
+    union {
+        struct {
+            ze_dditable_t ze;
+            zet_dditable_t zet;
+            zes_dditable_t zes;
+            zer_dditable_t zer;
+        };
+        void *slots[SL_FUNCTION_COUNT]; /* by enum sl_function */
+    };
+};
+
+struct sl_function_info {
+    const char *name;
+    uint32_t since; /* the minor version */
+};
+
+struct sl_table_info {
+    const char *getter;
+    enum sl_function first;
+    uint32_t count;
+};
+
+extern const struct sl_function_info sl_functions[SL_FUNCTION_COUNT];
+extern const struct sl_table_info sl_table_infos[SL_TABLE_COUNT];
+
+/* SL_FUNCTION_COUNT for a name that the API lacks. */
+enum sl_function sl_function_named(const char *name);
+const char *sl_result_name(ze_result_t result);
+
+/* A getter's work. No size comes with `out`: it ends after the last slot that `version` knows. */
+ze_result_t sl_table_give(const struct sl_tables *from, enum sl_table table, ze_api_version_t version, void *out);
+/* A layer's getter: saves in `below` what `inout` holds, then gives the layer's own functions. */
+ze_result_t sl_table_interpose(const struct sl_tables *own, struct sl_tables *below, enum sl_table table,
+                               ze_api_version_t version, void *inout);
+
+static inline bool sl_holds_null_handle(const void *handles, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (!((void *const *)handles)[i])
+            return true;
+    }
+    return false;
+}
