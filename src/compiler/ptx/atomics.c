@@ -1,0 +1,274 @@
+/* Atomics and fences as inline PTX. LLVM 19's NVPTX target drops the order and scope of some, and aborts on others. */
+#include "compiler/ptx/ptx.h"
+
+#include <spirv/unified1/spirv.h>
+
+struct access {
+    LLVMValueRef pointer;
+    uint32_t scope;
+    LLVMAtomicOrdering ordering;
+};
+
+static const char *scope_name(uint32_t scope)
+{
+    if (scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup || scope == SpvScopeInvocation)
+        return "cta";
+    return scope == SpvScopeDevice ? "gpu" : "sys";
+}
+
+static unsigned address_space(LLVMValueRef pointer)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
+static const char *space_name(LLVMValueRef pointer)
+{
+    switch (address_space(pointer)) {
+    case SL_PTX_GLOBAL_SPACE: return ".global";
+    case SL_LOCAL_ADDRESS_SPACE: return ".shared";
+    default: return "";
+    }
+}
+
+static const char *order_name(LLVMAtomicOrdering ordering)
+{
+    switch (ordering) {
+    case LLVMAtomicOrderingAcquire: return "acquire";
+    case LLVMAtomicOrderingRelease: return "release";
+    case LLVMAtomicOrderingAcquireRelease: return "acq_rel";
+    default: return "relaxed";
+    }
+}
+
+static unsigned bits_of(const struct sl_compile *c, LLVMTypeRef type)
+{
+    return LLVMSizeOfTypeInBits(c->layout, type);
+}
+
+LLVMValueRef sl_ptx_build_fence(struct sl_compile *c, uint32_t scope, LLVMAtomicOrdering ordering)
+{
+    const char *kind = ordering == LLVMAtomicOrderingSequentiallyConsistent ? "sc" : "acq_rel";
+    return sl_ptx_build_assembly(c, SL_PTX_MEMORY, LLVMVoidTypeInContext(c->context),
+                                 sl_arena_printf(&c->arena, "fence.%s.%s;", kind, scope_name(scope)), NULL, 0);
+}
+
+/* PTX has no sequentially consistent access: it is a fence and then an acquiring access, or a relaxed store. */
+static struct access begin_access(struct sl_compile *c, LLVMValueRef inst, LLVMValueRef pointer,
+                                  LLVMAtomicOrdering ordering)
+{
+    LLVMValueRef scope = sl_ptx_get_metadata(c, inst, SL_SCOPE_METADATA);
+    struct access access = {pointer, scope ? LLVMConstIntGetZExtValue(scope) : SpvScopeCrossDevice, ordering};
+    if (address_space(pointer) == SL_LOCAL_ADDRESS_SPACE)
+        access.scope = SpvScopeWorkgroup;
+    else if (access.scope >= SpvScopeWorkgroup && !LLVMIsALoadInst(inst) && !LLVMIsAStoreInst(inst))
+        access.scope = SpvScopeDevice; /* OpenCL 1.2's atomics on global memory arrive with the group's scope */
+
+    LLVMPositionBuilderBefore(c->builder, inst);
+    if (ordering == LLVMAtomicOrderingSequentiallyConsistent) {
+        sl_ptx_build_fence(c, access.scope, ordering);
+        access.ordering = LLVMIsAStoreInst(inst) ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingAcquire;
+    }
+    return access;
+}
+
+/* `rest` follows the order, scope and state space. */
+static const char *instruction(struct sl_compile *c, const char *name, struct access access, const char *rest)
+{
+    return sl_arena_printf(&c->arena, "%s.%s.%s%s.%s", name, order_name(access.ordering), scope_name(access.scope),
+                           space_name(access.pointer), rest);
+}
+
+/* ---- Values travel as integers of at least 16 bits, the narrowest register. */
+
+static LLVMTypeRef register_type(const struct sl_compile *c, LLVMTypeRef type)
+{
+    return sl_int_type(c, SL_MAX(bits_of(c, type), 16));
+}
+
+static LLVMValueRef to_register(struct sl_compile *c, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value), bits = register_type(c, type);
+    return sl_is_pointer(type) ? LLVMBuildPtrToInt(c->builder, value, bits, "")
+                               : LLVMBuildZExtOrBitCast(c->builder, value, bits, "");
+}
+
+static LLVMValueRef from_register(struct sl_compile *c, LLVMValueRef bits, LLVMTypeRef type)
+{
+    return sl_is_pointer(type) ? LLVMBuildIntToPtr(c->builder, bits, type, "")
+                               : LLVMBuildTruncOrBitCast(c->builder, bits, type, "");
+}
+
+static LLVMValueRef build_load(struct sl_compile *c, struct access access, LLVMTypeRef type)
+{
+    const char *text = instruction(c, "ld", access, sl_arena_printf(&c->arena, "b%u $0, [$1];", bits_of(c, type)));
+    return from_register(c, sl_ptx_build_assembly(c, SL_PTX_MEMORY, register_type(c, type), text, &access.pointer, 1),
+                         type);
+}
+
+static LLVMValueRef build_store(struct sl_compile *c, struct access access, LLVMValueRef value)
+{
+    const char *rest = sl_arena_printf(&c->arena, "b%u [$0], $1;", bits_of(c, LLVMTypeOf(value)));
+    return sl_ptx_build_assembly(c, SL_PTX_MEMORY, LLVMVoidTypeInContext(c->context),
+                                 instruction(c, "st", access, rest), SL_VALUES(access.pointer, to_register(c, value)));
+}
+
+/* Returns the old value. */
+static LLVMValueRef build_compare_swap(struct sl_compile *c, struct access access, LLVMValueRef expected,
+                                       LLVMValueRef desired)
+{
+    LLVMTypeRef type = LLVMTypeOf(expected);
+    if (bits_of(c, type) < 16)
+        sl_fail(c, "this device has no atomic updates of 8-bit values");
+    const char *rest = sl_arena_printf(&c->arena, "cas.b%u $0, [$1], $2, $3;", bits_of(c, type));
+    LLVMValueRef operands[] = {access.pointer, to_register(c, expected), to_register(c, desired)};
+    LLVMValueRef old = sl_ptx_build_assembly(c, SL_PTX_MEMORY, register_type(c, type),
+                                             instruction(c, "atom", access, rest), operands, SL_COUNT(operands));
+    return from_register(c, old, type);
+}
+
+static LLVMValueRef have_same_bits(struct sl_compile *c, LLVMValueRef a, LLVMValueRef b)
+{
+    LLVMValueRef first = to_register(c, a);
+    return LLVMBuildICmp(c->builder, LLVMIntEQ, first, to_register(c, b), "");
+}
+
+/* ---- Read, modify, write */
+
+/* PTX's operation and the letter of its type, or NULL if it has none. */
+static const char *native_operation(LLVMAtomicRMWBinOp operation, unsigned bits)
+{
+    if (bits < 32)
+        return operation == LLVMAtomicRMWBinOpFAdd ? "add.noftz.f" : NULL;
+    switch (operation) {
+    case LLVMAtomicRMWBinOpXchg: return "exch.b";
+    case LLVMAtomicRMWBinOpAdd: return "add.u";
+    case LLVMAtomicRMWBinOpAnd: return "and.b";
+    case LLVMAtomicRMWBinOpOr: return "or.b";
+    case LLVMAtomicRMWBinOpXor: return "xor.b";
+    case LLVMAtomicRMWBinOpMax: return "max.s";
+    case LLVMAtomicRMWBinOpMin: return "min.s";
+    case LLVMAtomicRMWBinOpUMax: return "max.u";
+    case LLVMAtomicRMWBinOpUMin: return "min.u";
+    case LLVMAtomicRMWBinOpFAdd: return "add.f";
+    default: return NULL;
+    }
+}
+
+static LLVMValueRef apply(struct sl_compile *c, LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef value)
+{
+    switch (operation) {
+    case LLVMAtomicRMWBinOpXchg: return value;
+    case LLVMAtomicRMWBinOpAdd: return sl_build_reduction_step(c, SL_REDUCE_ADD, old, value);
+    case LLVMAtomicRMWBinOpAnd: return sl_build_reduction_step(c, SL_REDUCE_AND, old, value);
+    case LLVMAtomicRMWBinOpOr: return sl_build_reduction_step(c, SL_REDUCE_OR, old, value);
+    case LLVMAtomicRMWBinOpXor: return sl_build_reduction_step(c, SL_REDUCE_XOR, old, value);
+    case LLVMAtomicRMWBinOpMax:
+    case LLVMAtomicRMWBinOpFMax: return sl_build_reduction_step(c, SL_REDUCE_SIGNED_MAX, old, value);
+    case LLVMAtomicRMWBinOpMin:
+    case LLVMAtomicRMWBinOpFMin: return sl_build_reduction_step(c, SL_REDUCE_SIGNED_MIN, old, value);
+    case LLVMAtomicRMWBinOpUMax: return sl_build_reduction_step(c, SL_REDUCE_UNSIGNED_MAX, old, value);
+    case LLVMAtomicRMWBinOpUMin: return sl_build_reduction_step(c, SL_REDUCE_UNSIGNED_MIN, old, value);
+    default: sl_fail(c, "internal error: atomic operation %d has no PTX", operation);
+    }
+}
+
+static LLVMValueRef build_update_loop(struct sl_compile *c, LLVMValueRef inst, struct access access,
+                                      LLVMAtomicRMWBinOp operation, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    LLVMValueRef result = sl_ptx_call_new_helper(c, inst, type, SL_VALUES(access.pointer, value));
+    access.pointer = LLVMGetParam(sl_ptx_current_function(c), 0);
+    value = LLVMGetParam(sl_ptx_current_function(c), 1);
+
+    LLVMBasicBlockRef start = LLVMGetInsertBlock(c->builder);
+    LLVMBasicBlockRef loop = sl_ptx_add_block(c, "attempt"), done = sl_ptx_add_block(c, "done");
+    LLVMValueRef first =
+        build_load(c, (struct access){access.pointer, access.scope, LLVMAtomicOrderingMonotonic}, type);
+    LLVMBuildBr(c->builder, loop);
+
+    LLVMPositionBuilderAtEnd(c->builder, loop);
+    LLVMValueRef expected = LLVMBuildPhi(c->builder, type, "");
+    LLVMValueRef old = build_compare_swap(c, access, expected, apply(c, operation, expected, value));
+    LLVMBuildCondBr(c->builder, have_same_bits(c, old, expected), done, loop);
+    sl_ptx_add_incoming(expected, first, start);
+    sl_ptx_add_incoming(expected, old, loop);
+
+    LLVMPositionBuilderAtEnd(c->builder, done);
+    LLVMBuildRet(c->builder, old);
+    return result;
+}
+
+static LLVMValueRef lower_update(struct sl_compile *c, LLVMValueRef inst)
+{
+    struct access access = begin_access(c, inst, LLVMGetOperand(inst, 0), LLVMGetOrdering(inst));
+    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(inst);
+    LLVMValueRef value = LLVMGetOperand(inst, 1);
+    if (operation == LLVMAtomicRMWBinOpSub) {
+        operation = LLVMAtomicRMWBinOpAdd;
+        value = LLVMBuildNeg(c->builder, value, "");
+    } else if (operation == LLVMAtomicRMWBinOpFSub) {
+        operation = LLVMAtomicRMWBinOpFAdd;
+        value = LLVMBuildFNeg(c->builder, value, "");
+    }
+
+    LLVMTypeRef type = LLVMTypeOf(value);
+    const char *native = native_operation(operation, bits_of(c, type));
+    if (!native)
+        return build_update_loop(c, inst, access, operation, value);
+    const char *rest = sl_arena_printf(&c->arena, "%s%u $0, [$1], $2;", native, bits_of(c, type));
+    LLVMValueRef old =
+        sl_ptx_build_assembly(c, SL_PTX_MEMORY, register_type(c, type), instruction(c, "atom", access, rest),
+                              SL_VALUES(access.pointer, to_register(c, value)));
+    return from_register(c, old, type);
+}
+
+/* One order serves both outcomes. */
+static LLVMAtomicOrdering merged_ordering(LLVMAtomicOrdering success, LLVMAtomicOrdering failure)
+{
+    if (success == LLVMAtomicOrderingRelease && failure == LLVMAtomicOrderingAcquire)
+        return LLVMAtomicOrderingAcquireRelease;
+    return SL_MAX(success, failure);
+}
+
+static LLVMValueRef lower_compare_swap(struct sl_compile *c, LLVMValueRef inst)
+{
+    LLVMAtomicOrdering ordering =
+        merged_ordering(LLVMGetCmpXchgSuccessOrdering(inst), LLVMGetCmpXchgFailureOrdering(inst));
+    struct access access = begin_access(c, inst, LLVMGetOperand(inst, 0), ordering);
+    LLVMValueRef expected = LLVMGetOperand(inst, 1);
+    LLVMValueRef old = build_compare_swap(c, access, expected, LLVMGetOperand(inst, 2));
+    LLVMValueRef pair = LLVMBuildInsertValue(c->builder, LLVMGetPoison(LLVMTypeOf(inst)), old, 0, "");
+    return LLVMBuildInsertValue(c->builder, pair, have_same_bits(c, old, expected), 1, "");
+}
+
+/* NULL if the instruction is not atomic. */
+static LLVMValueRef lower(struct sl_compile *c, LLVMValueRef inst)
+{
+    if (LLVMIsAAtomicRMWInst(inst))
+        return lower_update(c, inst);
+    if (LLVMIsAAtomicCmpXchgInst(inst))
+        return lower_compare_swap(c, inst);
+    if (!LLVMIsALoadInst(inst) && !LLVMIsAStoreInst(inst) && !LLVMIsAFenceInst(inst))
+        return NULL;
+
+    LLVMAtomicOrdering ordering = LLVMGetOrdering(inst);
+    if (ordering == LLVMAtomicOrderingNotAtomic)
+        return NULL;
+    if (LLVMIsALoadInst(inst))
+        return build_load(c, begin_access(c, inst, LLVMGetOperand(inst, 0), ordering), LLVMTypeOf(inst));
+    if (LLVMIsAStoreInst(inst))
+        return build_store(c, begin_access(c, inst, LLVMGetOperand(inst, 1), ordering), LLVMGetOperand(inst, 0));
+    LLVMPositionBuilderBefore(c->builder, inst);
+    return sl_ptx_build_fence(c, SpvScopeCrossDevice, ordering);
+}
+
+void sl_ptx_lower_atomics(struct sl_ptx *p)
+{
+    sl_foreach_function(function, p->c->module) {
+        sl_foreach_instruction(inst, function) {
+            LLVMValueRef replacement = lower(p->c, inst);
+            if (replacement)
+                sl_replace_instruction(inst, replacement);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+/* From a kernel in LLVM IR to PTX, which NVIDIA's driver compiles further when it is loaded. */
+#include "compiler/ptx/ptx.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TRIPLE "nvptx64-nvidia-cuda"
+#define PTX_VERSION "+ptx81" /* CUDA 12.1, the first with more than 4 KiB of parameters */
+
+/* The newest architecture that LLVM knows and the device runs. Later devices run PTX for earlier ones. */
+static unsigned capability_of(struct sl_compile *c)
+{
+    static const unsigned known[] = {90, 89, 87, 86, 80, 75, 72, 70};
+    const char *name = c->target->architecture;
+    unsigned long wanted = strncmp(name, "sm_", 3) ? 0 : strtoul(name + 3, NULL, 10);
+    for (size_t i = 0; i < SL_COUNT(known); i++)
+        if (known[i] <= wanted)
+            return known[i];
+    sl_fail(c, "the architecture must be sm_70 or later, not %s", name);
+}
+
+static LLVMTargetMachineRef create_machine(struct sl_compile *c)
+{
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+
+    LLVMTargetRef target;
+    if (LLVMGetTargetFromTriple(TRIPLE, &target, NULL))
+        sl_fail(c, "this build of LLVM has no NVPTX target");
+    return LLVMCreateTargetMachine(target, TRIPLE, sl_arena_printf(&c->arena, "sm_%u", capability_of(c)), PTX_VERSION,
+                                   LLVMCodeGenLevelAggressive, LLVMRelocDefault, LLVMCodeModelDefault);
+}
+
+static void set_denormal_mode(struct sl_compile *c)
+{
+    static const char key[] = "denormal-fp-math-f32", flush[] = "preserve-sign,preserve-sign";
+    if (!(c->build_flags & SL_BUILD_FLUSH_DENORMALS))
+        return;
+    LLVMAttributeRef mode = LLVMCreateStringAttribute(c->context, key, strlen(key), flush, strlen(flush));
+    sl_foreach_function(function, c->module)
+        if (!LLVMIsDeclaration(function))
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, mode);
+}
+
+static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *code)
+{
+    struct sl_ptx p = {.c = c, .capability = capability_of(c)};
+    LLVMStripModuleDebugInfo(c->module);
+    sl_ptx_create_entry(&p, kernel);
+    set_denormal_mode(c);
+    sl_run_passes(c, "always-inline,globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)");
+    sl_finish_stage(c, "ptx-entry");
+
+    sl_ptx_lower_sub_group_primitives(&p); /* first: its analysis reads the other primitives */
+    sl_ptx_lower_work_item_primitives(&p);
+    sl_ptx_describe_arguments(&p);
+    sl_ptx_import_variables(&p);
+    sl_ptx_place_local_memory(&p);
+    sl_finish_stage(c, "ptx-lowered");
+
+    sl_run_passes(c, "always-inline,function(infer-address-spaces),default<O3>,function(infer-address-spaces)");
+    sl_finish_stage(c, "ptx-optimised");
+
+    /* Last, because LLVM cannot see into inline PTX. */
+    sl_ptx_lower_atomics(&p);
+    sl_ptx_lower_arithmetic(&p);
+    sl_run_passes(c, "always-inline,globaldce");
+    sl_ptx_rename_symbols(&p);
+    sl_finish_stage(c, "ptx-final");
+
+    size_t length;
+    code->bytes = sl_emit(c, LLVMAssemblyFile, &length);
+    code->size = length + 1;
+    code->imports = p.imports.items;
+    code->import_count = p.imports.count;
+    code->scratch_bytes = p.relocated_local_bytes;
+    code->lanes = sl_sub_group_size(c);
+}
+
+const struct sl_code_generator sl_ptx_generator = {create_machine, generate};

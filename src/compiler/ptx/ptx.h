@@ -1,0 +1,73 @@
+/* The passes that take a kernel from the form of compiler/primitives.h to what LLVM's NVPTX target compiles well. */
+#pragma once
+
+#include "compiler/ir.h"
+#include "compiler/primitives.h"
+#include "program/ptx_abi.h"
+
+enum { SL_PTX_GLOBAL_SPACE = 1 };
+
+struct sl_ptx {
+    struct sl_compile *c;
+    unsigned capability; /* 90 for sm_90 */
+    LLVMValueRef entry;
+    LLVMValueRef launch_copy; /* in local memory, once a function other than the entry has asked for the launch */
+    SL_ARRAY(struct sl_import) imports;
+    uint64_t relocated_local_bytes;
+};
+
+/* entry.c */
+void sl_ptx_create_entry(struct sl_ptx *p, LLVMValueRef kernel);
+void sl_ptx_describe_arguments(struct sl_ptx *p);
+/* A field of sl_ptx_launch, or an address that follows it. */
+LLVMValueRef sl_ptx_load_launch(struct sl_ptx *p, LLVMTypeRef type, size_t offset);
+
+/* variables.c */
+void sl_ptx_import_variables(struct sl_ptx *p);
+void sl_ptx_place_local_memory(struct sl_ptx *p);
+void sl_ptx_rename_symbols(struct sl_ptx *p);
+
+/* work_items.c */
+void sl_ptx_lower_work_item_primitives(struct sl_ptx *p);
+/* The work-item's number in its group, x fastest, as an i32. */
+LLVMValueRef sl_ptx_build_local_index(struct sl_ptx *p);
+
+/* sub_groups.c */
+void sl_ptx_lower_sub_group_primitives(struct sl_ptx *p);
+
+/* divergence.c: the blocks that only some work-items of a sub-group may reach, as the keys of a map. */
+struct sl_map sl_ptx_find_divergent_blocks(struct sl_compile *c, LLVMValueRef function);
+
+/* atomics.c */
+void sl_ptx_lower_atomics(struct sl_ptx *p);
+LLVMValueRef sl_ptx_build_fence(struct sl_compile *c, uint32_t scope, LLVMAtomicOrdering ordering);
+
+/* arithmetic.c */
+void sl_ptx_lower_arithmetic(struct sl_ptx *p);
+
+/* assembly.c */
+
+enum sl_ptx_effect {
+    SL_PTX_PURE,
+    SL_PTX_COLLECTIVE, /* depends on which lanes are there */
+    SL_PTX_MEMORY,
+    SL_PTX_COLLECTIVE_MEMORY,
+};
+
+/* Inline PTX. `$0` is the result unless that is void, and the operands follow. */
+LLVMValueRef sl_ptx_build_assembly(struct sl_compile *c, enum sl_ptx_effect effect, LLVMTypeRef result,
+                                   const char *text, LLVMValueRef *operands, size_t count);
+/* An intrinsic without overloads. */
+LLVMValueRef sl_ptx_build_nvvm(struct sl_compile *c, const char *name, LLVMValueRef *operands, size_t count);
+
+/* Control flow is added by building it in a function of its own, which is then inlined. This starts such a function
+ * with the builder in its first block, and calls it before `user`. */
+LLVMValueRef sl_ptx_call_new_helper(struct sl_compile *c, LLVMValueRef user, LLVMTypeRef result, LLVMValueRef *operands,
+                                    size_t count);
+LLVMValueRef sl_ptx_current_function(const struct sl_compile *c);
+LLVMBasicBlockRef sl_ptx_add_block(const struct sl_compile *c, const char *name);
+void sl_ptx_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);
+void sl_ptx_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values,
+                         size_t count);
+/* The first operand of an instruction's metadata of that kind, or NULL. */
+LLVMValueRef sl_ptx_get_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind);

@@ -1,0 +1,222 @@
+/* Sub-groups are warps, or equal parts of a warp when a kernel requires a smaller size.
+ *
+ * Each warp instruction takes the lanes that must meet. Where all of a sub-group provably arrives, that is the whole of
+ * it, which also brings it back together. Elsewhere it is the lanes that the hardware is running together. */
+#include "compiler/ptx/ptx.h"
+
+/* Values are i32, and lanes are numbered within the warp. */
+struct lanes {
+    LLVMValueRef own;
+    LLVMValueRef first;     /* of the sub-group */
+    LLVMValueRef sub_group; /* a mask */
+    LLVMValueRef present;   /* a mask */
+};
+
+struct reduction {
+    enum sl_reduction operation;
+    enum sl_scan scan;
+    uint32_t width; /* of a cluster */
+};
+
+static LLVMValueRef and_constant(struct sl_compile *c, LLVMValueRef value, uint32_t mask)
+{
+    return LLVMBuildAnd(c->builder, value, sl_const_i32(c, mask), "");
+}
+
+static bool has_only_whole_sub_groups(const struct sl_compile *c)
+{
+    const uint32_t *size = c->variant.group_size;
+    return size[0] && size[0] * size[1] * size[2] % sl_sub_group_size(c) == 0;
+}
+
+static LLVMValueRef vote(struct sl_compile *c, LLVMValueRef mask, LLVMValueRef predicate)
+{
+    return LLVMBuildAnd(c->builder, sl_ptx_build_nvvm(c, "vote.ballot.sync", SL_VALUES(mask, predicate)), mask, "");
+}
+
+static struct lanes find_lanes(struct sl_compile *c, bool divergent)
+{
+    uint32_t size = sl_sub_group_size(c);
+    struct lanes lanes = {.own = sl_ptx_build_nvvm(c, "read.ptx.sreg.laneid", NULL, 0)};
+    lanes.first = and_constant(c, lanes.own, SL_PTX_WARP_SIZE - size);
+    lanes.sub_group =
+        LLVMBuildShl(c->builder, sl_const_i32(c, UINT32_MAX >> (SL_PTX_WARP_SIZE - size)), lanes.first, "");
+    if (divergent) {
+        LLVMValueRef active =
+            sl_ptx_build_assembly(c, SL_PTX_COLLECTIVE, sl_int_type(c, 32), "activemask.b32 $0;", NULL, 0);
+        lanes.present = LLVMBuildAnd(c->builder, active, lanes.sub_group, "");
+    } else if (has_only_whole_sub_groups(c)) {
+        lanes.present = lanes.sub_group;
+    } else {
+        lanes.present = vote(c, lanes.sub_group, sl_const_int(sl_int_type(c, 1), 1));
+    }
+    return lanes;
+}
+
+/* `mode` is PTX's: idx, up or bfly. */
+static LLVMValueRef shuffle(struct sl_compile *c, const char *mode, LLVMValueRef present, LLVMValueRef value,
+                            LLVMValueRef lane)
+{
+    const char *name = sl_arena_printf(&c->arena, "shfl.sync.%s.i32", mode);
+    LLVMValueRef limit = sl_const_i32(c, mode[0] == 'u' ? 0 : SL_PTX_WARP_SIZE - 1);
+    unsigned count = LLVMSizeOfTypeInBits(c->layout, LLVMTypeOf(value)) / 32;
+    LLVMValueRef words = LLVMBuildBitCast(c->builder, value, LLVMVectorType(sl_int_type(c, 32), count), "");
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef word = LLVMBuildExtractElement(c->builder, words, sl_const_i32(c, i), "");
+        word = sl_ptx_build_nvvm(c, name, SL_VALUES(present, word, lane, limit));
+        words = LLVMBuildInsertElement(c->builder, words, word, sl_const_i32(c, i), "");
+    }
+    return LLVMBuildBitCast(c->builder, words, LLVMTypeOf(value), "");
+}
+
+/* ---- Reductions and scans */
+
+static LLVMValueRef reduce_by_butterfly(struct sl_compile *c, struct reduction r, struct lanes lanes,
+                                        LLVMValueRef value)
+{
+    for (uint32_t distance = 1; distance < r.width; distance *= 2) {
+        LLVMValueRef other = shuffle(c, "bfly", lanes.present, value, sl_const_i32(c, distance));
+        value = sl_build_reduction_step(c, r.operation, value, other);
+    }
+    return value;
+}
+
+static LLVMValueRef scan_by_doubling(struct sl_compile *c, struct reduction r, struct lanes lanes, LLVMValueRef value)
+{
+    LLVMValueRef place = and_constant(c, lanes.own, r.width - 1);
+    for (uint32_t distance = 1; distance < r.width; distance *= 2) {
+        LLVMValueRef earlier = shuffle(c, "up", lanes.present, value, sl_const_i32(c, distance));
+        LLVMValueRef exists = LLVMBuildICmp(c->builder, LLVMIntUGE, place, sl_const_i32(c, distance), "");
+        value = LLVMBuildSelect(c->builder, exists, sl_build_reduction_step(c, r.operation, earlier, value), value, "");
+    }
+    if (r.scan == SL_SCAN_INCLUSIVE)
+        return value;
+    LLVMValueRef previous = shuffle(c, "up", lanes.present, value, sl_const_i32(c, 1));
+    return LLVMBuildSelect(c->builder, LLVMBuildIsNull(c->builder, place, ""),
+                           sl_reduction_identity(r.operation, LLVMTypeOf(value)), previous, "");
+}
+
+static LLVMValueRef counts_for_own_lane(struct sl_compile *c, struct reduction r, LLVMValueRef own, LLVMValueRef lane)
+{
+    LLVMValueRef apart = LLVMBuildXor(c->builder, own, lane, "");
+    LLVMValueRef same_cluster = LLVMBuildICmp(c->builder, LLVMIntULT, apart, sl_const_i32(c, r.width), "");
+    if (r.scan == SL_SCAN_NONE)
+        return same_cluster;
+    LLVMIntPredicate before = r.scan == SL_SCAN_INCLUSIVE ? LLVMIntULE : LLVMIntULT;
+    return LLVMBuildAnd(c->builder, same_cluster, LLVMBuildICmp(c->builder, before, lane, own, ""), "");
+}
+
+/* For any set of lanes: each hands its value to all, in turn. Returns from the current function. */
+static void reduce_lane_by_lane(struct sl_compile *c, struct reduction r, struct lanes lanes, LLVMValueRef value)
+{
+    LLVMBuilderRef b = c->builder;
+    LLVMBasicBlockRef start = LLVMGetInsertBlock(b);
+    LLVMBasicBlockRef loop = sl_ptx_add_block(c, "lane"), done = sl_ptx_add_block(c, "done");
+    LLVMBuildBr(b, loop);
+
+    LLVMPositionBuilderAtEnd(b, loop);
+    LLVMValueRef left = LLVMBuildPhi(b, sl_int_type(c, 32), ""), total = LLVMBuildPhi(b, LLVMTypeOf(value), "");
+    LLVMValueRef lane = sl_build_simple_intrinsic(c, "llvm.cttz", SL_VALUES(left, sl_const_int(sl_int_type(c, 1), 1)));
+    LLVMValueRef stepped =
+        sl_build_reduction_step(c, r.operation, total, shuffle(c, "idx", lanes.present, value, lane));
+    LLVMValueRef next_total = LLVMBuildSelect(b, counts_for_own_lane(c, r, lanes.own, lane), stepped, total, "");
+    LLVMValueRef next_left = LLVMBuildAnd(b, left, LLVMBuildSub(b, left, sl_const_i32(c, 1), ""), "");
+    LLVMBuildCondBr(b, LLVMBuildIsNull(b, next_left, ""), done, loop);
+    sl_ptx_add_incoming(left, lanes.present, start);
+    sl_ptx_add_incoming(left, next_left, loop);
+    sl_ptx_add_incoming(total, sl_reduction_identity(r.operation, LLVMTypeOf(value)), start);
+    sl_ptx_add_incoming(total, next_total, loop);
+
+    LLVMPositionBuilderAtEnd(b, done);
+    LLVMBuildRet(b, next_total);
+}
+
+static const char *single_instruction(const struct sl_ptx *p, struct reduction r, LLVMTypeRef type)
+{
+    static const char *const names[] = {
+        [SL_REDUCE_ADD] = "redux.sync.add",
+        [SL_REDUCE_SIGNED_MIN] = "redux.sync.min",
+        [SL_REDUCE_SIGNED_MAX] = "redux.sync.max",
+        [SL_REDUCE_UNSIGNED_MIN] = "redux.sync.umin",
+        [SL_REDUCE_UNSIGNED_MAX] = "redux.sync.umax",
+        [SL_REDUCE_AND] = "redux.sync.and",
+        [SL_REDUCE_OR] = "redux.sync.or",
+        [SL_REDUCE_XOR] = "redux.sync.xor",
+    };
+    bool fits = p->capability >= 80 && type == sl_int_type(p->c, 32) && r.scan == SL_SCAN_NONE &&
+                r.width == sl_sub_group_size(p->c);
+    return fits ? names[r.operation] : NULL;
+}
+
+static LLVMValueRef build_reduction(struct sl_ptx *p, LLVMValueRef call, struct lanes outer)
+{
+    struct sl_compile *c = p->c;
+    LLVMValueRef value = LLVMGetOperand(call, 0);
+    uint32_t cluster = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 3)), size = sl_sub_group_size(c);
+    struct reduction r = {.operation = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)),
+                          .scan = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 2)),
+                          .width = cluster ? SL_MIN(cluster, size) : size};
+    const char *instruction = single_instruction(p, r, LLVMTypeOf(value));
+    if (instruction)
+        return sl_ptx_build_nvvm(c, instruction, SL_VALUES(value, outer.present));
+
+    LLVMValueRef result =
+        sl_ptx_call_new_helper(c, call, LLVMTypeOf(value), SL_VALUES(value, outer.own, outer.sub_group, outer.present));
+    LLVMValueRef helper = sl_ptx_current_function(c);
+    value = LLVMGetParam(helper, 0);
+    struct lanes lanes = {
+        .own = LLVMGetParam(helper, 1), .sub_group = LLVMGetParam(helper, 2), .present = LLVMGetParam(helper, 3)};
+    LLVMBasicBlockRef all = sl_ptx_add_block(c, "all"), some = sl_ptx_add_block(c, "some");
+    LLVMBuildCondBr(c->builder, LLVMBuildICmp(c->builder, LLVMIntEQ, lanes.present, lanes.sub_group, ""), all, some);
+
+    LLVMPositionBuilderAtEnd(c->builder, all);
+    lanes.present = lanes.sub_group;
+    LLVMBuildRet(c->builder, (r.scan == SL_SCAN_NONE ? reduce_by_butterfly : scan_by_doubling)(c, r, lanes, value));
+    LLVMPositionBuilderAtEnd(c->builder, some);
+    lanes.present = LLVMGetParam(helper, 3);
+    reduce_lane_by_lane(c, r, lanes, value);
+    return result;
+}
+
+/* ---- The pass */
+
+static LLVMValueRef build_collective(struct sl_ptx *p, LLVMValueRef call, bool divergent)
+{
+    struct sl_compile *c = p->c;
+    LLVMPositionBuilderBefore(c->builder, call);
+    enum sl_primitive primitive = sl_primitive_of(call);
+    struct lanes lanes = find_lanes(c, divergent);
+    if (primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER)
+        return sl_ptx_build_nvvm(c, "bar.warp.sync", &lanes.sub_group, 1);
+    if (primitive == SL_PRIMITIVE_BALLOT)
+        return LLVMBuildLShr(c->builder, vote(c, lanes.present, LLVMGetOperand(call, 0)), lanes.first, "");
+    if (primitive == SL_PRIMITIVE_REDUCE)
+        return build_reduction(p, call, lanes);
+    LLVMValueRef lane = and_constant(c, LLVMGetOperand(call, 1), sl_sub_group_size(c) - 1);
+    return shuffle(c, "idx", lanes.present, LLVMGetOperand(call, 0), LLVMBuildOr(c->builder, lanes.first, lane, ""));
+}
+
+static bool is_collective(LLVMValueRef inst)
+{
+    enum sl_primitive primitive = sl_primitive_of(inst);
+    return primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER || primitive == SL_PRIMITIVE_BALLOT ||
+           primitive == SL_PRIMITIVE_SHUFFLE || primitive == SL_PRIMITIVE_REDUCE;
+}
+
+void sl_ptx_lower_sub_group_primitives(struct sl_ptx *p)
+{
+    sl_foreach_function(function, p->c->module) {
+        struct sl_map divergent = {0};
+        bool analysed = false;
+        sl_foreach_instruction(inst, function) {
+            if (!is_collective(inst))
+                continue;
+            if (!analysed && function == p->entry) {
+                divergent = sl_ptx_find_divergent_blocks(p->c, function);
+                analysed = true;
+            }
+            bool may_diverge = !analysed || sl_map_get(&divergent, LLVMGetInstructionParent(inst));
+            sl_replace_instruction(inst, build_collective(p, inst, may_diverge));
+        }
+    }
+}

@@ -1,0 +1,25 @@
+/* How the CUDA back end calls the PTX that the compiler makes.
+ *
+ * The entry has two parameters, both in the constant bank: the argument block, and an sl_ptx_launch that is followed
+ * by one address for each of sl_code.imports. The launch's dynamic shared memory holds sl_code.scratch_bytes, then
+ * the local arguments. */
+#pragma once
+
+#include <stdint.h>
+
+#define SL_PTX_ENTRY "sealevel_kernel"
+
+enum {
+    SL_PTX_WARP_SIZE = 32,
+    SL_PTX_MAX_VARIABLES = 256,
+    SL_PTX_MAX_ARGUMENT_BYTES = 16384,
+    SL_PTX_POINTER_ALIGNMENT = 16, /* under SL_VARIANT_ALIGNED_POINTERS */
+};
+
+/* CUDA allows 65,535 groups in y and in z, so a larger range runs as several grids. */
+struct sl_ptx_launch {
+    uint32_t group_count[3]; /* of the whole range */
+    uint32_t first_group[3]; /* of this grid; always zero in x */
+    uint64_t global_offset[3];
+    uint64_t device_barrier; /* the address of a 32-bit counter, zero at first, that no launch beside this one uses */
+};
