@@ -1,0 +1,13 @@
+/* The header of what we store: cache entries and native binaries. docs/formats.md describes it. */
+#pragma once
+
+#include "program/digest.h"
+
+enum { SL_MAGIC_SIZE = 8 };
+
+struct sl_envelope {
+    char magic[SL_MAGIC_SIZE];
+    uint64_t version;
+    uint64_t size; /* of the contents, which follow */
+    struct sl_digest checksum;
+};

@@ -1,0 +1,118 @@
+#include "program/spawn.h"
+
+#include "base/log.h"
+#include "program/channel.h"
+#include "program/failure.h"
+#include "program/locate.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* An application that closed a standard stream may still write to its number. */
+static int move_past_standard_streams(int descriptor)
+{
+    if (descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
+/* What was put into the application, such as a profiler or a sanitizer, is not meant for the compiler. */
+static bool injects_library(const char *variable)
+{
+    return !strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) ||
+           !strncmp(variable, "LD_AUDIT=", strlen("LD_AUDIT="));
+}
+
+static char **make_environment(void)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **variables = (char **)calloc(count + 2, sizeof *variables);
+    if (!variables)
+        return NULL;
+    size_t kept = 0;
+    variables[kept++] = SL_SERVE_VARIABLE "=1";
+    for (size_t i = 0; i < count; i++) {
+        if (!injects_library(environ[i]))
+            variables[kept++] = environ[i];
+    }
+    return variables;
+}
+
+/* A session of its own keeps the terminal's signals, which the application may survive, from the compiler. */
+static int reset_signals(posix_spawnattr_t *attributes)
+{
+    sigset_t none;
+    sigset_t all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_setsigmask(attributes, &none);
+    posix_spawnattr_setsigdefault(attributes, &all);
+    return posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
+
+/* Gives an errno value. */
+static int spawn(const char *path, int socket, pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    char *arguments[] = {(char *)path, NULL};
+    char **environment = make_environment();
+    bool prepared = environment && !reset_signals(&attributes) &&
+                    !posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) &&
+                    !posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) &&
+                    !posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    int error = prepared ? posix_spawn(child, path, &actions, &attributes, arguments, environment) : ENOMEM;
+    free((void *)environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* The child hands over to a process of its own and ends at once. If the application reaps it first, we learn
+ * nothing here, and a failed start shows as a closed socket. */
+static bool handed_over(pid_t child)
+{
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0;
+}
+
+int sl_spawn_compiler(struct sl_failure *failure)
+{
+    const struct sl_compiler_file *compiler = sl_locate_compiler(failure);
+    if (!compiler)
+        return -1;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        sl_set_failure(failure, SL_FAILURE_NO_COMPILER, "no socket to the compiler: %s", strerror(errno));
+        return -1;
+    }
+    int ours = move_past_standard_streams(ends[0]);
+    int theirs = move_past_standard_streams(ends[1]);
+    pid_t child = 0;
+    int error = ours < 0 || theirs < 0 ? EMFILE : spawn(compiler->path, theirs, &child);
+    if (theirs >= 0)
+        close(theirs);
+    if (!error && handed_over(child)) {
+        sl_log(SL_LOG_INFO, "started %s", compiler->path);
+        return ours;
+    }
+    if (ours >= 0)
+        close(ours);
+    sl_set_failure(failure, error == ENOMEM ? SL_FAILURE_NO_MEMORY : SL_FAILURE_NO_COMPILER, "%s does not start: %s",
+                   compiler->path, error ? strerror(error) : "it ended at once");
+    return -1;
+}

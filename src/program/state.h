@@ -1,0 +1,35 @@
+/* The inside of a program, which build.c and native.c share. */
+#pragma once
+
+#include "program/build.h"
+#include "program/digest.h"
+#include "program/serve.h"
+#include <stdatomic.h>
+
+/* Never changed or removed once it is in its kernel's list, so the list is read without a lock. */
+struct sl_compiled {
+    struct sl_compiled *next;
+    struct sl_arena arena;
+    struct sl_variant variant;
+    const struct sl_code *code;
+};
+
+struct sl_program {
+    atomic_uint references;
+    struct sl_arena arena;
+    struct sl_target target;
+    struct sl_program_source source;
+    const char *options;
+    struct sl_digest key; /* of all that decides the compiler's answers */
+    const struct sl_program_info *info;
+    _Atomic(struct sl_compiled *) *compiled; /* for each kernel */
+};
+
+/* A program without `info`. It has one reference. */
+struct sl_program *sl_program_begin(const struct sl_target *target, const struct sl_program_source *source,
+                                    struct sl_failure *failure);
+/* Takes `info`, which is in the program's arena, or else asks the cache or the compiler for it. */
+bool sl_program_check(struct sl_program *program, const struct sl_program_info *info, struct sl_failure *failure);
+/* Takes over `compiled`, which came from malloc. `origin` is for the log. */
+void sl_program_add_code(struct sl_program *program, uint32_t kernel, struct sl_compiled *compiled, const char *origin);
+void sl_compiled_destroy(struct sl_compiled *compiled);

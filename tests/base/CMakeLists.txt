@@ -1,0 +1,1 @@
+sl_add_test(base SOURCES base.c LIBRARIES sl_base)

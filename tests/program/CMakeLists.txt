@@ -1,0 +1,21 @@
+if(NOT SEALEVEL_DRIVERS)
+    return()
+endif()
+
+# The tests form an installation of their own, whose compiler does what its "SPIR-V" says.
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
+add_executable(scripted_compiler scripted_compiler.c)
+target_link_libraries(scripted_compiler PRIVATE sl_program)
+target_link_options(scripted_compiler PRIVATE -Wl,--build-id=sha1)
+set_target_properties(scripted_compiler PROPERTIES OUTPUT_NAME sealevel-compiler
+                                                   RUNTIME_OUTPUT_DIRECTORY ${prefix}/${SEALEVEL_LIBEXEC})
+
+add_library(program_fixture OBJECT fixture.c)
+target_link_libraries(program_fixture PUBLIC sl_program)
+target_compile_definitions(program_fixture PRIVATE STORED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+
+foreach(subject build cache native process)
+    sl_add_test(program_${subject} SOURCES ${subject}.c LIBRARIES program_fixture)
+    set_target_properties(test_program_${subject} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${prefix}/bin)
+    add_dependencies(test_program_${subject} scripted_compiler)
+endforeach()

@@ -1,0 +1,81 @@
+/* Stands in for the compiler. A module is one word that says what to do. Each answer carries a stamp, this process's
+ * ID and a serial number, by which a test tells a new answer from a stored one. */
+#include "program/serve.h"
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool says(const struct sl_request *request, const char *word)
+{
+    return !strncmp(request->source.sources[0].spirv, word, strlen(word));
+}
+
+static void answer_check(const char *stamp)
+{
+    struct sl_argument_info arguments[] = {{SL_ARGUMENT_POINTER, 0, 8}, {SL_ARGUMENT_VALUE, 8, 4}};
+    struct sl_kernel_info kernels[] = {
+        {"first", stamp, arguments, 2, 16, {8, 4, 2}, 16, 100, 200, SL_KERNEL_USES_GROUPS},
+        {.name = "second"},
+    };
+    struct sl_variable_relocation relocation = {0, 1};
+    struct sl_variable_info variables[] = {{"pointer", 0, 8, 8, "12345678", &relocation, 1},
+                                           {.alignment = 64, .size = 1ULL << 33}};
+    struct sl_function_info function = {"callee", 7};
+    const char *names[] = {"wanted", "offered"};
+    struct sl_program_info info = {kernels, 2, variables, 2, &function, 1, &names[0], 1, &names[1], 1};
+    sl_serve_write(&(struct sl_answer){.info = &info});
+}
+
+/* The code is the request's variant, then zeros. */
+static void answer_compile(struct sl_arena *arena, const struct sl_request *request, const char *stamp)
+{
+    size_t size = says(request, "large") ? 100000 : 32;
+    void *bytes = memcpy(sl_arena_alloc(arena, size), &request->variant, sizeof request->variant);
+    struct sl_import imports[] = {{SL_IMPORT_FUNCTION, 16, 0, "memcpy"},
+                                  {SL_IMPORT_VARIABLE, 24, says(request, "stray") ? 2 : 1, NULL}};
+    struct sl_code code = {bytes, size, imports, 2, request->kernel, 32, 4096, stamp};
+    sl_serve_write(&(struct sl_answer){.code = &code});
+}
+
+/* Opening a named pipe blocks until its other end is opened: the test, or another compiler. */
+static void meet(const struct sl_request *request)
+{
+    const char *pipe = request->source.sources[0].spirv;
+    close(open(strchr(pipe, ' ') + 1, request->kernel ? O_RDONLY : O_WRONLY));
+}
+
+static void misbehave(const struct sl_request *request)
+{
+    if (says(request, "crash"))
+        raise(SIGSEGV);
+    if (says(request, "die"))
+        raise(SIGKILL);
+    if (says(request, "meet") || says(request, "stall"))
+        meet(request);
+    while (says(request, "hang") || says(request, "stall"))
+        pause();
+}
+
+int main(void)
+{
+    if (!sl_serve_begin())
+        return EXIT_FAILURE;
+    struct sl_arena arena = {0};
+    struct sl_request request;
+    for (unsigned serial = 0; sl_serve_read(&arena, &request); serial++) {
+        const char *stamp = sl_arena_printf(&arena, "%d %u", getpid(), serial);
+        if (says(&request, "refuse")) {
+            sl_serve_write(&(struct sl_answer){.failure = "refused as asked"});
+        } else if (request.kind == SL_REQUEST_CHECK) {
+            answer_check(stamp);
+        } else {
+            misbehave(&request);
+            answer_compile(&arena, &request, stamp);
+        }
+        sl_arena_reset(&arena);
+    }
+    sl_arena_finish(&arena);
+    return EXIT_SUCCESS;
+}
