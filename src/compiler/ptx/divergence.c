@@ -94,7 +94,7 @@ static void mark_varying(struct analysis *a, LLVMValueRef inst)
     sl_array_push(&a->c->arena, &a->work, inst);
 }
 
-static void mark_region(struct analysis *a, const struct node *fork, const struct node *from)
+static void mark_region(struct analysis *a, const struct node *fork, struct node *from)
 {
     sl_foreach(successor, &from->successors) {
         struct node *node = *successor;
@@ -147,7 +147,7 @@ struct sl_map sl_ptx_find_divergent_blocks(struct sl_compile *c, LLVMValueRef fu
         sl_foreach_use(use, inst)
             mark_varying(&a, LLVMGetUser(use));
         if (LLVMIsATerminatorInst(inst)) {
-            const struct node *fork = sl_map_get(&a.nodes, LLVMGetInstructionParent(inst));
+            struct node *fork = sl_map_get(&a.nodes, LLVMGetInstructionParent(inst));
             mark_region(&a, fork, fork);
         }
     }
