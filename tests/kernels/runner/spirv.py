@@ -1,0 +1,101 @@
+"""From a case to a SPIR-V module, through a folder that keeps them, and a few facts read from a module."""
+
+import hashlib
+import os
+import struct
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from .casefile import Case
+
+HEADER_WORDS = 5
+OP_ENTRY_POINT, OP_EXECUTION_MODE, OP_TYPE_POINTER, OP_FUNCTION, OP_FUNCTION_PARAMETER = 15, 16, 32, 54, 55
+STORAGE_WORKGROUP = 4
+MODE_SUBGROUP_SIZE = 35
+
+
+class Untranslated(Exception):
+    """A tool is missing or refuses the case: no driver is at fault."""
+
+
+def levels(case: Case) -> list[str]:
+    return ["asm"] if case.is_assembly else ["O0", "O2"]
+
+
+def pipeline(case: Case, level: str) -> list[str]:
+    """Commands that turn the source on standard input into a module on standard output."""
+    if case.is_assembly:
+        return [f"spirv-as --target-env spv{case.spirv_version}"]
+    clang = "clang-15 -c -x cl -target spir64-unknown-unknown -emit-llvm -w -Xclang -no-opaque-pointers"
+    extensions = ",".join("+" + name for name in case.spirv_extensions)
+    return [
+        " ".join([clang, f"-cl-std=CL{case.clc_version / 10:.1f}", f"-{level}", *case.build_options]),
+        f"llvm-spirv-15 --spirv-max-version={case.spirv_version}" + (extensions and f" --spirv-ext={extensions}"),
+    ]
+
+
+def run_tool(command: list[str], data: bytes) -> bytes:
+    try:
+        done = subprocess.run([*command, "-"], input=data, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise Untranslated(f"{command[0]} is not installed") from None
+    if done.returncode:
+        first_line = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise Untranslated(f"{command[0]}: {first_line[:200]}")
+    return done.stdout
+
+
+def module(case: Case, level: str, folder: Path) -> bytes:
+    """One that is already in the folder needs no tool."""
+    commands = pipeline(case, level)
+    path = folder / f"{hashlib.sha256(repr((commands, case.validate, case.source)).encode()).hexdigest()[:32]}.spv"
+    if path.exists():
+        return path.read_bytes()
+    data = case.source.encode()
+    for command in commands:
+        data = run_tool([*command.split(), "-o", "-"], data)
+    if case.validate:
+        run_tool(["spirv-val"], data)
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(data)
+    draft.replace(path)
+    return data
+
+
+def instructions(data: bytes) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """The opcode and operands of each instruction of a valid module."""
+    words = struct.unpack(f"<{len(data) // 4}I", data)
+    offset = HEADER_WORDS
+    while offset < len(words):
+        length = words[offset] >> 16
+        yield words[offset] & 0xFFFF, words[offset + 1 : offset + length]
+        offset += length
+
+
+def local_parameters(data: bytes) -> dict[str, set[int]]:
+    """For each kernel, the indices of its parameters that point to local memory."""
+    entry_points: dict[str, int] = {}
+    local_pointers: set[int] = set()
+    parameters: dict[int, list[int]] = {}
+    current: list[int] = []
+    for opcode, operands in instructions(data):
+        if opcode == OP_ENTRY_POINT:
+            name = struct.pack(f"<{len(operands) - 2}I", *operands[2:]).partition(b"\0")[0]
+            entry_points[name.decode()] = operands[1]
+        elif opcode == OP_TYPE_POINTER and operands[1] == STORAGE_WORKGROUP:
+            local_pointers.add(operands[0])
+        elif opcode == OP_FUNCTION:
+            current = parameters[operands[1]] = []
+        elif opcode == OP_FUNCTION_PARAMETER:
+            current.append(operands[0])
+    return {
+        name: {index for index, kind in enumerate(parameters[function]) if kind in local_pointers}
+        for name, function in entry_points.items()
+    }
+
+
+def required_sub_group_sizes(data: bytes) -> set[int]:
+    modes = (operands for opcode, operands in instructions(data) if opcode == OP_EXECUTION_MODE)
+    return {operands[2] for operands in modes if operands[1] == MODE_SUBGROUP_SIZE}

@@ -1,0 +1,86 @@
+"""The drivers in a process of their own, so that a crash or a hang costs one result."""
+
+from __future__ import annotations
+
+import ctypes
+import multiprocessing
+import resource
+import signal
+import sys
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from .level_zero import ApiError, Device, DeviceInfo, Launch, Loader
+
+PR_SET_PDEATHSIG = 1
+
+
+class Failure(Exception):
+    """An error code, a crash or a hang."""
+
+
+def serve(pipe: Connection, loader_path: str) -> None:
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a hung kernel ends with the runner
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        loader = Loader(loader_path)
+        devices = [Device(loader, index) for index in range(len(loader.devices))]
+        pipe.send([loader.describe(device.handle) for device in devices])
+        while True:
+            index, module, launches = pipe.recv()
+            pipe.send(devices[index].run(module, launches))
+    except (ApiError, OSError) as error:
+        pipe.send(Failure(str(error)))
+
+
+class Worker:
+    """Starts on first use, and again after it is stopped."""
+
+    def __init__(self, loader_path: str, timeout: float) -> None:
+        self.loader_path, self.timeout = loader_path, timeout
+        self.running: tuple[BaseProcess, Connection] | None = None
+        self.found: list[DeviceInfo] = []
+
+    def start(self) -> Connection:
+        if not self.running:
+            sys.stdout.flush()
+            context = multiprocessing.get_context("fork")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=serve, args=(theirs, self.loader_path), daemon=True)
+            process.start()
+            theirs.close()
+            self.running = process, ours
+            self.found = self.receive()
+        return self.running[1]
+
+    def stop(self) -> None:
+        if self.running:
+            process, pipe = self.running
+            process.kill()
+            process.join()
+            pipe.close()
+            self.running = None
+
+    def devices(self) -> list[DeviceInfo]:
+        self.start()
+        return self.found
+
+    def run(self, device: int, module: bytes, launches: list[Launch]) -> list[dict[int, bytes]]:
+        self.start().send((device, module, launches))
+        results: list[dict[int, bytes]] = self.receive()
+        return results
+
+    def receive(self) -> Any:
+        assert self.running
+        process, pipe = self.running
+        try:
+            answer = pipe.recv() if pipe.poll(self.timeout) else Failure(f"no answer in {self.timeout:g} s")
+        except (EOFError, ConnectionError):
+            process.join()
+            status = process.exitcode or 0
+            answer = Failure(f"crash: {signal.Signals(-status).name if status < 0 else f'exit({status})'}")
+        if isinstance(answer, Failure):
+            self.stop()
+            raise answer
+        return answer
