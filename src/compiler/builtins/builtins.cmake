@@ -1,0 +1,68 @@
+# Builds the math library as bitcode, once for each kind of target, and embeds it in the compiler.
+
+find_program(SEALEVEL_CLANG clang-19 REQUIRED)
+find_file(SEALEVEL_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc REQUIRED)
+sl_llvm_config(llvm_tools --bindir)
+
+set(builtins_source ${CMAKE_CURRENT_LIST_DIR})
+set(builtins_binary ${CMAKE_CURRENT_BINARY_DIR}/builtins)
+file(MAKE_DIRECTORY ${builtins_binary})
+file(GLOB builtins_headers CONFIGURE_DEPENDS ${builtins_source}/library/*.h ${builtins_source}/ptx/*.h)
+
+# sl_compile_builtins(VARIABLE FOLDER BITS...): compiles each file of the folder for each size of `real`.
+# NVPTX stands in for all targets, as it passes every argument as it is; retarget.cmake removes its traces.
+function(sl_compile_builtins variable folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${builtins_source}/${folder}/*.c)
+    foreach(source ${sources})
+        cmake_path(GET source STEM name)
+        foreach(bits ${ARGN})
+            set(output ${builtins_binary}/${folder}_${name}_${bits}.bc)
+            add_custom_command(
+                OUTPUT ${output}
+                COMMAND ${SEALEVEL_CLANG} --target=nvptx64 -march=sm_70 -std=gnu11 -ffreestanding -fno-math-errno
+                        -ffp-contract=off -fno-strict-aliasing -O2 -Xclang -disable-llvm-passes -Wall -Wextra -Werror
+                        -DBITS=${bits} -I ${builtins_source}/library -Xclang -emit-llvm-bc -S ${source} -o ${output}
+                DEPENDS ${source} ${builtins_headers}
+                VERBATIM)
+            list(APPEND outputs ${output})
+        endforeach()
+    endforeach()
+    set(${variable} ${outputs} PARENT_SCOPE)
+endfunction()
+
+add_custom_command(
+    OUTPUT ${builtins_binary}/libclc.bc
+    COMMAND ${llvm_tools}/llvm-extract --func=_Z3erfd --func=_Z4erfcd --func=_Z8lgamma_rdPi --glob=LN_TBL
+            --glob=TWO_TO_JBY64_EP ${SEALEVEL_LIBCLC} -o ${builtins_binary}/libclc.bc
+    DEPENDS ${SEALEVEL_LIBCLC}
+    VERBATIM)
+sl_compile_builtins(portable_builtins library 32 64)
+list(APPEND portable_builtins ${builtins_binary}/libclc.bc)
+
+# Everything is inlined and scalar, and every branch that can be becomes a select, unless it is marked as rare.
+set(flattening --inline-threshold=100000 --inline-cold-callsite-threshold=100000 --phi-node-folding-threshold=50
+               --two-entry-phi-node-folding-threshold=50 --bonus-inst-threshold=10 --slp-threshold=100000
+               --scalarize-load-store)
+
+# sl_link_builtins(NAME [override...]): a function of an override replaces the portable one of its name.
+function(sl_link_builtins name)
+    set(stem ${builtins_binary}/${name})
+    list(TRANSFORM ARGN PREPEND --override= OUTPUT_VARIABLE overrides)
+    add_custom_command(
+        OUTPUT ${stem}.bc
+        COMMAND ${llvm_tools}/llvm-link --suppress-warnings ${portable_builtins} ${overrides} -S -o ${stem}.ll
+        COMMAND ${CMAKE_COMMAND} -DFILE=${stem}.ll -P ${builtins_source}/retarget.cmake
+        COMMAND ${llvm_tools}/opt --internalize-public-api-list=sl_* ${flattening}
+                "--passes=internalize,default<O2>,function(scalarizer,instcombine<no-verify-fixpoint>)"
+                ${stem}.ll -o ${stem}.bc
+        DEPENDS ${portable_builtins} ${ARGN} ${builtins_source}/retarget.cmake
+        BYPRODUCTS ${stem}.ll
+        VERBATIM)
+    target_sources(sl_compiler PRIVATE ${stem}.bc)
+    set_property(SOURCE ${builtins_source}/link.c APPEND PROPERTY OBJECT_DEPENDS ${stem}.bc)
+endfunction()
+
+sl_link_builtins(cpu)
+sl_compile_builtins(ptx_builtins ptx 32)
+sl_link_builtins(ptx ${ptx_builtins})
+set_property(SOURCE ${builtins_source}/link.c PROPERTY COMPILE_DEFINITIONS SL_BITCODE_FOLDER="${builtins_binary}")

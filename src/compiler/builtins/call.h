@@ -1,0 +1,46 @@
+/* One use of an OpenCL.std instruction, and what the families of instructions share. */
+#pragma once
+
+#include "compiler/compile.h"
+
+#define SL_LIBRARY_PREFIX "sl_"
+enum { SL_MAX_BUILTIN_OPERANDS = 3 };
+
+struct sl_builtin_call {
+    struct sl_compile *c;
+    uint32_t number;
+    LLVMTypeRef type; /* of the result */
+    LLVMValueRef operands[SL_MAX_BUILTIN_OPERANDS];
+    unsigned count;
+};
+
+/* Each gives NULL for an instruction of another family, or for types that do not fit. */
+LLVMValueRef sl_build_math_builtin(struct sl_builtin_call *call);
+LLVMValueRef sl_build_integer_builtin(struct sl_builtin_call *call);
+LLVMValueRef sl_build_geometric_builtin(struct sl_builtin_call *call);
+LLVMValueRef sl_build_relational_builtin(struct sl_builtin_call *call);
+
+/* A scalar counts as one component. */
+unsigned sl_builtin_width(LLVMTypeRef type);
+unsigned sl_builtin_bits(const struct sl_compile *c, LLVMTypeRef type);
+/* The type of `shape`'s width with another element type. */
+LLVMTypeRef sl_builtin_type_like(LLVMTypeRef shape, LLVMTypeRef element);
+LLVMValueRef sl_builtin_component(struct sl_compile *c, LLVMValueRef value, unsigned index);
+LLVMValueRef sl_builtin_with_component(struct sl_compile *c, LLVMValueRef whole, unsigned index, LLVMValueRef part);
+
+/* Whether an operand has the type. A scalar that stands for a vector, as in OpenCL C's fmax(v, 0), is made one. */
+bool sl_builtin_accept_operand(struct sl_builtin_call *call, unsigned index, LLVMTypeRef type);
+/* Whether there are `count` operands, all of the type. */
+bool sl_builtin_accept_operands(struct sl_builtin_call *call, unsigned count, LLVMTypeRef type);
+
+/* Halves are computed as floats. These widen a half or a vector of them, and leave all else alone. */
+LLVMTypeRef sl_builtin_working_type(const struct sl_compile *c, LLVMTypeRef type);
+LLVMValueRef sl_builtin_widen_half(struct sl_compile *c, LLVMValueRef value);
+
+/* A variable in the entry block of the function that is being built. */
+LLVMValueRef sl_builtin_temporary(struct sl_compile *c, LLVMTypeRef type);
+
+/* "exp" and float give "sl_exp_f32". */
+const char *sl_builtin_library_name(struct sl_compile *c, const char *stem, LLVMTypeRef type);
+LLVMValueRef sl_builtin_call_library(struct sl_compile *c, const char *name, LLVMTypeRef result,
+                                     LLVMValueRef *arguments, size_t count);
