@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import api_headers, ddi_headers, driver, tables, tracing_headers
+from . import api_headers, ddi_headers, driver, loader, tables, tracing_headers, wrapping
 from .model import Registry
 from .parse import RegistryError, read_registry
 from .text import Files
@@ -24,6 +24,8 @@ def headers(registry: Registry) -> Files:
 PRODUCTS: dict[str, Callable[[Registry], Files]] = {
     "headers": headers,
     "tables": tables.generate,
+    "loader": loader.generate,
+    "wrapping": wrapping.generate,
 }
 
 

@@ -38,8 +38,14 @@ def descriptions(registry: Registry) -> list[str]:
     ]
 
 
+def structure_sizes(registry: Registry) -> str:
+    cases = [f"case {stype}: return sizeof({s.name});" for s in registry.core.structs for stype in s.stypes]
+    lines = ["switch (stype) {", *cases, "default: return 0;", "}"]
+    return block("size_t sl_structure_size(ze_structure_type_t stype)", lines)
+
+
 def generate(registry: Registry) -> Files:
     return {
         "identifiers.h": private_header([], identifiers(registry)),
-        "descriptions.c": source(["support/tables.h"], descriptions(registry)),
+        "descriptions.c": source(["support/tables.h"], [*descriptions(registry), structure_sizes(registry)]),
     }

@@ -50,9 +50,10 @@ def public_header(path: str, includes: Iterable[str], parts: Iterable[str]) -> F
     return {path: join([*opening, linkage, *parts, "#ifdef __cplusplus\n}\n#endif", "#endif"])}
 
 
-def tables_object(declaration: str, functions: Iterable[Function], prefix: str) -> str:
-    """A struct sl_tables whose slots hold the functions named with `prefix`."""
-    return initialiser(declaration, (f".{f.slot} = {prefix}{f.name}" for f in functions))
+def tables_object(declaration: str, functions: Iterable[Function], prefix: str, own: Iterable[Function] = ()) -> str:
+    """A struct sl_tables that holds `functions` named with `prefix`, and `own` ones, which are written by hand."""
+    slots = [f".{f.slot} = {prefix}{f.name}" for f in functions]
+    return initialiser(declaration, slots + [f".{f.slot} = sl_{f.name}" for f in own])
 
 
 def getters(registry: Registry, helper: str) -> list[str]:

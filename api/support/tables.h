@@ -34,6 +34,8 @@ extern const struct sl_table_info sl_table_infos[SL_TABLE_COUNT];
 /* SL_FUNCTION_COUNT for a name that the API lacks. */
 enum sl_function sl_function_named(const char *name);
 const char *sl_result_name(ze_result_t result);
+/* 0 for a type that the core API lacks. */
+size_t sl_structure_size(ze_structure_type_t stype);
 
 /* A getter's work. No size comes with `out`: it ends after the last slot that `version` knows. */
 ze_result_t sl_table_give(const struct sl_tables *from, enum sl_table table, ze_api_version_t version, void *out);

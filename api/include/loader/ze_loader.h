@@ -62,7 +62,7 @@ ZE_DLLEXPORT bool ZE_APICALL zelCheckIsLoaderInTearDown(void);
 ZE_DLLEXPORT ze_result_t ZE_APICALL zelRegisterTeardownCallback(zel_loader_teardown_callback_t application_callback,
                                                                 zel_application_teardown_callback_t *loader_callback,
                                                                 uint32_t *index);
-/* Keeps the loader usable while the process exits, until zelLoaderContextTeardown is called. */
+/* Keeps the loader usable after its destructor has run at exit, until zelLoaderContextTeardown is called. */
 ZE_DLLEXPORT void ZE_APICALL zelSetDelayLoaderContextTeardown(void);
 ZE_DLLEXPORT void ZE_APICALL zelLoaderContextTeardown(void);
 

@@ -1,0 +1,15 @@
+/* The switches and the log that upstream's loader documents. Messages also go to sl_log. */
+#pragma once
+
+#include "base/log.h"
+
+/* As upstream has it: on only when the value is exactly 1. */
+bool sl_switch_is_on(const char *name);
+bool sl_environment_equals(const char *name, const char *value);
+
+/* Reads the settings. Call it once, before any thread may write. */
+void sl_diagnostics_open(void);
+void sl_diagnostics_close(void);
+/* Whether upstream's log, rather than sl_log, takes messages of this level. */
+bool sl_diagnostics_enabled(enum sl_log_level level);
+void sl_diagnose(enum sl_log_level level, const char *format, ...) SL_PRINTF(2, 3);

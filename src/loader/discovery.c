@@ -1,0 +1,77 @@
+#include "loader/discovery.h"
+
+#include "base/portable/diagnostics.h"
+#include "loader/driver.h"
+#include "loader/system.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char own_folder[SL_PATH_SIZE];
+
+/* At once, for the loader may have been opened by a relative path, and the program may change its folder. */
+__attribute__((constructor)) static void find_own_folder(void)
+{
+    uintptr_t offset;
+    char *slash = sl_library_locate(own_folder, own_folder, &offset) ? strrchr(own_folder, '/') : NULL;
+    *(slash ? slash : own_folder) = '\0';
+}
+
+static bool open_path(const char *path, struct sl_opened_library *out)
+{
+    snprintf(out->path, sizeof out->path, "%s", path);
+    out->handle = sl_library_open(path, out->reason, sizeof out->reason);
+    return out->handle != NULL;
+}
+
+/* True if the file is there, whether or not it loads: a broken one is reported, not passed over for another. */
+static bool open_in(const char *folder, const char *name, struct sl_opened_library *out)
+{
+    char path[SL_PATH_SIZE];
+    if (!folder || !*folder || snprintf(path, sizeof path, "%s/%s", folder, name) >= SL_PATH_SIZE)
+        return false;
+    out->exists = sl_file_exists(path);
+    if (out->exists)
+        open_path(path, out);
+    return out->exists;
+}
+
+/* The system's message starts with the name of the file that it could not find, or the path of one that it did. */
+static bool names_as_missing(const char *reason, const char *name)
+{
+    return strncmp(reason, name, strlen(name)) == 0;
+}
+
+void sl_find_library(const char *name, const char *first_folder, struct sl_opened_library *out)
+{
+    *out = (struct sl_opened_library){0};
+    if (strpbrk(name, "/\\")) {
+        out->exists = open_path(name, out) || sl_file_exists(name);
+        return;
+    }
+    if (open_in(first_folder, name, out) || open_in(own_folder, name, out))
+        return;
+    out->exists = open_path(name, out) || !names_as_missing(out->reason, name);
+    char folder[SL_PATH_SIZE];
+    for (unsigned i = 0; !out->exists && sl_system_library_folder(i, folder); i++)
+        open_in(folder, name, out);
+}
+
+static void add_listed_drivers(char *list)
+{
+    char *rest;
+    for (const char *path = strtok_r(list, ",", &rest); path; path = strtok_r(NULL, ",", &rest))
+        sl_driver_add(path, SL_TYPE_ANY, false);
+}
+
+void sl_discover_drivers(void)
+{
+    if (sl_switch_is_on("ZE_ENABLE_NULL_DRIVER"))
+        sl_driver_add(SL_NULL_DRIVER, SL_TYPE_ANY, false);
+    char *list = sl_environment_copy("ZE_ENABLE_ALT_DRIVERS");
+    if (list)
+        add_listed_drivers(list);
+    else
+        sl_system_list_drivers();
+    free(list);
+}

@@ -1,0 +1,73 @@
+/* One file that may be a driver: loading it, starting it, and why that failed. The loader's lock guards all of it. */
+#pragma once
+
+#include "base/portable/platform.h"
+#include "support/tables.h"
+#include <loader/sealevel_loader.h>
+
+#define SL_CPU_DRIVER SL_LIBRARY_NAME("ze_sealevel_cpu")
+#define SL_NULL_DRIVER SL_LIBRARY_NAME("ze_null")
+
+/* The flags of zeInit and of zeInitDrivers agree on these. */
+enum { SL_TYPE_GPU = ZE_INIT_DRIVER_TYPE_FLAG_GPU, SL_TYPE_NPU = ZE_INIT_DRIVER_TYPE_FLAG_NPU, SL_TYPE_ANY = 3 };
+
+/* In their default order. */
+enum sl_driver_kind {
+    SL_KIND_UNKNOWN,
+    SL_KIND_DISCRETE_GPU,
+    SL_KIND_BOTH_GPUS,
+    SL_KIND_INTEGRATED_GPU,
+    SL_KIND_MIXED,
+    SL_KIND_OTHER,
+    SL_KIND_NPU,
+};
+
+/* The two ways to start a driver, each with handles of its own. */
+enum sl_side { SL_CORE, SL_SYSMAN };
+
+struct sl_driver_handle {
+    void *raw;
+    bool is_selected; /* by the latest start */
+};
+
+struct sl_driver_side {
+    struct sl_driver_handle *handles;
+    uint32_t count; /* 0 until it has started */
+    bool is_published;
+    bool is_wrapped; /* settled when it is published, as programs keep the handles */
+};
+
+struct sl_driver {
+    struct sl_driver *next;
+    uint32_t types; /* the requests that it is opened for */
+    bool may_be_absent;
+    bool is_ruled_out;    /* no later request can start it */
+    bool has_refused_all; /* it failed a request for every type that it may have */
+    bool is_starting;
+    uint32_t accepted_inits; /* a bit for each value of zeInit's flags */
+    sealevel_driver_file_t file;
+    void *library;
+    struct sl_tables tables; /* with NULL for what it lacks */
+    struct sl_driver_side sides[2];
+    enum sl_driver_kind kind;
+    uint32_t rank;
+    char name[];
+};
+
+/* In the order of discovery. */
+extern struct sl_driver *sl_drivers;
+#define sl_foreach_driver(driver) for (struct sl_driver *driver = sl_drivers; driver; driver = driver->next)
+
+void sl_driver_add(const char *name, uint32_t types, bool may_be_absent);
+void sl_drivers_close(void);
+
+/* Each loads the driver if need be, and says whether it has handles for the request. */
+bool sl_driver_init(struct sl_driver *driver, ze_init_flags_t flags);
+bool sl_driver_init_by_type(struct sl_driver *driver, ze_init_driver_type_desc_t *desc);
+bool sl_driver_init_sysman(struct sl_driver *driver, zes_init_flags_t flags);
+
+/* This loads the driver, to learn whether it is there. */
+bool sl_driver_may_yet_start(struct sl_driver *driver);
+void sl_driver_note_fork(struct sl_driver *driver);
+/* Whether the handles of a started core side begin with the four pointers to its tables. */
+bool sl_driver_has_ddi_handles(const struct sl_driver *driver);
