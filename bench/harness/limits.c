@@ -1,0 +1,98 @@
+/* What the CPU can do, all cores, best of many tries. Prints a name and a rate (bytes or flops a second) a line. */
+#include "job.h"
+#include <omp.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+#ifdef __AVX512F__
+enum { VECTOR = 64 };
+#elif defined __AVX__
+enum { VECTOR = 32 };
+#else
+enum { VECTOR = 16 };
+#endif
+enum { N = 1 << 25, CHAINS = 12, STEPS = 1 << 19, TRIES = 10 };
+
+static float *a, *b, *c;
+static volatile float one = 1;
+
+static double read_only(void)
+{
+    float sum = 0;
+#pragma omp parallel for simd reduction(+ : sum)
+    for (long i = 0; i < N; i++)
+        sum += b[i] - c[i];
+    if (sum != 0)
+        die("wrong sum");
+    return 8.0 * N;
+}
+
+static double triad(void)
+{
+#pragma omp parallel for simd
+    for (long i = 0; i < N; i++)
+        a[i] = b[i] + 3 * c[i];
+    return 12.0 * N;
+}
+
+#ifdef __SSE__
+static double triad_streaming(void)
+{
+#pragma omp parallel for
+    for (long i = 0; i < N; i += 4)
+        _mm_stream_ps(a + i, _mm_load_ps(b + i) + 3 * _mm_load_ps(c + i));
+    return 12.0 * N;
+}
+#endif
+
+#define FMA_PEAK(name, type)                                                                   \
+    static double name(void)                                                                   \
+    {                                                                                          \
+        _Pragma("omp parallel")                                                                \
+        {                                                                                      \
+            type __attribute__((vector_size(VECTOR))) x[CHAINS], k = {};                       \
+            k += one;                                                                          \
+            for (int j = 0; j < CHAINS; j++)                                                   \
+                x[j] = k * (type)j;                                                            \
+            for (int i = 0; i < STEPS; i++)                                                    \
+                _Pragma("GCC unroll 12") for (int j = 0; j < CHAINS; j++) x[j] = x[j] * k + k; \
+            for (int j = 0; j < CHAINS; j++)                                                   \
+                for (unsigned l = 0; l < VECTOR / sizeof(type); l++)                           \
+                    if (x[j][l] != STEPS + j)                                                  \
+                        die("wrong chain");                                                    \
+        }                                                                                      \
+        return 2.0 * STEPS * CHAINS * VECTOR / sizeof(type) * omp_get_max_threads();           \
+    }
+FMA_PEAK(fma_float, float)
+FMA_PEAK(fma_double, double)
+
+static void report(const char *name, double (*work)(void))
+{
+    double best = 0;
+    for (int i = 0; i < TRIES; i++) {
+        double start = omp_get_wtime(), amount = work(), rate = amount / (omp_get_wtime() - start);
+        best = rate > best ? rate : best;
+    }
+    printf("%s %g\n", name, best);
+}
+
+int main(void)
+{
+    if (!(a = aligned_alloc(64, 12L * N + 4096)))
+        die("out of memory");
+    b = a + N + 256, c = b + N + 256;
+#pragma omp parallel for
+    for (long i = 0; i < N; i++)
+        a[i] = 0, b[i] = c[i] = i % 1000;
+    report("bytes_read", read_only);
+    report("bytes_triad", triad);
+#ifdef __SSE__
+    report("bytes_triad_streaming", triad_streaming);
+#endif
+    for (long i = 0; i < N; i++)
+        if (a[i] != 4 * b[i])
+            die("wrong triad");
+    report("flops_float", fma_float);
+    report("flops_double", fma_double);
+}

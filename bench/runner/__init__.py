@@ -1,0 +1,1 @@
+"""Times the same work on several contenders. docs/benchmarks.md describes the method."""
