@@ -6,9 +6,9 @@ real FUNCTION(rsqrt)(real x)
     /* One Newton step from the estimate would leave over 3 ULP, so this takes the series' next term too. */
     real y = sl_rsqrt_estimate(x);
     real error = mad(-(x * y), y, 1);
-    real result = mad(y * error, mad(error, 0.375f, 0.5f), y);
-    /* All that is not a positive normal number leaves NaN or an infinity in the error. */
-    if (RARE(!(error > -1)))
+    real step = y * error, result = mad(step, mad(error, 0.375f, 0.5f), y);
+    /* Whatever the estimate cannot take makes the step NaN or minus infinity. */
+    if (RARE(!(step > -INFINITY)))
         result = 1 / sqrt(x);
     return result;
 #else

@@ -40,7 +40,7 @@ double libclc_lgamma_r(double x, int *sign) __asm__("_Z8lgamma_rdPi");
 
 real FUNCTION(erf)(real x)
 {
-    return libclc_erf(x);
+    return copysign(libclc_erf(x), x); /* it loses a zero's sign */
 }
 
 real FUNCTION(erfc)(real x)
