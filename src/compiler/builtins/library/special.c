@@ -76,7 +76,8 @@ INLINE real gamma_by_series(real x)
 /* libclc's is exp(lgamma(x)), which errs by hundreds of ULP. */
 real FUNCTION(tgamma)(real x)
 {
-    real result = fabs(x) < 8 ? gamma_by_recurrence(x) : gamma_by_series(x);
+    bool is_exact_factorial = x == trunc(x) && x > 0 && x < 24;
+    real result = fabs(x) < 8 || is_exact_factorial ? gamma_by_recurrence(x) : gamma_by_series(x);
     return x < 0 && x == trunc(x) ? NAN : result;
 }
 #endif

@@ -104,7 +104,9 @@ INLINE struct reduced reduce_multiple_of_pi(real a)
 INLINE real sine_by_half_turns(struct reduced r)
 {
     real z = r.angle * r.angle;
-    return flip_sign(mad(r.angle * z, polynomial(z, wide_sin_terms), r.angle), r.steps << (BITS - 1));
+    real sine = mad(r.angle * z, polynomial(z, wide_sin_terms), r.angle);
+    /* One ULP beyond 1 would be within the limit, but would make NaN of a program's acos(cos(x)). */
+    return flip_sign(at_least(at_most(sine, 1), -1), r.steps << (BITS - 1));
 }
 
 struct point {
