@@ -10,13 +10,11 @@ function(add_bench_program name)
     add_dependencies(bench bench_${name})
 endfunction()
 
-if(TARGET ze_loader)
-    add_bench_program(ze SOURCES harness/worker.c harness/ze.c LIBRARIES ze_loader)
-    set_target_properties(bench_ze PROPERTIES EXCLUDE_FROM_ALL OFF)
-    add_test(NAME bench_kernels COMMAND Python3::Interpreter -B -m runner --build ${PROJECT_BINARY_DIR} --verify ze
-             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(bench_kernels PROPERTIES COST 20)
-endif()
+add_bench_program(ze SOURCES harness/worker.c harness/ze.c LIBRARIES ze_loader)
+set_target_properties(bench_ze PROPERTIES EXCLUDE_FROM_ALL OFF)
+add_test(NAME bench_kernels COMMAND Python3::Interpreter -B -m runner --build ${PROJECT_BINARY_DIR} --verify ze
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(bench_kernels PROPERTIES COST 20)
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)

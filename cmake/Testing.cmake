@@ -3,6 +3,11 @@
 find_library(CMOCKA_LIBRARY cmocka)
 find_program(SEALEVEL_OPENCL_CLANG clang-15)
 find_program(SEALEVEL_LLVM_SPIRV llvm-spirv-15)
+if(SEALEVEL_OPENCL_CLANG AND SEALEVEL_LLVM_SPIRV)
+    set(SEALEVEL_CAN_MAKE_SPIRV ON)
+elseif(SEALEVEL_DRIVERS)
+    message(STATUS "The examples and benchmarks are left out: they need clang-15 and llvm-spirv-15 (./dev setup)")
+endif()
 
 # sl_add_test(NAME SOURCES file... [LIBRARIES target...]): a cmocka program that CTest runs.
 function(sl_add_test name)

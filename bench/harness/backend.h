@@ -5,6 +5,7 @@
 
 const char *device_open(const char *wanted); /* the first device whose name holds wanted; returns the name */
 void *device_alloc(size_t size);
+void *host_alloc(size_t size); /* pinned, where the API has that; never freed */
 void device_free(void *memory);
 void device_write(void *to, const void *from, size_t size); /* copies return when done */
 void device_read(void *to, const void *from, size_t size);

@@ -68,6 +68,14 @@ void *device_alloc(size_t size)
     return memory;
 }
 
+void *host_alloc(size_t size)
+{
+    void *memory = aligned_alloc(4096, size);
+    if (!memory)
+        die("out of memory");
+    return memory;
+}
+
 void device_free(void *memory)
 {
     clSVMFree(context, memory);

@@ -41,6 +41,13 @@ void *device_alloc(size_t size)
     return (void *)memory;
 }
 
+void *host_alloc(size_t size)
+{
+    void *memory;
+    OK(cuMemAllocHost(&memory, size));
+    return memory;
+}
+
 void device_free(void *memory)
 {
     OK(cuMemFree((CUdeviceptr)memory));

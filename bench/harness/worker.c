@@ -8,13 +8,14 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { BURST = 1000, LIST_LENGTH = 100, LARGE_COPY = 64 << 20 };
+enum { BURST = 1000, LIST_LENGTH = 100, LARGE_COPY = 256 << 20 };
 static const double SHORTEST_SAMPLE = 2e-3;
 
 static FILE *answers;
@@ -146,30 +147,53 @@ static void copy(long times)
     }
 }
 
-/* The copy's source changes from call to call, and both ends of it must arrive. */
-static void copy_large(long times)
+/* The source changes from call to call, and both ends of it must arrive. */
+static void copy_large(long times, bool from_host, bool to_host)
 {
-    static char *from;
-    static char *to;
+    static char *host;
+    static char *device[2];
     static uint64_t mark;
-    if (!from) {
-        from = device_alloc(LARGE_COPY);
-        to = device_alloc(LARGE_COPY);
-        char *bytes = malloc(LARGE_COPY);
-        if (!bytes)
-            die("out of memory");
-        device_write(from, memset(bytes, 1, LARGE_COPY), LARGE_COPY);
-        free(bytes);
+    if (!host) {
+        host = memset(host_alloc(LARGE_COPY), 1, LARGE_COPY);
+        for (int i = 0; i < 2; i++)
+            device_write(device[i] = device_alloc(LARGE_COPY), host, LARGE_COPY);
     }
+    char *from = from_host ? host : device[0];
+    char *to = to_host ? host : device[1];
+    const size_t ends[] = {0, LARGE_COPY - sizeof mark};
     mark++;
-    device_write(from + LARGE_COPY - sizeof mark, &mark, sizeof mark);
+    for (int i = 0; i < 2; i++) {
+        if (from_host)
+            memcpy(from + ends[i], &mark, sizeof mark);
+        else
+            device_write(from + ends[i], &mark, sizeof mark);
+    }
     while (times--)
-        device_copy(to, from, LARGE_COPY);
-    uint64_t ends[2];
-    device_read(&ends[0], to, sizeof mark);
-    device_read(&ends[1], to + LARGE_COPY - sizeof mark, sizeof mark);
-    if (ends[0] != UINT64_MAX / 0xff || ends[1] != mark)
-        die("wrong result: a large copy did not arrive");
+        (from_host ? device_write : to_host ? device_read : device_copy)(to, from, LARGE_COPY);
+    for (int i = 0; i < 2; i++) {
+        uint64_t arrived;
+        if (to_host)
+            memcpy(&arrived, to + ends[i], sizeof arrived);
+        else
+            device_read(&arrived, to + ends[i], sizeof arrived);
+        if (arrived != mark)
+            die("wrong result: a large copy did not arrive");
+    }
+}
+
+static void upload(long times)
+{
+    copy_large(times, true, false);
+}
+
+static void download(long times)
+{
+    copy_large(times, false, true);
+}
+
+static void copy_on_device(long times)
+{
+    copy_large(times, false, false);
 }
 
 static void alloc_free(long times)
@@ -188,7 +212,9 @@ static const struct measure {
     {"launch_burst", launch_burst, BURST, BURST},
     {"replay_100", replay, 1, LIST_LENGTH},
     {"copy_256B", copy, 2, 0},
-    {"copy_64MiB", copy_large, 1, 0},
+    {"copy_256MiB", copy_on_device, 1, 0},
+    {"upload_256MiB", upload, 1, 0},
+    {"download_256MiB", download, 1, 0},
     {"alloc_free_1MiB", alloc_free, 1, 0},
     {0},
 };

@@ -49,6 +49,14 @@ void *device_alloc(size_t size)
     return memory;
 }
 
+void *host_alloc(size_t size)
+{
+    void *memory;
+    ze_host_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+    OK(zeMemAllocHost(context, &desc, size, 0, &memory));
+    return memory;
+}
+
 void device_free(void *memory)
 {
     OK(zeMemFree(context, memory));

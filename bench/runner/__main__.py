@@ -16,7 +16,8 @@ from .programs import BENCH, TICK, Programs
 from .races import Races, Samples
 from .report import UNITS, Report, Row
 
-OVERHEADS = ["launch_wait", "launch_burst", "replay_100", "copy_256B", "copy_64MiB", "alloc_free_1MiB"]
+OVERHEADS = ["launch_wait", "launch_burst", "replay_100", "copy_256B", "alloc_free_1MiB"]
+OVERHEADS += ["copy_256MiB", "upload_256MiB", "download_256MiB"]
 PARTS = ["limits", *UNITS]
 
 

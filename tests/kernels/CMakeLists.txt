@@ -18,7 +18,7 @@ endif()
 
 foreach(suite kernels vectoriser)
     set(folder ${PROJECT_SOURCE_DIR}/tests/${suite}/cases)
-    if(EXISTS ${folder} AND TARGET ze_loader)
+    if(EXISTS ${folder})
         add_kernel_cases(${suite}_cases ${folder} "")
         foreach(isa ${lower_levels})
             add_kernel_cases(${suite}_cases_${isa} ${folder} ${isa} --cpu-only)

@@ -1,0 +1,44 @@
+#include "program/cache.h"
+
+#include "cli/command.h"
+#include "cli/tree.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int run(char **arguments)
+{
+    struct sl_tree tree = {0};
+    bool clear = false;
+    while (*arguments) {
+        if (sl_take_flag(&arguments, "--json"))
+            tree.json = true;
+        else if (sl_take_flag(&arguments, "clear") || sl_take_flag(&arguments, "--clear"))
+            clear = true;
+        else
+            return sl_reject_argument(*arguments);
+    }
+    struct sl_cache cache;
+    if (!sl_cache_init(&cache))
+        return sl_complain(EXIT_FAILURE, "there is no cache: set SEALEVEL_CACHE_DIR, XDG_CACHE_HOME or HOME");
+    struct sl_cache_usage usage;
+    if (!sl_cache_trim(&cache, clear ? 0 : UINT64_MAX, &usage))
+        return sl_complain(EXIT_FAILURE, "cannot %s %s: %s", clear ? "clear" : "read", cache.folder, strerror(errno));
+
+    sl_tree_open(&tree, NULL, SL_TREE_OBJECT);
+    sl_tree_text(&tree, "folder", "%s", cache.folder);
+    sl_tree_number(&tree, "entries", usage.entries);
+    sl_tree_bytes(&tree, "size", usage.bytes);
+    sl_tree_bytes(&tree, "limit", cache.limit);
+    sl_tree_close(&tree);
+    return EXIT_SUCCESS;
+}
+
+const struct sl_subcommand sl_cache_command = {
+    .name = "cache",
+    .synopsis = "[clear] [--json]",
+    .summary = "Shows or empties the cache of compiled kernels.",
+    .details = "  clear    remove every entry; other files in the folder stay\n"
+               "  --json   write JSON, with sizes in bytes\n",
+    .run = run,
+};

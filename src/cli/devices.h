@@ -1,0 +1,23 @@
+/* What the loader finds. */
+#pragma once
+
+#include "base/macros.h"
+#include <level_zero/loader/sealevel_loader.h>
+
+enum { SL_MOST_FOUND = 64 };
+
+struct sl_found_device {
+    ze_driver_handle_t driver;
+    ze_device_handle_t handle;
+};
+
+/* Starts the drivers, and gives the number of devices. */
+uint32_t sl_find_devices(struct sl_found_device devices[SL_MOST_FOUND]);
+/* After sl_find_devices. */
+uint32_t sl_list_driver_files(const sealevel_driver_file_t **files);
+
+/* Sets what leads this process, and any that it starts, to the drivers of this installation: to the one named `device`,
+ * or to all for NULL. Gives an exit status, after a message if it fails. */
+int sl_select_drivers(const char *device);
+/* Gives an exit status. If there is no device, it says why. */
+int sl_require_device(struct sl_found_device *first);

@@ -1,0 +1,232 @@
+/* A query that a driver refuses is left out. */
+#include "cli/command.h"
+#include "cli/devices.h"
+#include "cli/tree.h"
+#include <stdlib.h>
+
+enum { MOST_ITEMS = 128 };
+
+struct flag_name {
+    uint32_t flag;
+    const char *name;
+};
+
+/* `names` ends with a zeroed one. */
+static void put_flags(struct sl_tree *tree, const char *key, uint32_t flags, const struct flag_name *names)
+{
+    sl_tree_open(tree, key, SL_TREE_ROW);
+    for (; names->name; names++) {
+        if (flags & names->flag)
+            sl_tree_text(tree, NULL, "%s", names->name);
+    }
+    sl_tree_close(tree);
+}
+
+static void put_version(struct sl_tree *tree, const char *key, uint32_t version)
+{
+    sl_tree_text(tree, key, "%u.%u", ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
+}
+
+static void put_identity(struct sl_tree *tree, ze_device_handle_t device)
+{
+    static const char *const types[] = {"other", "gpu", "cpu", "fpga", "mca", "vpu"};
+    ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    if (zeDeviceGetProperties(device, &properties))
+        return;
+    sl_tree_text(tree, "name", "%.*s", ZE_MAX_DEVICE_NAME, properties.name);
+    sl_tree_text(tree, "type", "%s", types[properties.type < SL_COUNT(types) ? properties.type : 0]);
+    sl_tree_text(tree, "vendor_id", "0x%04x", properties.vendorId);
+    sl_tree_number(tree, "clock_mhz", properties.coreClockRate);
+    sl_tree_number(tree, "slices", properties.numSlices);
+    sl_tree_number(tree, "sub_slices_per_slice", properties.numSubslicesPerSlice);
+    sl_tree_number(tree, "units_per_sub_slice", properties.numEUsPerSubslice);
+    sl_tree_number(tree, "threads_per_unit", properties.numThreadsPerEU);
+    sl_tree_number(tree, "simd_width", properties.physicalEUSimdWidth);
+    sl_tree_bytes(tree, "max_allocation", properties.maxMemAllocSize);
+}
+
+static void put_memory(struct sl_tree *tree, ze_device_handle_t device)
+{
+    ze_device_memory_properties_t memories[MOST_ITEMS];
+    ze_device_cache_properties_t caches[MOST_ITEMS];
+    for (size_t i = 0; i < MOST_ITEMS; i++) {
+        memories[i] = (ze_device_memory_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
+        caches[i] = (ze_device_cache_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES};
+    }
+    uint32_t count = MOST_ITEMS;
+    if (!zeDeviceGetMemoryProperties(device, &count, memories)) {
+        uint64_t total = 0;
+        for (uint32_t i = 0; i < count; i++)
+            total += memories[i].totalSize;
+        sl_tree_bytes(tree, "memory", total);
+    }
+    count = MOST_ITEMS;
+    if (!zeDeviceGetCacheProperties(device, &count, caches)) {
+        sl_tree_open(tree, "caches", SL_TREE_ROW);
+        for (uint32_t i = 0; i < count; i++)
+            sl_tree_bytes(tree, NULL, caches[i].cacheSize);
+        sl_tree_close(tree);
+    }
+}
+
+static void put_memory_access(struct sl_tree *tree, ze_device_handle_t device)
+{
+    static const struct flag_name names[] = {{ZE_MEMORY_ACCESS_CAP_FLAG_RW, "read and write"},
+                                             {ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC, "atomics"},
+                                             {ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT, "concurrent"},
+                                             {ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC, "concurrent atomics"},
+                                             {0}};
+    ze_device_memory_access_properties_t access = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
+    if (zeDeviceGetMemoryAccessProperties(device, &access))
+        return;
+    put_flags(tree, "host_memory_access", access.hostAllocCapabilities, names);
+    put_flags(tree, "shared_memory_access", access.sharedSingleDeviceAllocCapabilities, names);
+    put_flags(tree, "malloc_memory_access", access.sharedSystemAllocCapabilities, names);
+}
+
+static void put_group_limits(struct sl_tree *tree, ze_device_handle_t device)
+{
+    ze_device_compute_properties_t limits = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+    if (zeDeviceGetComputeProperties(device, &limits))
+        return;
+    uint32_t sizes[] = {limits.maxGroupSizeX, limits.maxGroupSizeY, limits.maxGroupSizeZ};
+    uint32_t counts[] = {limits.maxGroupCountX, limits.maxGroupCountY, limits.maxGroupCountZ};
+    sl_tree_number(tree, "max_group_items", limits.maxTotalGroupSize);
+    sl_tree_numbers(tree, "max_group_size", sizes, SL_COUNT(sizes));
+    sl_tree_numbers(tree, "max_group_count", counts, SL_COUNT(counts));
+    sl_tree_numbers(tree, "sub_group_sizes", limits.subGroupSizes,
+                    SL_MIN(limits.numSubGroupSizes, SL_COUNT(limits.subGroupSizes)));
+    sl_tree_bytes(tree, "local_memory_per_group", limits.maxSharedLocalMemory);
+}
+
+static void put_kernel_features(struct sl_tree *tree, ze_device_handle_t device)
+{
+    static const struct flag_name names[] = {{ZE_DEVICE_MODULE_FLAG_FP16, "fp16"},
+                                             {ZE_DEVICE_MODULE_FLAG_FP64, "fp64"},
+                                             {ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS, "int64 atomics"},
+                                             {ZE_DEVICE_MODULE_FLAG_DP4A, "dp4a"},
+                                             {0}};
+    ze_device_module_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+    if (zeDeviceGetModuleProperties(device, &properties))
+        return;
+    put_version(tree, "spirv_version", properties.spirvVersionSupported);
+    put_flags(tree, "features", properties.flags, names);
+    sl_tree_bytes(tree, "max_arguments", properties.maxArgumentsSize);
+}
+
+static void put_vector_widths(struct sl_tree *tree, ze_device_handle_t device)
+{
+    ze_device_vector_width_properties_ext_t widths = {.stype = ZE_STRUCTURE_TYPE_DEVICE_VECTOR_WIDTH_PROPERTIES_EXT};
+    uint32_t count = 1;
+    if (zeDeviceGetVectorWidthPropertiesExt(device, &count, &widths) || !count)
+        return;
+    sl_tree_open(tree, "native_and_preferred_vector_widths", SL_TREE_OBJECT);
+#define PUT_WIDTHS(type)         \
+    sl_tree_numbers(tree, #type, \
+                    (uint32_t[]){widths.native_vector_width_##type, widths.preferred_vector_width_##type}, 2)
+    PUT_WIDTHS(char);
+    PUT_WIDTHS(short);
+    PUT_WIDTHS(int);
+    PUT_WIDTHS(long);
+    PUT_WIDTHS(half);
+    PUT_WIDTHS(float);
+    PUT_WIDTHS(double);
+    sl_tree_close(tree);
+}
+
+static void put_queue_groups(struct sl_tree *tree, ze_device_handle_t device)
+{
+    static const struct flag_name names[] = {{ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE, "compute"},
+                                             {ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY, "copy"},
+                                             {ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS, "cooperative"},
+                                             {ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS, "metrics"},
+                                             {0}};
+    ze_command_queue_group_properties_t groups[MOST_ITEMS];
+    for (size_t i = 0; i < MOST_ITEMS; i++)
+        groups[i] = (ze_command_queue_group_properties_t){.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES};
+    uint32_t count = MOST_ITEMS;
+    if (zeDeviceGetCommandQueueGroupProperties(device, &count, groups))
+        return;
+    sl_tree_open(tree, "queue_groups", SL_TREE_LIST);
+    for (uint32_t i = 0; i < count; i++) {
+        sl_tree_open(tree, NULL, SL_TREE_OBJECT);
+        put_flags(tree, "commands", groups[i].flags, names);
+        sl_tree_number(tree, "queues", groups[i].numQueues);
+        sl_tree_close(tree);
+    }
+    sl_tree_close(tree);
+}
+
+static void put_driver(struct sl_tree *tree, ze_driver_handle_t driver)
+{
+    ze_api_version_t version;
+    if (!zeDriverGetApiVersion(driver, &version))
+        put_version(tree, "api_version", version);
+    static ze_driver_extension_properties_t extensions[MOST_ITEMS];
+    uint32_t count = MOST_ITEMS;
+    if (zeDriverGetExtensionProperties(driver, &count, extensions))
+        return;
+    sl_tree_open(tree, "extensions", SL_TREE_LIST);
+    for (uint32_t i = 0; i < count; i++)
+        sl_tree_text(tree, NULL, "%.*s", ZE_MAX_EXTENSION_NAME, extensions[i].name);
+    sl_tree_close(tree);
+}
+
+static void put_device(struct sl_tree *tree, struct sl_found_device device)
+{
+    sl_tree_open(tree, NULL, SL_TREE_OBJECT);
+    put_identity(tree, device.handle);
+    put_memory(tree, device.handle);
+    put_memory_access(tree, device.handle);
+    put_group_limits(tree, device.handle);
+    put_kernel_features(tree, device.handle);
+    put_vector_widths(tree, device.handle);
+    put_queue_groups(tree, device.handle);
+    put_driver(tree, device.driver);
+    sl_tree_close(tree);
+}
+
+static void put_driver_files(struct sl_tree *tree)
+{
+    const sealevel_driver_file_t *files;
+    uint32_t count = sl_list_driver_files(&files);
+    sl_tree_open(tree, "drivers", SL_TREE_LIST);
+    for (uint32_t i = 0; i < count; i++) {
+        if (files[i].state == SEALEVEL_DRIVER_STATE_NOT_FOUND)
+            continue;
+        sl_tree_open(tree, NULL, SL_TREE_OBJECT);
+        sl_tree_text(tree, "file", "%s", files[i].path);
+        sl_tree_text(tree, "state", files[i].state == SEALEVEL_DRIVER_STATE_STARTED ? "started" : "not started");
+        if (files[i].reason[0])
+            sl_tree_text(tree, "reason", "%s", files[i].reason);
+        sl_tree_close(tree);
+    }
+    sl_tree_close(tree);
+}
+
+static int run(char **arguments)
+{
+    struct sl_tree tree = {.json = sl_take_flag(&arguments, "--json")};
+    if (*arguments)
+        return sl_reject_argument(*arguments);
+    struct sl_found_device devices[SL_MOST_FOUND];
+    uint32_t count = sl_find_devices(devices);
+
+    sl_tree_open(&tree, NULL, SL_TREE_OBJECT);
+    sl_tree_text(&tree, "version", SEALEVEL_VERSION);
+    put_driver_files(&tree);
+    sl_tree_open(&tree, "devices", SL_TREE_LIST);
+    for (uint32_t i = 0; i < count; i++)
+        put_device(&tree, devices[i]);
+    sl_tree_close(&tree);
+    sl_tree_close(&tree);
+    return count ? EXIT_SUCCESS : sl_complain(EXIT_FAILURE, "no driver offers a device");
+}
+
+const struct sl_subcommand sl_info_command = {
+    .name = "info",
+    .synopsis = "[--json]",
+    .summary = "Lists the devices with their limits and features, and why a driver did not start.",
+    .details = "  --json   write JSON, with sizes in bytes\n\nThe exit status is 1 if there is no device.\n",
+    .run = run,
+};

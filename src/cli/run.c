@@ -1,0 +1,53 @@
+#include "cli/run.h"
+
+#include "cli/command.h"
+#include "cli/devices.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* As a shell has them. */
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+int sl_run_program(char **arguments, const char *device)
+{
+    if (!sl_take_flag(&arguments, "--") && *arguments && **arguments == '-')
+        return sl_reject_argument(*arguments);
+    if (!*arguments)
+        return sl_complain(SL_EXIT_USAGE, "name a program to run");
+    int status = sl_select_drivers(device);
+    /* The program would only say that it found no device, and not why. */
+    struct sl_found_device first;
+    if (!status && device && strcasecmp(device, "cpu") != 0)
+        status = sl_require_device(&first);
+    if (status)
+        return status;
+
+    /* DPC++ hides CPUs, and the GPUs of other vendors than Intel. The user's own values stand. */
+    setenv("SEALEVEL_CPU_AS_GPU", "1", false);
+    setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero", false);
+
+    execvp(arguments[0], arguments);
+    int error = errno;
+    return sl_complain(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", arguments[0],
+                       strerror(error));
+}
+
+static int run(char **arguments)
+{
+    const char *device = NULL;
+    while (sl_take_option(&arguments, "--device", &device))
+        continue;
+    return sl_run_program(arguments, device);
+}
+
+const struct sl_subcommand sl_run_command = {
+    .name = "run",
+    .synopsis = "[--device cpu|cuda] -- PROGRAM [ARGUMENT...]",
+    .summary = "Runs a Level Zero or SYCL program on Sealevel.",
+    .details = "  --device NAME   offer only the CPU, or only the NVIDIA GPUs\n\n"
+               "The program takes this process's place, with its streams, signals and exit status.\n",
+    .run = run,
+};

@@ -1,0 +1,162 @@
+#include "cli/tree.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { VALUE_COLUMN = 38, LONGEST_TEXT = 4096 };
+
+/* In text, an object within a list adds no indentation of its own. */
+static int indent(const struct sl_tree *tree)
+{
+    int columns = 0;
+    for (unsigned level = tree->json ? 0 : 1; level < tree->depth; level++)
+        columns += tree->json || tree->shapes[level - 1] != SL_TREE_LIST ? 2 : 0;
+    return printf("%*s", columns, "");
+}
+
+static void begin_json_member(const struct sl_tree *tree, const char *key, bool first)
+{
+    fputs(first ? "\n" : ",\n", stdout);
+    indent(tree);
+    if (key)
+        printf("\"%s\": ", key);
+}
+
+static void begin_text_member(const struct sl_tree *tree, const char *key, bool has_value)
+{
+    int column = indent(tree);
+    for (const char *letter = key; letter && *letter; letter++, column++)
+        putchar(*letter == '_' ? ' ' : *letter);
+    if (key && has_value)
+        printf("%*s", SL_MAX(VALUE_COLUMN - column, 1), "");
+}
+
+static bool in_row(const struct sl_tree *tree)
+{
+    return tree->depth && tree->shapes[tree->depth - 1] == SL_TREE_ROW;
+}
+
+static void begin_member(struct sl_tree *tree, const char *key, bool has_value)
+{
+    if (!tree->depth)
+        return;
+    bool first = tree->counts[tree->depth - 1]++ == 0;
+    if (in_row(tree))
+        fputs(first ? "" : ", ", stdout);
+    else if (tree->json)
+        begin_json_member(tree, key, first);
+    else if (key || has_value)
+        begin_text_member(tree, key, has_value);
+    else if (!first)
+        putchar('\n');
+}
+
+static void end_value(const struct sl_tree *tree)
+{
+    if (!tree->json && !in_row(tree))
+        putchar('\n');
+}
+
+void sl_tree_open(struct sl_tree *tree, const char *key, enum sl_tree_shape shape)
+{
+    begin_member(tree, key, shape == SL_TREE_ROW);
+    if (tree->json)
+        putchar(shape == SL_TREE_OBJECT ? '{' : '[');
+    else if (key && shape != SL_TREE_ROW)
+        putchar('\n');
+    tree->shapes[tree->depth] = shape;
+    tree->counts[tree->depth++] = 0;
+}
+
+void sl_tree_close(struct sl_tree *tree)
+{
+    enum sl_tree_shape shape = tree->shapes[--tree->depth];
+    bool empty = !tree->counts[tree->depth];
+    if (!tree->json) {
+        if (shape == SL_TREE_ROW)
+            puts(empty ? "none" : "");
+        return;
+    }
+    if (shape != SL_TREE_ROW && !empty)
+        begin_json_member(tree, NULL, true);
+    putchar(shape == SL_TREE_OBJECT ? '}' : ']');
+    if (!tree->depth)
+        putchar('\n');
+}
+
+/* The length of the UTF-8 sequence of a printable character, or 0. */
+static size_t printable_length(const unsigned char *text)
+{
+    if (text[0] < 0x80)
+        return text[0] >= ' ' && text[0] != 0x7f;
+    size_t length = text[0] >= 0xf0 ? 4 : 2 + (text[0] >= 0xe0);
+    uint32_t point = text[0] & (0xff >> (length + 1));
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (text[i] & 0x3f);
+    }
+    static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
+    bool is_surrogate = point >= 0xd800 && point < 0xe000;
+    return text[0] >= 0xc0 && text[0] < 0xf8 && point >= least[length] && point <= 0x10ffff && !is_surrogate ? length
+                                                                                                             : 0;
+}
+
+/* Names come from drivers and modules: they must neither break the JSON nor steer the terminal. */
+static void put_escaped(const char *text, bool json)
+{
+    while (*text) {
+        size_t length = printable_length((const unsigned char *)text);
+        if (json && (*text == '"' || *text == '\\'))
+            putchar('\\');
+        if (length)
+            fwrite(text, 1, length, stdout);
+        else
+            printf(json ? "\\u%04x" : "\\x%02x", (unsigned char)*text);
+        text += SL_MAX(length, 1);
+    }
+}
+
+void sl_tree_text(struct sl_tree *tree, const char *key, const char *format, ...)
+{
+    char text[LONGEST_TEXT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *quote = tree->json ? "\"" : "";
+    begin_member(tree, key, true);
+    fputs(quote, stdout);
+    put_escaped(text, tree->json);
+    fputs(quote, stdout);
+    end_value(tree);
+}
+
+void sl_tree_number(struct sl_tree *tree, const char *key, uint64_t number)
+{
+    begin_member(tree, key, true);
+    printf("%" PRIu64, number);
+    end_value(tree);
+}
+
+void sl_tree_bytes(struct sl_tree *tree, const char *key, uint64_t bytes)
+{
+    if (tree->json) {
+        sl_tree_number(tree, key, bytes);
+        return;
+    }
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    while (unit + 1 < SL_COUNT(units) && bytes >> (10 * unit + 10))
+        unit++;
+    sl_tree_text(tree, key, "%.4g %s", (double)bytes / (double)(1ULL << 10 * unit), units[unit]);
+}
+
+void sl_tree_numbers(struct sl_tree *tree, const char *key, const uint32_t *numbers, size_t count)
+{
+    sl_tree_open(tree, key, SL_TREE_ROW);
+    for (size_t i = 0; i < count; i++)
+        sl_tree_number(tree, NULL, numbers[i]);
+    sl_tree_close(tree);
+}

@@ -1,0 +1,30 @@
+/* Writes nested named values to standard output: as JSON, or as indented text for people. Keys are in snake case.
+ * Within a list the key is NULL. */
+#pragma once
+
+#include "base/macros.h"
+
+enum { SL_TREE_DEPTH = 8 };
+
+enum sl_tree_shape {
+    SL_TREE_OBJECT,
+    SL_TREE_LIST, /* of objects, or of long texts */
+    SL_TREE_ROW,  /* a list of short values, on one line */
+};
+
+struct sl_tree {
+    bool json;
+    unsigned depth;
+    enum sl_tree_shape shapes[SL_TREE_DEPTH];
+    unsigned counts[SL_TREE_DEPTH];
+};
+
+/* The outermost object has no key. */
+void sl_tree_open(struct sl_tree *tree, const char *key, enum sl_tree_shape shape);
+void sl_tree_close(struct sl_tree *tree);
+
+void sl_tree_text(struct sl_tree *tree, const char *key, const char *format, ...) SL_PRINTF(3, 4);
+void sl_tree_number(struct sl_tree *tree, const char *key, uint64_t number);
+/* A number in JSON, and with a unit in text. */
+void sl_tree_bytes(struct sl_tree *tree, const char *key, uint64_t bytes);
+void sl_tree_numbers(struct sl_tree *tree, const char *key, const uint32_t *numbers, size_t count);
