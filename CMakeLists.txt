@@ -25,6 +25,16 @@ if(SEALEVEL_DRIVERS)
     add_subdirectory(src/cli)
 endif()
 
+# The target `product` is all that the folders above define: no test, example or benchmark.
+add_custom_target(product)
+get_directory_property(folders SUBDIRECTORIES)
+foreach(folder ${folders})
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    if(targets)
+        add_dependencies(product ${targets})
+    endif()
+endforeach()
+
 if(SEALEVEL_TESTS)
     enable_testing()
     include(Testing)

@@ -35,6 +35,4 @@ if(OpenMP_C_FOUND)
     target_link_libraries(bench_native PRIVATE OpenMP::OpenMP_C)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/loader/CMakeLists.txt)
-    add_subdirectory(loader)
-endif()
+sl_add_subfolders()

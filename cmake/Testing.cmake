@@ -32,3 +32,19 @@ function(sl_add_spirv output source)
         BYPRODUCTS ${output}.bc
         VERBATIM)
 endfunction()
+
+# sl_add_python_test(NAME SCRIPT): a script of unittest cases that uses tests/harness.py.
+function(sl_add_python_test name script)
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                                            "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests;SEALEVEL_BUILD=${PROJECT_BINARY_DIR}")
+endfunction()
+
+# Adds each subfolder that has a CMakeLists.txt.
+function(sl_add_subfolders)
+    file(GLOB files CONFIGURE_DEPENDS */CMakeLists.txt)
+    foreach(file ${files})
+        cmake_path(GET file PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

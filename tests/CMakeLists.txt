@@ -1,6 +1,2 @@
 # Each folder with a CMakeLists.txt is one suite.
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(suite ${suites})
-    cmake_path(GET suite PARENT_PATH folder)
-    add_subdirectory(${folder})
-endforeach()
+sl_add_subfolders()

@@ -26,6 +26,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("contenders", nargs="+", metavar="'[LABEL=]ze|cl|cuda [VARIABLE=VALUE ...]'")
     parser.add_argument("--build", type=Path, required=True, metavar="DIR", help="has the target `bench` built")
     parser.add_argument("--size", choices=["tiny", "small", "large"], default="small", help="small: CPUs, large: GPUs")
+    parser.add_argument("--kernels", type=Path, default=BENCH / "kernels", metavar="DIR", help="a folder of .cl files")
     parser.add_argument("--only", default="", metavar="REGEX", help="names of kernels")
     parser.add_argument("--parts", default=",".join(PARTS), help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=5, help="turns of each contender (%(default)s)")
@@ -37,7 +38,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the kernels' ratios here, as SVG")
     options = parser.parse_args()
     options.parts = options.parts.split(",")
-    options.sources = [path for path in sorted(BENCH.glob("kernels/*.cl")) if re.search(options.only, path.stem)]
+    options.sources = [path for path in sorted(options.kernels.glob("*.cl")) if re.search(options.only, path.stem)]
     if not options.sources or not set(options.parts) <= set(PARTS) or options.rounds < 1:
         parser.error("no kernel matches, a part is unknown, or there is no round")
     return options
