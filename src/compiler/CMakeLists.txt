@@ -7,6 +7,7 @@ function(sl_llvm_config variable)
 endfunction()
 
 sl_llvm_config(llvm_include --includedir)
+sl_llvm_config(llvm_programs --bindir)
 sl_llvm_config(llvm_libraries --link-static --libfiles native nvptx passes irreader bitreader linker object)
 
 # Linked statically: a client's LD_LIBRARY_PATH must not swap the LLVM that we run on.
@@ -14,9 +15,36 @@ add_library(sl_llvm INTERFACE)
 target_include_directories(sl_llvm SYSTEM INTERFACE ${llvm_include})
 target_link_libraries(sl_llvm INTERFACE ${llvm_libraries} stdc++ z zstd m ${CMAKE_DL_LIBS})
 
+find_path(SEALEVEL_SPIRV_GRAMMAR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(grammar ${generated}/compiler/spirv/enumerations.h ${generated}/compiler/spirv/tables.c)
+add_custom_command(
+    OUTPUT ${grammar}
+    COMMAND Python3::Interpreter spirv/grammar.py ${SEALEVEL_SPIRV_GRAMMAR} spirv/additions.txt
+            ${generated}/compiler/spirv
+    DEPENDS spirv/grammar.py spirv/additions.txt ${SEALEVEL_SPIRV_GRAMMAR}/spirv.core.grammar.json
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    VERBATIM)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c spirv/*.c lower/*.c builtins/*.c cpu/*.c ptx/*.c)
-add_library(sl_compiler STATIC ${sources})
+add_library(sl_compiler STATIC ${sources} ${grammar})
+target_include_directories(sl_compiler PUBLIC ${generated})
 target_link_libraries(sl_compiler PUBLIC sl_base sl_llvm)
 
 include(builtins/builtins.cmake OPTIONAL)
 include(ptx/ptx.cmake OPTIONAL)
+
+file(GLOB sources CONFIGURE_DEPENDS main/*.c)
+add_executable(sealevel-compiler ${sources})
+target_link_libraries(sealevel-compiler PRIVATE sl_compiler sl_program)
+# The build ID is part of the cache's key.
+target_link_options(sealevel-compiler PRIVATE LINKER:--build-id=sha1 LINKER:--gc-sections LINKER:--as-needed)
+set_target_properties(sealevel-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${SEALEVEL_LIBEXEC})
+install(TARGETS sealevel-compiler DESTINATION ${SEALEVEL_LIBEXEC})
+
+# lld links LLVM several times faster than the GNU linker.
+find_program(SEALEVEL_LLD ld.lld HINTS ${llvm_programs})
+if(SEALEVEL_LLD)
+    cmake_path(GET SEALEVEL_LLD PARENT_PATH lld_folder)
+    target_link_options(sl_llvm INTERFACE -B${lld_folder} -fuse-ld=lld)
+endif()

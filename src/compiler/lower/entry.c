@@ -1,0 +1,144 @@
+/* Lowers one kernel, wraps it in a function that reads the argument block, and inlines all that it calls. */
+#include "compiler/builtins/builtins.h"
+#include "compiler/lower/frontend.h"
+#include "compiler/lower/lowering.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { DYNAMIC_LOCAL_ALIGNMENT = 128 };
+
+static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, const struct sl_argument_info *argument)
+{
+    LLVMTypeRef byte = sl_int_type(l->c, CHAR_BIT);
+    LLVMValueRef place = sl_build_element_pointer(l, byte, block, sl_const_i64(l->c, argument->offset));
+    if (sl_by_value_type(l))
+        return place;
+    if (argument->kind == SL_ARGUMENT_LOCAL) {
+        LLVMValueRef offset = LLVMBuildLoad2(l->builder, sl_int_type(l->c, 64), place, "");
+        return sl_build_element_pointer(l, byte, sl_local_memory(l, SL_DYNAMIC_LOCAL_NAME, 0, DYNAMIC_LOCAL_ALIGNMENT),
+                                        offset);
+    }
+    const struct sl_type *type = sl_result_type(l);
+    return sl_load(l, type, place, SL_MIN(type->alignment, SL_ARGUMENT_BLOCK_ALIGNMENT));
+}
+
+static void initialise_local_memory(struct sl_lowering *l, const struct sl_entry_point *entry)
+{
+    LLVMBasicBlockRef after = sl_open_branch(l, LLVMBuildIsNull(l->builder, sl_local_linear_id(l), ""));
+    for (size_t n = 0; n < entry->initialised_locals.count; n++) {
+        struct sl_symbol **symbol = &entry->initialised_locals.items[n];
+        const struct sl_variable_info *info = &(*symbol)->variable;
+        LLVMValueRef first_value = sl_constant_memory(l, info->initial_bytes, info->size, info->alignment);
+        LLVMBuildMemCpy(l->builder, sl_variable_address(l, *symbol), info->alignment, first_value, info->alignment,
+                        sl_const_i64(l->c, info->size));
+    }
+    sl_close_branch(l, after);
+    sl_use_primitive(l, SL_PRIMITIVE_BARRIER, NULL, 0);
+}
+
+static void add_function_attribute(struct sl_compile *c, LLVMValueRef function, const char *name)
+{
+    sl_add_attribute(c, function, LLVMAttributeFunctionIndex, name, 0);
+}
+
+static LLVMValueRef declare_wrapper(struct sl_compile *c)
+{
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(c->context), SL_TYPES(sl_pointer_type(c)), false);
+    LLVMValueRef wrapper = LLVMAddFunction(c->module, SL_KERNEL_NAME, type);
+    LLVMSetValueName2(LLVMGetParam(wrapper, 0), "arguments", strlen("arguments"));
+    add_function_attribute(c, wrapper, "convergent");
+    add_function_attribute(c, wrapper, "nounwind");
+    sl_add_attribute(c, wrapper, 1, "noalias", 0);
+    sl_add_attribute(c, wrapper, 1, "readonly", 0);
+    sl_add_attribute(c, wrapper, 1, "align", SL_ARGUMENT_BLOCK_ALIGNMENT);
+    if (c->kernel->argument_bytes)
+        sl_add_attribute(c, wrapper, 1, "dereferenceable", c->kernel->argument_bytes);
+    return wrapper;
+}
+
+static LLVMValueRef build_wrapper(struct sl_lowering *l, const struct sl_entry_point *entry)
+{
+    const struct sl_kernel_info *kernel = l->c->kernel;
+    LLVMValueRef wrapper = declare_wrapper(l->c);
+    struct sl_frame frame;
+    struct sl_frame *outer = sl_enter_frame(l, &frame, wrapper);
+    LLVMValueRef *arguments = sl_arena_new(&l->c->arena, LLVMValueRef, kernel->argument_count);
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        sl_focus(l, entry->function->module, entry->function->inst + 1 + i);
+        arguments[i] = read_argument(l, LLVMGetParam(wrapper, 0), &kernel->arguments[i]);
+    }
+    sl_focus(l, entry->function->module, entry->inst);
+    LLVMValueRef function = sl_declare_function(l, entry->function);
+    if (entry->initialised_locals.count)
+        initialise_local_memory(l, entry);
+    sl_build_call(l->c, function, arguments, kernel->argument_count);
+    LLVMBuildRetVoid(l->builder);
+    l->frame = outer;
+    LLVMPositionBuilderAtEnd(l->builder, outer->prologue);
+    return wrapper;
+}
+
+static void define_functions(struct sl_lowering *l)
+{
+    for (size_t i = 0; i < l->pending.count; i++) {
+        struct sl_symbol *symbol = l->pending.items[i];
+        LLVMValueRef function = sl_declare_function(l, symbol);
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+        add_function_attribute(l->c, function, "nounwind");
+        add_function_attribute(l->c, function, "convergent");
+        add_function_attribute(l->c, function, symbol->recurses ? "noinline" : "alwaysinline");
+        sl_lower_function(l, symbol, function);
+    }
+}
+
+static bool reads_from(LLVMValueRef load, LLVMValueRef block)
+{
+    LLVMValueRef pointer = LLVMGetOperand(load, 0);
+    while (LLVMIsAGetElementPtrInst(pointer))
+        pointer = LLVMGetOperand(pointer, 0);
+    return pointer == block;
+}
+
+static bool is_inliner_marker(LLVMValueRef inst)
+{
+    const char *callee = LLVMIsAIntrinsicInst(inst) ? sl_name_of(LLVMGetCalledValue(inst)) : "";
+    return !strncmp(callee, "llvm.lifetime.", strlen("llvm.lifetime.")) ||
+           !strcmp(callee, "llvm.experimental.noalias.scope.decl");
+}
+
+/* Marks loads of arguments, and spares the targets the markers that inlining left. */
+static void tidy(struct sl_compile *c, LLVMValueRef kernel)
+{
+    unsigned invariant = LLVMGetMDKindIDInContext(c->context, "invariant.load", strlen("invariant.load"));
+    LLVMValueRef empty = LLVMMetadataAsValue(c->context, LLVMMDNodeInContext2(c->context, NULL, 0));
+    sl_foreach_function(function, c->module) {
+        sl_foreach_instruction(inst, function) {
+            if (is_inliner_marker(inst))
+                LLVMInstructionEraseFromParent(inst);
+            else if (LLVMIsALoadInst(inst) && reads_from(inst, LLVMGetParam(kernel, 0)))
+                LLVMSetMetadata(inst, invariant, empty);
+        }
+    }
+}
+
+LLVMValueRef sl_lower_kernel(struct sl_compile *c, const struct sl_linked_program *program)
+{
+    const struct sl_entry_point *entry = &program->entry_points.items[c->kernel - program->info.kernels];
+    struct sl_lowering l;
+    sl_lowering_init(&l, c, program);
+    l.may_contract = !entry->forbids_contraction;
+    l.sub_group_size = sl_sub_group_size(c);
+    LLVMValueRef kernel = build_wrapper(&l, entry);
+    define_functions(&l);
+    sl_lowering_finish(&l);
+    sl_link_builtins(c);
+    sl_describe_primitives(c);
+    sl_finish_stage(c, "lowered");
+
+    /* Each function is cleaned once, before it is copied to its callers. */
+    sl_run_passes(c, "function(sroa),always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce");
+    tidy(c, kernel);
+    sl_finish_stage(c, "inlined");
+    return kernel;
+}

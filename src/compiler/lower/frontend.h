@@ -1,0 +1,14 @@
+/* From SPIR-V to the form that compiler/primitives.h describes. */
+#pragma once
+
+#include "compiler/compile.h"
+
+struct sl_linked_program;
+
+/* Reads, links and lowers all of a program, and fails on whatever could not be compiled later. The result lives in the
+ * request's arena, and keeps pointers into `source`. */
+const struct sl_linked_program *sl_check_program(struct sl_compile *c, const struct sl_program_source *source);
+const struct sl_program_info *sl_linked_program_info(const struct sl_linked_program *program);
+
+/* Fills the request's empty module with `c->kernel`, one of the program's, and what it reaches. */
+LLVMValueRef sl_lower_kernel(struct sl_compile *c, const struct sl_linked_program *program);

@@ -1,0 +1,90 @@
+/* The functions and variables of a program's modules, and what the check finds out about them. None of it refers to
+ * LLVM's objects, so it serves every later request for the same program. */
+#pragma once
+
+#include "compiler/spirv/module.h"
+
+/* Flags of a function's usage, beyond enum sl_kernel_flag. */
+enum {
+    SL_KERNEL_FLAGS = (1 << 16) - 1,
+    SL_USES_MEETINGS = 1 << 16, /* barriers or collectives */
+    SL_USES_COLLECTIVE_SCRATCH = 1 << 17,
+    SL_USES_FENCES = 1 << 18,
+};
+
+/* What a function does: first by itself, and after sl_analyse_calls with all that it calls. */
+struct sl_usage {
+    uint32_t flags;
+    uint64_t instructions;
+    uint64_t private_bytes;
+    SL_ARRAY(struct sl_symbol *) references; /* a function for each call, and local variables */
+};
+
+enum sl_symbol_kind {
+    SL_SYMBOL_FUNCTION,
+    SL_SYMBOL_BUILT_IN,
+    SL_SYMBOL_LOCAL,
+    SL_SYMBOL_CONSTANT, /* each kernel carries a copy */
+    SL_SYMBOL_SHARED,   /* kernels use the runtime's one copy */
+};
+
+struct sl_symbol {
+    enum sl_symbol_kind kind;
+    const struct sl_spirv *module;
+    const struct sl_spirv_instruction *inst;
+    const struct sl_decorations *decorations;
+    struct sl_symbol *definition; /* what its uses bind to, often itself; NULL if no module defines it */
+    bool is_missed;               /* used, and without a definition */
+    uint32_t visit;               /* for walks over the references */
+
+    const struct sl_spirv_function *function;
+    struct sl_usage usage;
+    uint64_t token; /* the value of a pointer to it, or 0 if there can be none */
+    uint32_t call_depth;
+    bool is_kernel;
+    bool recurses; /* every cycle of calls has one such function, which is not inlined */
+
+    struct sl_variable_info variable;
+    struct sl_variable_relocation *relocations; /* those of `variable` */
+    struct sl_symbol **pointees;                /* one for each of them */
+    bool is_initialised;
+    uint32_t variable_index; /* in sl_program_info */
+};
+
+struct sl_entry_point {
+    struct sl_symbol *function;
+    const struct sl_spirv_instruction *inst;
+    const char *name;
+    SL_ARRAY(const struct sl_spirv_instruction *) modes;
+    bool forbids_contraction;
+    uint32_t flags; /* of its usage */
+    SL_ARRAY(struct sl_symbol *) initialised_locals;
+};
+
+struct sl_linked_program {
+    SL_ARRAY(struct sl_symbol *) symbols; /* in the order of the modules, and within each */
+    struct sl_map symbol_of;              /* by the instruction that defines it */
+    SL_ARRAY(struct sl_symbol *) addressable;
+    SL_ARRAY(struct sl_entry_point) entry_points; /* in the order of `info.kernels` */
+    struct sl_program_info info;
+};
+
+/* Reads the sources, and binds imports to exports. */
+struct sl_linked_program *sl_link_program(struct sl_compile *c, const struct sl_program_source *source);
+/* Lists imports, exports and function tokens, once the check knows what is used. */
+void sl_describe_linkage(struct sl_compile *c, struct sl_linked_program *program);
+/* Finds recursion, and adds to each function's usage that of its callees. */
+void sl_analyse_calls(struct sl_compile *c, struct sl_linked_program *program);
+
+static inline bool sl_is_import(const struct sl_symbol *symbol)
+{
+    return symbol->decorations->linkage_name && symbol->decorations->linkage == SpvLinkageTypeImport;
+}
+
+/* A definition that other modules can bind to. */
+static inline bool sl_is_export(const struct sl_symbol *symbol)
+{
+    uint32_t linkage = symbol->decorations->linkage;
+    return symbol->decorations->linkage_name && symbol->kind != SL_SYMBOL_BUILT_IN &&
+           (linkage == SpvLinkageTypeExport || linkage == SpvLinkageTypeLinkOnceODR);
+}
