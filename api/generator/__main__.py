@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import api_headers, ddi_headers, driver, loader, tables, tracing_headers, wrapping
+from . import api_headers, ddi_headers, driver, layers, loader, tables, tracing_headers, wrapping
 from .model import Registry
 from .parse import RegistryError, read_registry
 from .text import Files
@@ -26,6 +26,9 @@ PRODUCTS: dict[str, Callable[[Registry], Files]] = {
     "tables": tables.generate,
     "loader": loader.generate,
     "wrapping": wrapping.generate,
+    "signatures": layers.signatures,
+    "validation": layers.validation,
+    "tracing": layers.tracing,
 }
 
 

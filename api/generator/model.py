@@ -211,6 +211,7 @@ class Registry:
         self.tables = [table for api in apis for table in api.tables]
         self.functions = [f for api in apis for f in api.functions]
         self.handles = [name for api in apis for name in api.handles]
+        self.callbacks = [name for api in apis for name in api.callbacks]
         self.enums = {enum.value_type: enum for api in apis for enum in api.enums}
         self.structs = {struct.name: struct for api in apis for struct in api.structs}
         self.typedefs = {name: meaning for api in apis for name, meaning in api.typedefs.items()}

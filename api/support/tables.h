@@ -37,6 +37,8 @@ const char *sl_result_name(ze_result_t result);
 /* 0 for a type that the core API lacks. */
 size_t sl_structure_size(ze_structure_type_t stype);
 
+/* Whether a getter can answer for this version. */
+ze_result_t sl_table_check_request(ze_api_version_t version, const void *table);
 /* A getter's work. No size comes with `out`: it ends after the last slot that `version` knows. */
 ze_result_t sl_table_give(const struct sl_tables *from, enum sl_table table, ze_api_version_t version, void *out);
 /* A layer's getter: saves in `below` what `inout` holds, then gives the layer's own functions. */

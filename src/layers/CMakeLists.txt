@@ -1,0 +1,15 @@
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+sl_generate(signatures ${generated} OUTPUTS types.h signatures.c)
+add_library(sl_layer_common STATIC common/call.c common/layer.c ${generated}/types.h ${generated}/signatures.c)
+target_include_directories(sl_layer_common PUBLIC ${generated})
+target_link_libraries(sl_layer_common PUBLIC sl_api_support sl_portable)
+
+foreach(layer validation tracing)
+    sl_generate(${layer} ${generated}/${layer} OUTPUTS entry_points.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)
+    sl_add_drop_in(ze_${layer}_layer ${sources} ${generated}/${layer}/entry_points.c)
+    target_link_libraries(ze_${layer}_layer PRIVATE sl_layer_common)
+endforeach()
+
+# It keeps its records, and reports leaks, until the process ends, however often the loader is unloaded.
+target_link_options(ze_validation_layer PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:LINKER:-z,nodelete>)

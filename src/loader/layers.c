@@ -1,10 +1,12 @@
 #include "loader/layers.h"
 
 #include "base/portable/diagnostics.h"
+#include "base/settings.h"
 #include "loader/discovery.h"
 #include "loader/dispatch.h"
 #include "loader/loader.h"
 #include "support/component.h"
+#include <layers/sealevel_tracing.h>
 #include <layers/zel_tracing_ddi.h>
 #include <layers/zel_tracing_register_cb.h>
 #include <stdlib.h>
@@ -63,7 +65,7 @@ static void choose_top_layer(void)
 
 void sl_layers_open(void)
 {
-    if (sl_switch_is_on("ZE_ENABLE_VALIDATION_LAYER"))
+    if (sl_switch_is_on("ZE_ENABLE_VALIDATION_LAYER") || sl_setting_flag("SEALEVEL_VALIDATE", false))
         load(&validation, SL_LOG_WARNING);
     tracing_is_always_on = sl_switch_is_on("ZE_ENABLE_TRACING_LAYER") && load(&tracing, SL_LOG_WARNING);
     choose_top_layer();
@@ -191,13 +193,19 @@ ze_result_t ZE_APICALL zelTracerResetAllCallbacks(zel_tracer_handle_t hTracer)
     return reset ? reset(hTracer) : ZE_RESULT_ERROR_UNINITIALIZED;
 }
 
+ze_result_t ZE_APICALL sealevelTracerRegisterCallback(zel_tracer_handle_t hTracer, const char *pFunctionName,
+                                                      zel_tracer_reg_t callback_type,
+                                                      sealevel_tracer_callback_t pfnCallback)
+{
+    __typeof__(&sealevelTracerRegisterCallback) in_layer = sl_tracing_symbol("sealevelTracerRegisterCallback");
+    return in_layer ? in_layer(hTracer, pFunctionName, callback_type, pfnCallback) : ZE_RESULT_ERROR_UNINITIALIZED;
+}
+
 ze_result_t ZE_APICALL zelGetTracerApiProcAddrTable(ze_api_version_t version, zel_tracer_dditable_t *pDdiTable)
 {
-    if (!pDdiTable)
-        return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-    if (ZE_MAJOR_VERSION(version) != 1)
-        return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
-    *pDdiTable = (zel_tracer_dditable_t){zelTracerCreate, zelTracerDestroy, zelTracerSetPrologues,
-                                         zelTracerSetEpilogues, zelTracerSetEnabled};
-    return ZE_RESULT_SUCCESS;
+    ze_result_t result = sl_table_check_request(version, pDdiTable);
+    if (result == ZE_RESULT_SUCCESS)
+        *pDdiTable = (zel_tracer_dditable_t){zelTracerCreate, zelTracerDestroy, zelTracerSetPrologues,
+                                             zelTracerSetEpilogues, zelTracerSetEnabled};
+    return result;
 }

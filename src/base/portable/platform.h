@@ -29,6 +29,8 @@ bool sl_peek(const void *address, void *out, size_t size);
 
 uint64_t sl_process_id(void);
 uint64_t sl_thread_id(void);
+/* In bytes, or 0 if unknown. */
+uint64_t sl_resident_memory(void);
 /* The callers of this function, innermost first. */
 size_t sl_backtrace(void **frames, size_t capacity);
 

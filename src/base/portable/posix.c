@@ -77,6 +77,17 @@ uint64_t sl_thread_id(void)
     return (uint64_t)gettid();
 }
 
+uint64_t sl_resident_memory(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
 size_t sl_backtrace(void **frames, size_t capacity)
 {
     return (size_t)backtrace(frames, (int)capacity);

@@ -1,0 +1,177 @@
+/* Feeds the model of submitted work with what each call does to events. */
+#include "layers/validation/checkers.h"
+#include "layers/validation/streams.h"
+#include <pthread.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+void sl_events_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+void sl_events_unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+static void run_and_unlock(const struct sl_call *call)
+{
+    sl_streams_run(call);
+    sl_events_unlock();
+}
+
+static bool is_modelled(const struct sl_object *event)
+{
+    return event && event->event.is_modelled;
+}
+
+/* The steps of one call, which go to an immediate list's stream or into a regular list's recording. */
+struct appender {
+    const struct sl_checked_call *checked;
+    bool is_immediate;
+    bool has_lock;
+};
+
+static void append(struct appender *appender, struct sl_step step)
+{
+    struct sl_object *owner = appender->checked->objects[0];
+    if (!appender->is_immediate) {
+        sl_stream_record(owner, step);
+        return;
+    }
+    if (!appender->has_lock)
+        sl_events_lock();
+    appender->has_lock = true;
+    sl_stream_submit(owner, step);
+}
+
+static void append_events(struct appender *appender, enum sl_mark role, enum sl_step_kind kind)
+{
+    const struct sl_call *call = &appender->checked->call;
+    const struct sl_signature *signature = &sl_signatures[call->function];
+    for (unsigned set = signature->read_handles; set;) {
+        unsigned index = sl_next_parameter(&set);
+        if (!(signature->parameters[index].marks & role) || !appender->checked->objects[index])
+            continue;
+        struct sl_handles handles = sl_call_handles(call, index);
+        for (uint32_t i = 0; i < handles.count; i++) {
+            struct sl_object *event = sl_object_find(handles.items[i], SL_ZE_EVENT);
+            if (is_modelled(event))
+                append(appender,
+                       (struct sl_step){.kind = kind, .function = call->function, .event = sl_link_to(event)});
+        }
+    }
+}
+
+static void append_recording(struct appender *appender, const struct sl_object *list)
+{
+    const struct sl_stream *recording = list && list->work.state != SL_LIST_IMMEDIATE ? list->work.stream : NULL;
+    for (size_t i = 0; recording && i < recording->end; i++)
+        append(appender, recording->steps[i]);
+}
+
+static bool submits_lists(enum sl_function function)
+{
+    return function == SL_zeCommandQueueExecuteCommandLists ||
+           function == SL_zeCommandListImmediateAppendCommandListsExp ||
+           function == SL_zeCommandListImmediateAppendCommandListsWithParameters;
+}
+
+static void append_call(const struct sl_checked_call *checked, bool is_immediate)
+{
+    const struct sl_call *call = &checked->call;
+    struct appender appender = {checked, is_immediate, false};
+    append_events(&appender, SL_MARK_AWAITED, SL_STEP_WAIT);
+    if (is_immediate && submits_lists(call->function)) {
+        struct sl_handles lists = sl_call_handles(call, SL_SUBMITTED_LISTS);
+        for (uint32_t i = 0; i < lists.count; i++)
+            append_recording(&appender, sl_object_find(lists.items[i], SL_ZE_COMMAND_LIST));
+    }
+    if (call->function == SL_zeCommandListAppendEventReset)
+        append_events(&appender, SL_MARK_RESET, SL_STEP_RESET);
+    else
+        append_events(&appender, SL_MARK_SIGNALLED, SL_STEP_SIGNAL);
+    if (appender.has_lock)
+        run_and_unlock(call);
+}
+
+static void signal_from_host(const struct sl_call *call, struct sl_object *event)
+{
+    if (!is_modelled(event) || atomic_load_explicit(&event->event.is_signalled, memory_order_relaxed))
+        return;
+    sl_events_lock();
+    sl_event_signal(event);
+    run_and_unlock(call);
+}
+
+static void change_stream(const struct sl_checked_call *checked, void (*change)(struct sl_object *owner))
+{
+    sl_events_lock();
+    change(checked->objects[0]);
+    run_and_unlock(&checked->call);
+}
+
+void sl_events_before(const struct sl_checked_call *checked)
+{
+    enum sl_function function = checked->call.function;
+    struct sl_object *first = checked->objects[0];
+    if (!first)
+        return;
+    if (function == SL_zeCommandListDestroy || function == SL_zeCommandQueueDestroy)
+        change_stream(checked, sl_stream_free);
+    else if (function == SL_zeEventHostSignal)
+        signal_from_host(&checked->call, first);
+    else if ((sl_signatures[function].appends || submits_lists(function)) && first->work.state == SL_LIST_IMMEDIATE)
+        append_call(checked, true);
+}
+
+/* Another process may signal a shared event, and a wait for a counter-based one is for a signal already on its way. */
+static bool pool_can_be_modelled(const ze_event_pool_desc_t *desc)
+{
+    for (const ze_base_desc_t *node = desc->pNext; node; node = node->pNext) {
+        if (node->stype == ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)
+            return false;
+    }
+    return !(desc->flags & ZE_EVENT_POOL_FLAG_IPC);
+}
+
+static void set_modelled(const struct sl_checked_call *checked, bool value)
+{
+    struct sl_object *made = sl_made_object(checked);
+    if (made)
+        made->event.is_modelled = value;
+}
+
+static void copy_recording(const struct sl_object *from, struct sl_object *to)
+{
+    for (size_t i = 0; to && from->work.stream && i < from->work.stream->end; i++)
+        sl_stream_record(to, from->work.stream->steps[i]);
+}
+
+void sl_events_after(const struct sl_checked_call *checked, bool succeeded)
+{
+    const struct sl_call *call = &checked->call;
+    struct sl_object *first = checked->objects[0];
+    if (!first || !succeeded)
+        return;
+    switch (call->function) {
+    case SL_zeEventPoolCreate:
+        set_modelled(checked, pool_can_be_modelled(SL_ARGUMENT(call, 1, const ze_event_pool_desc_t *)));
+        break;
+    case SL_zeEventCreate: set_modelled(checked, is_modelled(first)); break;
+    case SL_zeCommandListCreateCloneExp: copy_recording(first, sl_made_object(checked)); break;
+    case SL_zeEventHostReset: atomic_store_explicit(&first->event.is_signalled, false, memory_order_relaxed); break;
+    case SL_zeEventQueryStatus:
+    case SL_zeEventHostSynchronize: signal_from_host(call, first); break;
+    case SL_zeCommandQueueSynchronize:
+    case SL_zeCommandListHostSynchronize: change_stream(checked, sl_stream_drain); break;
+    /* After a change to its events we no longer know what a list does. */
+    case SL_zeCommandListUpdateMutableCommandSignalEventExp:
+    case SL_zeCommandListUpdateMutableCommandWaitEventsExp:
+    case SL_zeCommandListReset: change_stream(checked, sl_stream_free); break;
+    default:
+        if (sl_signatures[call->function].appends && first->work.state == SL_LIST_OPEN)
+            append_call(checked, false);
+    }
+}

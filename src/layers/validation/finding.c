@@ -1,0 +1,97 @@
+#include "layers/validation/finding.h"
+
+#include "base/portable/diagnostics.h"
+#include "base/portable/platform.h"
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_REPEATS = 20, TEXT_SIZE = 2000 };
+
+static const char *const rule_names[SL_RULE_COUNT] = {
+    [SL_RULE_PARAMETER] = "parameter",
+    [SL_RULE_UNKNOWN_HANDLE] = "unknown-handle",
+    [SL_RULE_USE_AFTER_DESTROY] = "use-after-destroy",
+    [SL_RULE_DOUBLE_DESTROY] = "double-destroy",
+    [SL_RULE_WRONG_TYPE] = "wrong-type",
+    [SL_RULE_WRONG_CONTEXT] = "wrong-context",
+    [SL_RULE_PARENT_DESTROYED_FIRST] = "parent-destroyed-first",
+    [SL_RULE_LIST_STATE] = "list-state",
+    [SL_RULE_QUEUE_STATE] = "queue-state",
+    [SL_RULE_THREADS] = "threads",
+    [SL_RULE_EVENT_CYCLE] = "event-cycle",
+    [SL_RULE_VERSION] = "version",
+    [SL_RULE_PERFORMANCE] = "performance",
+};
+
+static _Thread_local char refusal[TEXT_SIZE];
+
+void sl_report(const char *text)
+{
+    sl_diagnose(SL_LOG_WARNING, "%s", text);
+    char *path = sl_environment_copy("SEALEVEL_VALIDATION_REPORT");
+    FILE *file = path ? fopen(path, "a") : NULL;
+    if (file) {
+        fprintf(file, "%s\n", text);
+        fclose(file);
+    } else if (path) {
+        sl_log(SL_LOG_WARNING, "cannot write to SEALEVEL_VALIDATION_REPORT, %s", path);
+    }
+    free(path);
+}
+
+ze_result_t sl_finding(const struct sl_call *call, enum sl_rule rule, ze_result_t result, const char *format, ...)
+{
+    static _Atomic uint64_t repeats[SL_FUNCTION_COUNT][SL_RULE_COUNT];
+    char detail[TEXT_SIZE - 100];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    const char *function = sl_functions[call->function].name;
+    if (result != ZE_RESULT_SUCCESS)
+        snprintf(refusal, sizeof refusal, "%.80s: %s", function, detail);
+
+    uint64_t count = ++repeats[call->function][rule];
+    if (count > MOST_REPEATS)
+        return result;
+    char text[2 * TEXT_SIZE];
+    snprintf(text, sizeof text, "[%s] %s: %s\n    called at %s%s%s%s", rule_names[rule], function, detail,
+             sl_site_place(sl_site_of(call)).characters, result == ZE_RESULT_SUCCESS ? "" : "; refused with ",
+             result == ZE_RESULT_SUCCESS ? "" : sl_result_name(result),
+             count == MOST_REPEATS ? "\n    further findings of this rule in this function are not shown" : "");
+    sl_report(text);
+    return result;
+}
+
+struct sl_text sl_describe(const struct sl_object *object)
+{
+    struct sl_text text;
+    snprintf(text.characters, sizeof text.characters, "%s %#" PRIxPTR ", %s by %s at %.450s",
+             sl_type_names[object->type], (uintptr_t)object->handle, object->was_created ? "made" : "given",
+             sl_functions[object->made.function].name, sl_site_place(object->made).characters);
+    return text;
+}
+
+struct sl_text sl_name_argument(const struct sl_call *call, unsigned index, uint32_t element)
+{
+    struct sl_text text;
+    const struct sl_parameter *parameter = &sl_signatures[call->function].parameters[index];
+    if (parameter->count < 0)
+        snprintf(text.characters, sizeof text.characters, "%s", parameter->name);
+    else
+        snprintf(text.characters, sizeof text.characters, "%s[%" PRIu32 "]", parameter->name, element);
+    return text;
+}
+
+void sl_describe_refusal(const char **description)
+{
+    if (description && refusal[0])
+        *description = refusal;
+}
+
+void sl_forget_refusal(void)
+{
+    refusal[0] = '\0';
+}

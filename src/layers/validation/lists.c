@@ -1,0 +1,180 @@
+/* The states of command lists and queues: what may be appended, submitted, reset and destroyed, and when. */
+#include "layers/validation/checkers.h"
+#include "layers/validation/finding.h"
+#include <inttypes.h>
+
+/* Work that the program watched through memory may be a moment from done, as its driver sees it. */
+static const uint64_t grace_nanoseconds = 20000000;
+
+static _Atomic uint64_t latest_submission;
+/* The latest submission that preceded any successful wait or query. The program may know that it has finished. */
+static _Atomic uint64_t latest_observed;
+
+static enum sl_list_state state_of(const struct sl_object *list)
+{
+    return list ? atomic_load_explicit(&list->work.state, memory_order_relaxed) : SL_LIST_UNKNOWN;
+}
+
+static ze_result_t refuse_list(const struct sl_call *call, unsigned index, uint32_t element,
+                               const struct sl_object *list, const char *complaint)
+{
+    return sl_finding(call, SL_RULE_LIST_STATE, ZE_RESULT_ERROR_INVALID_ARGUMENT, "%s %s\n    it is %s",
+                      sl_name_argument(call, index, element).characters, complaint, sl_describe(list).characters);
+}
+
+static ze_result_t require_closed(const struct sl_call *call, unsigned index, uint32_t element,
+                                  const struct sl_object *list)
+{
+    switch (state_of(list)) {
+    case SL_LIST_OPEN: return refuse_list(call, index, element, list, "must be closed first");
+    case SL_LIST_IMMEDIATE: return refuse_list(call, index, element, list, "must be a regular list, and is immediate");
+    default: return ZE_RESULT_SUCCESS;
+    }
+}
+
+static ze_result_t require_immediate(const struct sl_checked_call *checked)
+{
+    enum sl_list_state state = state_of(checked->objects[0]);
+    if (state == SL_LIST_OPEN || state == SL_LIST_CLOSED)
+        return refuse_list(&checked->call, 0, 0, checked->objects[0], "must be an immediate list");
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t check_ordinal(const struct sl_call *call, uint32_t element, const struct sl_object *list,
+                                 const struct sl_object *queue)
+{
+    if (!list || !queue || !list->work.knows_ordinal || !queue->work.knows_ordinal ||
+        list->work.ordinal == queue->work.ordinal)
+        return ZE_RESULT_SUCCESS;
+    return sl_finding(call, SL_RULE_QUEUE_STATE, ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                      "%s was made for queue group %" PRIu32 ", and is submitted to group %" PRIu32 "\n    it is %s",
+                      sl_name_argument(call, SL_SUBMITTED_LISTS, element).characters, list->work.ordinal,
+                      queue->work.ordinal, sl_describe(list).characters);
+}
+
+static ze_result_t check_submitted_lists(const struct sl_checked_call *checked)
+{
+    const struct sl_call *call = &checked->call;
+    struct sl_handles lists = sl_call_handles(call, SL_SUBMITTED_LISTS);
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    for (uint32_t i = 0; i < lists.count && result == ZE_RESULT_SUCCESS; i++) {
+        const struct sl_object *list = sl_object_find(lists.items[i], SL_ZE_COMMAND_LIST);
+        result = require_closed(call, SL_SUBMITTED_LISTS, i, list);
+        if (result == ZE_RESULT_SUCCESS)
+            result = check_ordinal(call, i, list, checked->objects[0]);
+    }
+    return result;
+}
+
+static ze_result_t check_fence(const struct sl_checked_call *checked)
+{
+    const struct sl_object *fence = checked->objects[SL_SUBMITTED_LISTS + 1];
+    const struct sl_object *owner = fence ? sl_link_follow(fence->parent) : NULL;
+    if (!owner || owner == checked->objects[0])
+        return ZE_RESULT_SUCCESS;
+    return sl_finding(&checked->call, SL_RULE_QUEUE_STATE, ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                      "hFence was made from another queue\n    it is %s", sl_describe(fence).characters);
+}
+
+/* A queue can only be asked about all its work, so this is sure only of the last submission to it. */
+static ze_result_t require_finished(const struct sl_checked_call *checked, const struct sl_object *queue)
+{
+    const struct sl_object *object = checked->objects[0];
+    uint64_t submission = object ? object->work.submission : 0;
+    ze_pfnCommandQueueSynchronize_t wait = sl_below.ze.CommandQueue.pfnSynchronize;
+    if (submission <= latest_observed || !queue || !queue->is_live || queue->type != SL_ZE_COMMAND_QUEUE ||
+        queue->work.submission != submission || !wait || wait(queue->handle, grace_nanoseconds) != ZE_RESULT_NOT_READY)
+        return ZE_RESULT_SUCCESS;
+    return sl_finding(&checked->call, object == queue ? SL_RULE_QUEUE_STATE : SL_RULE_LIST_STATE,
+                      ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
+                      "%s has work that was submitted and has not finished\n    it is %s",
+                      sl_name_argument(&checked->call, 0, 0).characters, sl_describe(object).characters);
+}
+
+ze_result_t sl_lists_check(const struct sl_checked_call *checked)
+{
+    const struct sl_call *call = &checked->call;
+    const struct sl_object *first = checked->objects[0];
+    ze_result_t result;
+    switch (call->function) {
+    case SL_zeCommandQueueExecuteCommandLists:
+        result = check_submitted_lists(checked);
+        return result == ZE_RESULT_SUCCESS ? check_fence(checked) : result;
+    case SL_zeCommandListImmediateAppendCommandListsExp:
+    case SL_zeCommandListImmediateAppendCommandListsWithParameters:
+        result = require_immediate(checked);
+        return result == ZE_RESULT_SUCCESS ? check_submitted_lists(checked) : result;
+    case SL_zeCommandListHostSynchronize: return require_immediate(checked);
+    case SL_zeCommandListCreateCloneExp: return require_closed(call, 0, 0, first);
+    case SL_zeCommandListReset:
+    case SL_zeCommandListDestroy: return require_finished(checked, first ? first->work.queue : NULL);
+    case SL_zeCommandQueueDestroy: return require_finished(checked, first);
+    default:
+        if (sl_signatures[call->function].appends && state_of(first) == SL_LIST_CLOSED)
+            return refuse_list(call, 0, 0, first, "is closed, and must be reset before more is appended");
+        return ZE_RESULT_SUCCESS;
+    }
+}
+
+static void note_creation(const struct sl_checked_call *checked, enum sl_list_state state, const uint32_t *ordinal)
+{
+    struct sl_object *made = sl_made_object(checked);
+    if (!made)
+        return;
+    made->work.state = state;
+    made->work.knows_ordinal = ordinal != NULL;
+    made->work.ordinal = ordinal ? *ordinal : 0;
+}
+
+static void note_submission(const struct sl_checked_call *checked)
+{
+    struct sl_object *queue = checked->objects[0];
+    if (!queue)
+        return;
+    uint64_t submission = ++latest_submission;
+    atomic_store_explicit(&queue->work.submission, submission, memory_order_relaxed);
+    struct sl_handles lists = sl_call_handles(&checked->call, SL_SUBMITTED_LISTS);
+    for (uint32_t i = 0; i < lists.count; i++) {
+        struct sl_object *list = sl_object_find(lists.items[i], SL_ZE_COMMAND_LIST);
+        if (list) {
+            atomic_store_explicit(&list->work.submission, submission, memory_order_relaxed);
+            atomic_store_explicit(&list->work.queue, queue, memory_order_relaxed);
+        }
+    }
+}
+
+static void set_regular_state(struct sl_object *list, enum sl_list_state state)
+{
+    if (state_of(list) == SL_LIST_OPEN || state_of(list) == SL_LIST_CLOSED)
+        atomic_store_explicit(&list->work.state, state, memory_order_relaxed);
+}
+
+void sl_lists_after(const struct sl_checked_call *checked)
+{
+    const struct sl_call *call = &checked->call;
+    switch (call->function) {
+    case SL_zeCommandListCreate:
+        note_creation(checked, SL_LIST_OPEN, &SL_ARGUMENT(call, 2, ze_command_list_desc_t *)->commandQueueGroupOrdinal);
+        break;
+    case SL_zeCommandListCreateImmediate:
+    case SL_zeCommandQueueCreate: /* a queue, too, starts what it is given at once */
+        note_creation(checked, SL_LIST_IMMEDIATE, &SL_ARGUMENT(call, 2, ze_command_queue_desc_t *)->ordinal);
+        break;
+    case SL_zeCommandListCreateCloneExp: note_creation(checked, SL_LIST_CLOSED, NULL); break;
+    case SL_zeCommandListClose: set_regular_state(checked->objects[0], SL_LIST_CLOSED); break;
+    case SL_zeCommandListReset: set_regular_state(checked->objects[0], SL_LIST_OPEN); break;
+    case SL_zeCommandQueueExecuteCommandLists: note_submission(checked); break;
+    case SL_zeCommandListHostSynchronize:
+    case SL_zeCommandQueueSynchronize:
+    case SL_zeDeviceSynchronize:
+    case SL_zeEventHostSynchronize:
+    case SL_zeEventQueryStatus:
+    case SL_zeEventQueryKernelTimestamp:
+    case SL_zeFenceHostSynchronize:
+    case SL_zeFenceQueryStatus:
+        if (latest_observed != latest_submission)
+            latest_observed = latest_submission;
+        break;
+    default: break;
+    }
+}

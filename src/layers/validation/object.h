@@ -1,0 +1,98 @@
+/* What the layer knows of each handle and allocation. A record outlives its object, to tell of its fate, until the
+ * address is used again or many more have died. Its memory is never freed, so it can be read without a lock. */
+#pragma once
+
+#include "layers/validation/site.h"
+#include <stdatomic.h>
+
+struct sl_object;
+
+/* A link that knows when its record has gone to another object. */
+struct sl_link {
+    struct sl_object *object;
+    uint64_t serial;
+};
+
+enum sl_list_state { SL_LIST_UNKNOWN, SL_LIST_OPEN, SL_LIST_CLOSED, SL_LIST_IMMEDIATE };
+
+/* Of a list or a queue. */
+struct sl_work_state {
+    _Atomic enum sl_list_state state;
+    bool knows_ordinal;
+    uint32_t ordinal;
+    _Atomic uint64_t submission;     /* the number of the latest that it took part in, or 0 */
+    struct sl_object *_Atomic queue; /* to which a list was submitted then */
+    struct sl_stream *stream;        /* for the events checker */
+};
+
+/* Of an event or a pool. The events checker's lock guards it. */
+struct sl_event_state {
+    bool is_modelled; /* we see all that signals or resets it */
+    atomic_bool is_signalled;
+    uint64_t signal_count;
+    uint32_t pending_signals;
+    struct sl_stream *signaller; /* the stream that holds all pending signals, or NULL */
+};
+
+struct sl_kernel_state {
+    _Atomic uintptr_t launcher;       /* a thread that is appending it now */
+    _Atomic uintptr_t setter;         /* the thread that last set an argument */
+    _Atomic uintptr_t overwritten;    /* a thread whose argument another has replaced since the last launch */
+    _Atomic uint64_t fresh_arguments; /* a bit for each that was set since the last launch */
+};
+
+struct sl_object {
+    struct sl_object *_Atomic next; /* in its bucket */
+    void *_Atomic handle;
+    _Atomic uint8_t type;
+    atomic_bool is_live;
+    _Atomic uint64_t serial;
+    void *_Atomic context;  /* NULL if it has none, or we do not know it */
+    _Atomic uintptr_t user; /* a thread that is in a call which needs it for itself */
+    union {
+        struct sl_work_state work;
+        struct sl_event_state event;
+        struct sl_kernel_state kernel;
+    };
+    bool was_created;   /* by the program, rather than given by a query */
+    uint32_t creations; /* not yet matched by a release */
+    uint32_t children;
+    struct sl_link parent;
+    struct sl_site made;
+    struct sl_site destroyed;
+    struct sl_object *next_dead;
+    bool is_in_dead_queue;
+};
+
+/* The record of a live object, or NULL. */
+struct sl_object *sl_object_find(const void *handle, enum sl_type type);
+
+static inline struct sl_link sl_link_to(struct sl_object *object)
+{
+    return (struct sl_link){object, object ? object->serial : 0};
+}
+
+static inline struct sl_object *sl_link_follow(struct sl_link link)
+{
+    return link.object && link.object->serial == link.serial && link.object->is_live ? link.object : NULL;
+}
+
+void sl_objects_lock(void);
+void sl_objects_unlock(void);
+
+/* The rest need the lock. */
+
+/* The record that says most about a handle that sl_object_find does not know: a live one of another type, else the
+ * dead one of this type. */
+struct sl_object *sl_object_explain(const void *handle, enum sl_type type);
+/* NULL if memory ran out. */
+struct sl_object *sl_object_add(void *handle, enum sl_type type, struct sl_object *parent, struct sl_site made,
+                                bool is_new);
+void sl_object_release(struct sl_object *object, struct sl_site destroyed);
+/* Takes back a release that the driver refused. */
+void sl_object_restore(struct sl_object *object);
+
+/* Every live object in no order, starting with `previous` NULL. */
+struct sl_object *sl_next_live_object(const struct sl_object *previous);
+uint64_t sl_latest_serial(void);
+uint64_t sl_live_object_count(enum sl_type type);

@@ -1,0 +1,40 @@
+/* A model of submitted work, in which every command takes no time. A queue or an immediate list is a stream of steps
+ * that start in order, so a wait holds up all behind it. What is left when the model has run as far as it can is
+ * waiting for the host, or for ever. Where the model is unsure it lets work pass. The events checker's lock guards it.
+ */
+#pragma once
+
+#include "layers/validation/object.h"
+
+enum sl_step_kind { SL_STEP_WAIT, SL_STEP_SIGNAL, SL_STEP_RESET };
+
+struct sl_step {
+    enum sl_step_kind kind;
+    enum sl_function function;
+    struct sl_link event;
+    uint64_t signals_before; /* for a submitted wait: the event's count then, which any later signal changes */
+};
+
+/* For a regular list, the steps that it holds. For the others, those that are held up. */
+struct sl_stream {
+    struct sl_object *owner;
+    struct sl_step *steps;
+    size_t first;
+    size_t end;
+    size_t capacity;
+    struct sl_stream *next_blocked;
+    bool is_blocked;
+    bool was_reported;
+    uint64_t visit;
+};
+
+/* Adds a step without running it. This needs no lock, if the caller has the list for itself. */
+bool sl_stream_record(struct sl_object *owner, struct sl_step step);
+void sl_stream_submit(struct sl_object *owner, struct sl_step step);
+/* The host has seen the stream's work finish. */
+void sl_stream_drain(struct sl_object *owner);
+void sl_stream_free(struct sl_object *owner);
+
+void sl_event_signal(struct sl_object *event);
+/* Runs the streams as far as they go, and reports, as a finding in `call`, any that now wait for each other. */
+void sl_streams_run(const struct sl_call *call);

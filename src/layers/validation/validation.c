@@ -1,0 +1,151 @@
+#include "layers/validation/validation.h"
+
+#include "base/portable/diagnostics.h"
+#include "base/portable/platform.h"
+#include "base/settings.h"
+#include "layers/validation/checkers.h"
+#include "layers/validation/finding.h"
+#include "support/component.h"
+
+struct sl_checkers sl_checkers;
+
+static void before_fork(void)
+{
+    sl_events_lock();
+    sl_objects_lock();
+}
+
+static void after_fork(void)
+{
+    sl_objects_unlock();
+    sl_events_unlock();
+}
+
+static void after_fork_in_child(void)
+{
+    sl_leaks_forget();
+    after_fork();
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    sl_diagnostics_open();
+    bool all = sl_setting_flag("SEALEVEL_VALIDATE", false);
+    struct sl_checkers on = {
+        .parameters = all || sl_switch_is_on("ZE_ENABLE_PARAMETER_VALIDATION"),
+        .lifetime = all || sl_switch_is_on("ZE_ENABLE_HANDLE_LIFETIME"),
+        .threads = all || sl_switch_is_on("ZE_ENABLE_THREADING_VALIDATION"),
+        .events = all || sl_switch_is_on("ZEL_ENABLE_EVENTS_CHECKER"),
+        .leaks = all || sl_switch_is_on("ZEL_ENABLE_BASIC_LEAK_CHECKER"),
+        .certification = sl_switch_is_on("ZEL_ENABLE_CERTIFICATION_CHECKER"),
+        .performance = sl_switch_is_on("ZEL_ENABLE_PERFORMANCE_CHECKER"),
+        .resources = sl_switch_is_on("ZEL_ENABLE_SYSTEM_RESOURCE_TRACKER_CHECKER"),
+        .call_log = sl_diagnostics_enabled(SL_LOG_DEBUG),
+    };
+    on.tracks_objects = on.lifetime || on.threads || on.events || on.leaks || on.resources;
+    sl_checkers = on;
+    if (on.certification)
+        sl_certification_start();
+    if (on.resources)
+        sl_resources_start();
+    sl_at_fork(before_fork, after_fork, after_fork_in_child);
+}
+
+/* The objects are not freed: at exit, other threads may still be making calls. */
+__attribute__((destructor)) static void finish(void)
+{
+    if (sl_checkers.leaks)
+        sl_leaks_report();
+}
+
+ze_result_t ZE_APICALL zelLoaderGetVersion(zel_component_version_t *version)
+{
+    return sl_describe_component("validation layer", version);
+}
+
+ze_result_t sl_refuse_parameter(const struct sl_call *call, ze_result_t result, const char *reason)
+{
+    return sl_finding(call, SL_RULE_PARAMETER, result, "%s", reason);
+}
+
+bool sl_chain_loops(const void *first)
+{
+    const ze_base_desc_t *slow = first;
+    for (const ze_base_desc_t *fast = first; fast && fast->pNext;) {
+        fast = ((const ze_base_desc_t *)fast->pNext)->pNext;
+        slow = slow->pNext;
+        if (fast == slow)
+            return true;
+    }
+    return false;
+}
+
+static void log_call(const struct sl_call *call, const char *outcome)
+{
+    char text[1024];
+    sl_call_format(call, text, sizeof text);
+    sl_diagnose(SL_LOG_DEBUG, "%s%s%s", text, outcome ? " = " : "", outcome ? outcome : "");
+}
+
+static ze_result_t check_objects(struct sl_checked_call *checked)
+{
+    ze_result_t result = sl_lifetime_check(checked);
+    if (result == ZE_RESULT_SUCCESS && sl_checkers.lifetime)
+        result = sl_lists_check(checked);
+    if (result != ZE_RESULT_SUCCESS)
+        return result;
+    if (sl_checkers.threads)
+        sl_threads_enter(checked);
+    /* Before the driver, which may block on the very deadlock that we are looking for. */
+    if (sl_checkers.events)
+        sl_events_before(checked);
+    sl_lifetime_before(checked);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_validate_before(struct sl_checked_call *checked)
+{
+    if (sl_checkers.call_log)
+        log_call(&checked->call, NULL);
+    if (sl_checkers.certification) {
+        ze_result_t result = sl_certification_check(&checked->call);
+        if (result != ZE_RESULT_SUCCESS)
+            return result;
+    }
+    return sl_checkers.tracks_objects ? check_objects(checked) : ZE_RESULT_SUCCESS;
+}
+
+static void follow_objects(struct sl_checked_call *checked, uintptr_t result, bool succeeded)
+{
+    if (sl_checkers.threads)
+        sl_threads_leave(checked);
+    sl_lifetime_after(checked, result, succeeded);
+    if (succeeded)
+        sl_lists_after(checked);
+    if (sl_checkers.events)
+        sl_events_after(checked, succeeded);
+    if (succeeded && sl_checkers.resources)
+        sl_resources_after(checked);
+}
+
+void sl_validate_after(struct sl_checked_call *checked, uintptr_t result)
+{
+    const struct sl_call *call = &checked->call;
+    bool has_code = sl_signatures[call->function].returns_result;
+    bool succeeded = !has_code || result == ZE_RESULT_SUCCESS;
+    if (sl_checkers.tracks_objects)
+        follow_objects(checked, result, succeeded);
+    if (succeeded && sl_checkers.certification)
+        sl_certification_after(call);
+    if (succeeded && sl_checkers.performance)
+        sl_performance_advise(call);
+    if (sl_checkers.call_log && has_code)
+        log_call(call, sl_result_name((ze_result_t)result));
+
+    if (call->function == SL_zerGetLastErrorDescription || call->function == SL_zeDriverGetLastErrorDescription) {
+        if (succeeded)
+            sl_describe_refusal(SL_ARGUMENT(call, sl_signatures[call->function].parameter_count - 1, const char **));
+    } else if (!succeeded && result != ZE_RESULT_NOT_READY) {
+        sl_forget_refusal();
+    }
+}

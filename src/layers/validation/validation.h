@@ -1,0 +1,37 @@
+/* What happens around each call. The parameter checks are generated; the other checkers are called from here. */
+#pragma once
+
+#include "layers/common/call.h"
+#include "layers/common/layer.h"
+
+struct sl_checkers {
+    bool parameters;
+    bool lifetime; /* also the state of lists and queues */
+    bool threads;
+    bool events;
+    bool leaks;
+    bool certification;
+    bool performance;
+    bool resources;
+    bool call_log;
+    bool tracks_objects; /* for one of the above */
+};
+
+extern struct sl_checkers sl_checkers;
+
+struct sl_checked_call {
+    struct sl_call call;
+    /* For each parameter that is one handle, its object, or NULL if there is none or it is not tracked. */
+    struct sl_object *objects[SL_MOST_PARAMETERS];
+    struct sl_object *released;
+    bool has_created;
+    uint32_t room;    /* in the array of handles that the call fills */
+    uint16_t claimed; /* a bit for each parameter whose object this thread has marked as in use */
+};
+
+/* A call that this refuses does not reach the driver, nor sl_validate_after. */
+ze_result_t sl_validate_before(struct sl_checked_call *checked);
+void sl_validate_after(struct sl_checked_call *checked, uintptr_t result);
+
+ze_result_t sl_refuse_parameter(const struct sl_call *call, ze_result_t result, const char *reason);
+bool sl_chain_loops(const void *first);
