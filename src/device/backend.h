@@ -23,14 +23,14 @@ struct sl_memory {
     /* Never NULL. Host memory serves every device, and shared memory starts on this one. */
     struct sl_backend_device *device;
     uint64_t size;      /* from 1 to max_allocation_bytes, or more under the relaxed limits */
-    uint64_t alignment; /* a power of two from 64 to SL_MAX_ALIGNMENT */
+    uint64_t alignment; /* a power of two from SL_MIN_ALIGNMENT to SL_MAX_ALIGNMENT */
     /* Set by `allocate`. */
     void *address;
     uint64_t page_size;
     uintptr_t origin[2]; /* for the back end to find its block again */
 };
 
-enum { SL_MAX_ALIGNMENT = 1 << 30, SL_MAX_DEVICES = 32 };
+enum { SL_MIN_ALIGNMENT = 128, SL_MAX_ALIGNMENT = 1 << 30, SL_MAX_DEVICES = 32 };
 
 struct sl_code_request {
     const struct sl_kernel_info *kernel; /* outlives the loaded code */

@@ -27,6 +27,7 @@ struct sl_launch {
     uint32_t global_offset[3];
     uint32_t dynamic_local_bytes;
     bool cooperative;
+    bool follows_pointers; /* to allocations that no argument names */
     /* If set, three group counts that are read when the launch runs, in place of `group_count`. */
     const uint32_t *indirect_counts;
     /* If set, the launch runs only if `indirect_index` is below this value at that time. */
@@ -38,8 +39,7 @@ struct sl_copy_end {
     void *address; /* of the first byte */
     uint64_t row_pitch;
     uint64_t slice_pitch;
-    /* ZE_MEMORY_TYPE_UNKNOWN for memory that the driver did not allocate, such as malloc's. It is not looked up, and
-     * always unknown, on a device with sl_capabilities.system_access. */
+    /* ZE_MEMORY_TYPE_UNKNOWN for memory that the driver did not allocate, such as malloc's. */
     ze_memory_type_t type;
 };
 

@@ -1,6 +1,7 @@
 #include "device/wait.h"
 
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@ enum {
     /* The kernel wakes a sleeper late by about this many nanoseconds, so the end of a timeout is spent spinning. */
     WAKE_DELAY = 150000,
     LOCK_SPINS = 100,
+    SPIN_TIME = 200000,
+    SPINS_PER_YIELD = 256,
 };
 
 static uint64_t read_clock(clockid_t clock)
@@ -58,6 +61,23 @@ bool sl_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
 void sl_futex_wake(_Atomic uint32_t *word, int count)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);
+}
+
+bool sl_spin_once(struct sl_spin *spin)
+{
+    if (spin->rounds < SPINS_PER_YIELD) {
+        spin->rounds++;
+        sl_relax();
+        return true;
+    }
+    uint64_t now = sl_clock_now();
+    if (!spin->until)
+        spin->until = now + SPIN_TIME;
+    if (now >= spin->until)
+        return false;
+    spin->rounds = 0;
+    sched_yield();
+    return true;
 }
 
 void sl_lock_contended(struct sl_lock *lock)

@@ -6,6 +6,9 @@
 
 #define SL_FOREVER UINT64_MAX
 
+/* What threads write independently lies this far apart. Many processors fetch lines of 64 bytes in pairs. */
+enum { SL_CACHE_LINE = 128 };
+
 /* CLOCK_MONOTONIC in nanoseconds. */
 uint64_t sl_clock_now(void);
 /* CLOCK_MONOTONIC_RAW in nanoseconds: the host's half of a pair of timestamps. */
@@ -26,6 +29,15 @@ static inline void sl_relax(void)
     __asm__ volatile("isb");
 #endif
 }
+
+/* The start of a wait, which is often all of it. A zeroed one has not begun. */
+struct sl_spin {
+    uint32_t rounds;
+    uint64_t until;
+};
+
+/* Lets a moment pass, and now and then another thread run. False once it is better to sleep. */
+bool sl_spin_once(struct sl_spin *spin);
 
 /* A lock for short stretches, which costs one atomic operation each way. A zeroed one is open. */
 struct sl_lock {

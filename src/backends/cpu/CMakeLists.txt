@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+sl_add_driver(cpu SOURCES ${sources} LIBRARIES ${CMAKE_DL_LIBS})

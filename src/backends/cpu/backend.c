@@ -1,0 +1,57 @@
+#include "backends/cpu/cpu.h"
+
+#include "backends/cpu/code.h"
+#include "backends/cpu/launch.h"
+#include "backends/cpu/pool.h"
+
+struct sl_cpu sl_cpu;
+
+static ze_result_t open_cpu(struct sl_backend_device **devices, uint32_t *count)
+{
+    sl_cpu_describe(&sl_cpu);
+    devices[0] = &sl_cpu.device;
+    *count = 1;
+    return ZE_RESULT_SUCCESS;
+}
+
+static bool resume_after_fork(void)
+{
+    sl_cpu_memory_resume_after_fork();
+    sl_launch_resume_after_fork();
+    sl_pool_resume_after_fork();
+    return true;
+}
+
+static ze_result_t read_clock(struct sl_backend_device *device, uint64_t *now)
+{
+    (void)device;
+    *now = sl_clock_raw();
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
+                                            uint32_t dynamic_local_bytes, uint32_t *count)
+{
+    (void)code, (void)group_size, (void)dynamic_local_bytes;
+    *count = sl_cpu.thread_count;
+    return sl_pool_start_workers(sl_cpu.thread_count);
+}
+
+const struct sl_backend sl_backend = {
+    .name = "cpu",
+    .open = open_cpu,
+    .resume_after_fork = resume_after_fork,
+    .read_clock = read_clock,
+    .allocate = sl_cpu_allocate,
+    .free = sl_cpu_free,
+    .choose_variant = sl_code_choose_variant,
+    .load_code = sl_code_load,
+    .unload_code = sl_code_unload,
+    .count_cooperative_groups = count_cooperative_groups,
+    .create_stream = sl_stream_create,
+    .submit = sl_stream_submit,
+    .submit_batch = sl_stream_submit_batch,
+    .mark = sl_stream_mark,
+    .depend = sl_stream_depend,
+    .wait = sl_pool_wait,
+};

@@ -1,0 +1,129 @@
+#include "backends/cpu/cpu.h"
+
+#include "backends/cpu/machine.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "device/uuid.h"
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    MAX_GROUP_SIZE = 4096,
+    MAX_LOCAL_MEMORY = 256 << 10,
+    QUEUES_PER_GROUP = 8,
+    FULL_ACCESS = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
+                  ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC,
+};
+
+/* Lowers the processor's vector width to that of the instruction set which the user asks for. */
+static const char *choose_architecture(struct sl_processor *processor)
+{
+    enum { HOST, AVX2, SSE4, SCALAR };
+    static const char *const names[] = {"host", "avx2", "sse4", "scalar", NULL};
+    int choice = sl_setting_choice("SEALEVEL_CPU_ISA", names, HOST);
+#if defined(__x86_64__)
+    bool is_available = choice != AVX2 || processor->vector_bits >= 256;
+#else
+    bool is_available = choice == HOST || choice == SCALAR;
+#endif
+    if (!is_available) {
+        sl_log(SL_LOG_WARNING, "SEALEVEL_CPU_ISA is ignored: this processor has no %s", names[choice]);
+        return names[HOST];
+    }
+    if (choice == AVX2 || choice == SSE4)
+        processor->vector_bits = choice == AVX2 ? 256 : 128;
+    return names[choice];
+}
+
+static void describe_vectors(struct sl_capabilities *caps, uint32_t bits)
+{
+    caps->simd_width = bits / 32;
+    /* Halves are computed as floats. */
+    caps->native_widths = (struct sl_vector_widths){.chars = bits / 8,
+                                                    .shorts = bits / 16,
+                                                    .ints = bits / 32,
+                                                    .longs = bits / 64,
+                                                    .halves = bits / 32,
+                                                    .floats = bits / 32,
+                                                    .doubles = bits / 64};
+    /* The compiler fills the lanes with work-items, so a kernel gains nothing from vector types. */
+    caps->preferred_widths = (struct sl_vector_widths){1, 1, 1, 1, 1, 1, 1};
+}
+
+static void describe_cores(struct sl_capabilities *caps, uint32_t thread_count)
+{
+    uint32_t per_core = sl_machine_threads_per_core();
+    caps->threads_per_unit = thread_count % per_core ? 1 : per_core;
+    caps->slices = 1;
+    caps->sub_slices_per_slice = thread_count / caps->threads_per_unit;
+    caps->units_per_sub_slice = 1;
+    caps->local_memory_per_sub_slice = MAX_LOCAL_MEMORY * caps->threads_per_unit;
+    caps->clock_mhz = sl_machine_clock_mhz();
+}
+
+static void describe_memory(struct sl_capabilities *caps)
+{
+    caps->memory_name = "System memory";
+    caps->memory_bytes = caps->max_allocation_bytes = sl_machine_usable_memory();
+    caps->memory_bus_bits = 64; /* of one channel; only root may ask how many there are */
+    caps->host_access = caps->device_access = caps->shared_access = FULL_ACCESS;
+    caps->cross_device_access = caps->system_access = FULL_ACCESS;
+
+    static const int levels[] = {_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE};
+    for (size_t i = 0; i < SL_COUNT(levels); i++) {
+        char path[64];
+        /* Entry 1 is the instruction cache. */
+        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%zu/size", i + (i > 0));
+        uint64_t size = sl_read_number(path, "") << 10 ?: (uint64_t)SL_MAX(sysconf(levels[i]), 0);
+        if (size)
+            caps->cache_bytes[caps->cache_count++] = size;
+    }
+    caps->cache_line_bytes = (uint32_t)SL_MAX(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64);
+}
+
+static void describe_launches(struct sl_capabilities *caps)
+{
+    for (int i = 0; i < 3; i++) {
+        caps->max_group_size[i] = MAX_GROUP_SIZE;
+        caps->max_group_count[i] = UINT32_MAX;
+    }
+    caps->suggested_group_size = 256;
+    caps->max_argument_bytes = 64 << 10;
+    caps->printf_buffer_bytes = UINT32_MAX; /* output is written at once */
+    caps->indirect_launches = true;
+    caps->queue_groups[0] = (struct sl_queue_group){ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+                                                        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+                                                        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
+                                                    QUEUES_PER_GROUP};
+    caps->queue_groups[1] = (struct sl_queue_group){ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY, QUEUES_PER_GROUP};
+    caps->queue_group_count = 2;
+}
+
+void sl_cpu_describe(struct sl_cpu *cpu)
+{
+    static struct sl_processor processor;
+    struct sl_capabilities *caps = &cpu->device.capabilities;
+    sl_machine_identify(&processor);
+    sched_getaffinity(0, sizeof cpu->affinity, &cpu->affinity);
+    cpu->page_size = (size_t)sysconf(_SC_PAGESIZE);
+    cpu->thread_count = (uint32_t)sl_setting_number("SEALEVEL_CPU_THREADS", 1, SL_CPU_MAX_THREADS, 0)
+                            ?: sl_machine_usable_threads(&cpu->affinity);
+
+    snprintf(caps->name, sizeof caps->name, "%s (Sealevel CPU)", processor.name);
+    sl_derive_uuid(caps->uuid, "Sealevel CPU", processor.name);
+    caps->type = sl_setting_flag("SEALEVEL_CPU_AS_GPU", false) ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU;
+    caps->flags = ZE_DEVICE_PROPERTY_FLAG_INTEGRATED | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
+    caps->vendor_id = processor.vendor_id;
+    const char *architecture = choose_architecture(&processor);
+    caps->target = (struct sl_target){.kind = SL_TARGET_CPU,
+                                      .architecture = architecture,
+                                      .fingerprint = processor.fingerprint,
+                                      .sub_group_sizes = 8 + 16 + 32,
+                                      .default_sub_group_size = processor.vector_bits == 512 ? 16 : 8,
+                                      .max_group_size = MAX_GROUP_SIZE,
+                                      .max_local_memory = MAX_LOCAL_MEMORY};
+    describe_vectors(caps, processor.vector_bits);
+    describe_cores(caps, cpu->thread_count);
+    describe_memory(caps);
+    describe_launches(caps);
+}

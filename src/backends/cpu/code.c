@@ -1,0 +1,84 @@
+#include "backends/cpu/code.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+void sl_code_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant)
+{
+    (void)cooperative;
+    if (!(kernel->flags & SL_KERNEL_USES_GROUPS))
+        memset(variant->group_size, 0, sizeof variant->group_size);
+    variant->flags &= SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET;
+}
+
+static void *resolve(const struct sl_code_request *request, const struct sl_import *import, char *image)
+{
+    switch (import->kind) {
+    case SL_IMPORT_IMAGE: return image;
+    case SL_IMPORT_VARIABLE:
+        return import->variable < request->variable_count ? request->variables[import->variable] : NULL;
+    case SL_IMPORT_FUNCTION: return sl_find_host_function(import->function);
+    }
+    return NULL;
+}
+
+static ze_result_t fill_image(const struct sl_code_request *request, char *image)
+{
+    const struct sl_code *code = request->code;
+    memcpy(image, code->bytes, code->size);
+    for (uint32_t i = 0; i < code->import_count; i++) {
+        const struct sl_import *import = &code->imports[i];
+        uint64_t value;
+        void *address = resolve(request, import, image);
+        if (!address || import->offset + sizeof value > code->size)
+            return sl_error(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "the code of %s needs %s, which the driver lacks",
+                            request->kernel->name,
+                            import->kind == SL_IMPORT_FUNCTION ? import->function : "a variable");
+        memcpy(&value, image + import->offset, sizeof value);
+        value += (uintptr_t)address;
+        memcpy(image + import->offset, &value, sizeof value);
+    }
+    __builtin___clear_cache(image, image + code->size);
+    if (mprotect(image, code->size, PROT_READ | PROT_EXEC) != 0)
+        return sl_error(errno == ENOMEM ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
+                        "the system does not let this process run generated code: %m");
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_request *request,
+                         struct sl_device_code **code)
+{
+    const struct sl_code *compiled = request->code;
+    if (compiled->scratch_bytes > device->capabilities.memory_bytes / sl_cpu.thread_count)
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                        "the private memory of %s does not fit into the machine's", request->kernel->name);
+    struct sl_device_code *loaded = malloc(sizeof *loaded);
+    if (!loaded)
+        return sl_out_of_memory("a kernel's code");
+    char *image = mmap(NULL, compiled->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (image == MAP_FAILED) {
+        free(loaded);
+        return sl_out_of_memory("a kernel's code");
+    }
+    *loaded = (struct sl_device_code){.entry = (sl_cpu_entry *)(void *)(image + compiled->entry_offset),
+                                      .kernel_flags = request->kernel->flags,
+                                      .lanes = SL_MAX(compiled->lanes, 1),
+                                      .scratch_bytes = compiled->scratch_bytes,
+                                      .image = image,
+                                      .image_size = compiled->size};
+    ze_result_t result = fill_image(request, image);
+    if (result != ZE_RESULT_SUCCESS) {
+        sl_code_unload(loaded);
+        return result;
+    }
+    *code = loaded;
+    return ZE_RESULT_SUCCESS;
+}
+
+void sl_code_unload(struct sl_device_code *code)
+{
+    munmap(code->image, code->image_size);
+    free(code);
+}

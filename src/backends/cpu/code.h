@@ -1,0 +1,22 @@
+/* A kernel's machine code, mapped into the process. */
+#pragma once
+
+#include "backends/cpu/cpu.h"
+#include "program/cpu_abi.h"
+
+struct sl_device_code {
+    sl_cpu_entry *entry;
+    uint32_t kernel_flags; /* enum sl_kernel_flag */
+    uint32_t lanes;
+    uint64_t scratch_bytes;
+    void *image;
+    size_t image_size;
+};
+
+void sl_code_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant);
+ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_request *request,
+                         struct sl_device_code **code);
+void sl_code_unload(struct sl_device_code *code);
+
+/* The host function that an image imports under this name, or NULL. */
+void *sl_find_host_function(const char *name);

@@ -1,0 +1,71 @@
+/* An application's thread waits for a stream. Without a timeout it works meanwhile, but only on what it waits for: any
+ * other kernel might be waiting for this very thread. */
+#include "backends/cpu/pool.h"
+
+#include "base/log.h"
+
+static bool run_stream(struct sl_stream *stream, uint64_t point)
+{
+    if (!sl_stream_is_ready(stream) || !sl_stream_claim(stream))
+        return false;
+    sl_float_mode mode = sl_float_mode_enter();
+    sl_stream_run(stream, point, sl_thread_current());
+    sl_float_mode_leave(mode);
+    if (sl_stream_is_ready(stream))
+        sl_pool_announce_stream(stream);
+    return true;
+}
+
+static bool join_job(struct sl_stream *stream, uint64_t point)
+{
+    if (!sl_gate_enter(&stream->gate))
+        return false;
+    if (stream->completed < point) {
+        sl_float_mode mode = sl_float_mode_enter();
+        sl_gate_help(&stream->gate, sl_thread_current());
+        sl_float_mode_leave(mode);
+    }
+    sl_gate_leave(&stream->gate);
+    return true;
+}
+
+/* Works on the stream, or on the one that blocks it. Returns whether there was anything to do. */
+static bool help(struct sl_stream *stream, uint64_t point)
+{
+    while (stream) {
+        uint64_t completed = stream->completed;
+        if (completed >= point)
+            return false;
+        if (run_stream(stream, point) || join_job(stream, point))
+            return true;
+        struct sl_stream *other = stream->blocked_on;
+        point = stream->blocked_until;
+        stream = stream->completed == completed ? other : NULL;
+    }
+    return false;
+}
+
+static ze_result_t report_failure(struct sl_stream *stream, uint64_t point)
+{
+    uint64_t failed_at = atomic_load_explicit(&stream->failed_at, memory_order_relaxed);
+    if (!failed_at || failed_at > point || !atomic_compare_exchange_strong(&stream->failed_at, &failed_at, 0))
+        return ZE_RESULT_SUCCESS;
+    sl_log(SL_LOG_WARNING, "a kernel did not run: there was no memory for its private and local variables");
+    return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "no memory for a kernel's private and local variables");
+}
+
+ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
+{
+    if (deadline != SL_FOREVER && stream->completed < point && !stream->is_claimed)
+        sl_pool_hurry();
+    struct sl_spin spin = {0};
+    while (stream->completed < point) {
+        if (deadline == SL_FOREVER && help(stream, point))
+            spin = (struct sl_spin){0};
+        else if (deadline != SL_FOREVER && (deadline == 0 || sl_clock_now() >= deadline))
+            return ZE_RESULT_NOT_READY;
+        else if (!sl_spin_once(&spin))
+            sl_stream_sleep(stream, point, deadline);
+    }
+    return report_failure(stream, point);
+}

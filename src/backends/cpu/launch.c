@@ -1,0 +1,125 @@
+#include "backends/cpu/launch.h"
+
+#include "backends/cpu/code.h"
+#include <limits.h>
+#include <stdio.h>
+
+enum {
+    LARGE_LAUNCH = 16384, /* work-items */
+    LONGEST_TILE = 4096,
+    TILES_PER_THREAD = 16,
+};
+
+struct launch {
+    struct sl_job job;
+    struct sl_cpu_grid grid;
+    sl_cpu_entry *entry;
+    const void *arguments;
+    /* The device barrier. */
+    _Atomic uint32_t arrived, generation, sleepers;
+};
+
+/* Two cooperative launches could each hold some of the threads that the other waits for. */
+static struct sl_lock cooperation;
+
+static void run_groups(const struct sl_job *job, void *scratch, uint64_t first, uint64_t end)
+{
+    const struct launch *launch = SL_CONTAINER_OF(job, struct launch, job);
+    launch->entry(&launch->grid, launch->arguments, scratch, first, end);
+}
+
+/* Replaces the groups of a kernel that cannot tell them: pieces of one row, in whole gangs, or several short rows. */
+static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, uint32_t lanes)
+{
+    uint64_t share = items <= lanes ? items : items / ((uint64_t)sl_cpu.thread_count * TILES_PER_THREAD);
+    uint64_t room = SL_MIN(SL_MAX(share, lanes), LONGEST_TILE);
+    for (int i = 0; i < 3; i++) {
+        uint64_t extent = grid->global_size[i];
+        if (extent <= room) {
+            grid->group_size[i] = extent;
+            grid->group_count[i] = 1;
+            room = extent == 1 ? room : room / extent;
+        } else {
+            grid->group_size[i] = i == 0 ? room - room % lanes : room;
+            grid->group_count[i] = sl_divide_up(extent, grid->group_size[i]);
+            room = 1;
+        }
+    }
+}
+
+bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struct sl_thread *thread)
+{
+    const struct sl_launch *record = &command->launch;
+    const struct sl_device_code *code = record->code;
+    const uint32_t *counts = record->indirect_counts ? record->indirect_counts : record->group_count;
+    if (record->indirect_limit && record->indirect_index >= *record->indirect_limit)
+        return true;
+
+    struct launch launch;
+    struct sl_cpu_grid *grid = &launch.grid;
+    uint64_t items = 1;
+    for (int i = 0; i < 3; i++) {
+        grid->group_size[i] = record->group_size[i];
+        grid->group_count[i] = counts[i];
+        grid->global_size[i] = grid->group_size[i] * grid->group_count[i];
+        grid->global_offset[i] = record->global_offset[i];
+        items *= grid->global_size[i];
+    }
+    if (items == 0)
+        return true;
+    if (items > 1 && !(code->kernel_flags & SL_KERNEL_USES_GROUPS) && !record->cooperative)
+        cut_into_tiles(grid, items, code->lanes);
+    grid->dynamic_local_bytes = record->dynamic_local_bytes;
+    grid->launch = &launch;
+    launch.entry = code->entry;
+    launch.arguments = command->payload;
+    atomic_init(&launch.arrived, 0);
+    atomic_init(&launch.generation, 0);
+    atomic_init(&launch.sleepers, 0);
+
+    struct sl_job *job = &launch.job;
+    job->run = run_groups;
+    job->unit_count = grid->group_count[0] * grid->group_count[1] * grid->group_count[2];
+    job->scratch_bytes = code->scratch_bytes + record->dynamic_local_bytes;
+    job->flags =
+        (items >= LARGE_LAUNCH ? SL_JOB_LARGE : 0) | (code->kernel_flags & SL_KERNEL_USES_ATOMICS ? SL_JOB_RISING : 0);
+    if (record->cooperative) {
+        job->flags |= SL_JOB_TOGETHER;
+        sl_lock(&cooperation);
+    }
+    bool has_run = sl_job_run(job, gate, thread);
+    if (record->cooperative)
+        sl_unlock(&cooperation);
+    if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
+        fflush(stdout);
+    return has_run;
+}
+
+void sl_host_device_barrier(void *launch)
+{
+    struct launch *self = launch;
+    /* Other launches do not run all their groups at once, so a wait there would never end. */
+    if (!(self->job.flags & SL_JOB_TOGETHER))
+        return;
+    uint32_t generation = self->generation;
+    if (++self->arrived == self->job.unit_count) {
+        self->arrived = 0;
+        self->generation++;
+        if (self->sleepers)
+            sl_futex_wake(&self->generation, INT_MAX);
+        return;
+    }
+    struct sl_spin spin = {0};
+    while (self->generation == generation) {
+        if (sl_spin_once(&spin))
+            continue;
+        self->sleepers++;
+        sl_futex_wait(&self->generation, generation, SL_FOREVER);
+        self->sleepers--;
+    }
+}
+
+void sl_launch_resume_after_fork(void)
+{
+    cooperation.state = SL_LOCK_OPEN;
+}

@@ -1,0 +1,8 @@
+/* A launch as a job, whose units are groups or tiles. */
+#pragma once
+
+#include "backends/cpu/job.h"
+
+/* False if there is no memory for the thread's scratch. */
+bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struct sl_thread *thread);
+void sl_launch_resume_after_fork(void);

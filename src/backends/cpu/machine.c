@@ -1,0 +1,176 @@
+/* A few small files answer all of this. A topology library would add milliseconds to the start of every process. */
+#include "backends/cpu/machine.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FIRST_CPU "/sys/devices/system/cpu/cpu0"
+
+bool sl_read_text(const char *path, char *text, size_t size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, text, size - 1);
+    close(file);
+    text[SL_MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+uint64_t sl_read_number(const char *path, const char *key)
+{
+    char text[1024];
+    const char *found = sl_read_text(path, text, sizeof text) ? strstr(text, key) : NULL;
+    if (!found)
+        return 0;
+    found += strlen(key);
+    found += strspn(found, " \t:");
+    return *found == '-' ? 0 : strtoull(found, NULL, 0);
+}
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+void sl_machine_identify(struct sl_processor *processor)
+{
+    uint32_t basic[4] = {0};
+    uint32_t extended[4] = {0};
+    uint32_t more[4] = {0};
+    uint32_t amd[4] = {0};
+    uint32_t brand[13] = {0};
+    __cpuid(1, basic[0], basic[1], basic[2], basic[3]);
+    if (__get_cpuid_count(7, 0, &extended[0], &extended[1], &extended[2], &extended[3]) && extended[0])
+        __cpuid_count(7, 1, more[0], more[1], more[2], more[3]);
+    __cpuid(0x80000001, amd[0], amd[1], amd[2], amd[3]);
+    for (size_t i = 0; i < 3; i++)
+        __cpuid(0x80000002 + i, brand[4 * i], brand[4 * i + 1], brand[4 * i + 2], brand[4 * i + 3]);
+
+    const char *name = (const char *)brand + strspn((const char *)brand, " ");
+    int length = (int)strlen(name);
+    while (length && name[length - 1] == ' ')
+        length--;
+    snprintf(processor->name, sizeof processor->name, "%.*s", length, name);
+    processor->vendor_id = __builtin_cpu_is("intel") ? 0x8086 : __builtin_cpu_is("amd") ? 0x1022 : 0;
+    /* These also ask whether the operating system saves the registers. */
+    processor->vector_bits = __builtin_cpu_supports("avx512f") ? 512 : __builtin_cpu_supports("avx2") ? 256 : 128;
+    snprintf(processor->fingerprint, sizeof processor->fingerprint, "x86-64 %x %x %x %x %x %x %x %x %x %x %u", basic[0],
+             basic[2], basic[3], extended[1], extended[2], extended[3], more[0], more[3], amd[2], amd[3],
+             processor->vector_bits);
+}
+#else
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+void sl_machine_identify(struct sl_processor *processor)
+{
+    enum { ARM_IMPLEMENTER = 0x41, ARM_VENDOR_ID = 0x13b5 };
+    struct utsname system = {0};
+    uname(&system);
+    unsigned long model = sl_read_number(FIRST_CPU "/regs/identification/midr_el1", "");
+    snprintf(processor->name, sizeof processor->name, "%.32s processor %#lx", system.machine, model);
+    processor->vendor_id = model >> 24 == ARM_IMPLEMENTER ? ARM_VENDOR_ID : 0;
+    processor->vector_bits = 128;
+    snprintf(processor->fingerprint, sizeof processor->fingerprint, "%.32s %lx %lx %lx", system.machine, model,
+             getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+}
+#endif
+
+uint32_t sl_machine_clock_mhz(void)
+{
+    uint64_t kilohertz = sl_read_number(FIRST_CPU "/cpufreq/cpuinfo_max_freq", "");
+    return (uint32_t)(kilohertz ? kilohertz / 1000 : sl_read_number("/proc/cpuinfo", "cpu MHz"));
+}
+
+uint32_t sl_machine_threads_per_core(void)
+{
+    char mask[512];
+    uint32_t count = 0;
+    if (sl_read_text(FIRST_CPU "/topology/thread_siblings", mask, sizeof mask))
+        for (const char *digit = mask; *digit; digit++)
+            count += (uint32_t)__builtin_popcountl(strtoul((char[]){*digit, '\0'}, NULL, 16));
+    return SL_MAX(count, 1);
+}
+
+/* ---- Control groups. The tightest limit on the way from the process's own group to the root holds. */
+
+typedef uint64_t limit_reader(const char *folder); /* 0 for no limit */
+
+static uint64_t read_in(const char *folder, const char *file, const char *key)
+{
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    return sl_read_number(path, key);
+}
+
+static uint64_t read_thread_limit(const char *folder)
+{
+    uint64_t quota = read_in(folder, "cpu.max", "");
+    if (quota)
+        return sl_divide_up(quota, read_in(folder, "cpu.max", " ") ?: 1);
+    quota = read_in(folder, "cpu.cfs_quota_us", "");
+    return quota ? sl_divide_up(quota, read_in(folder, "cpu.cfs_period_us", "") ?: 1) : 0;
+}
+
+static uint64_t read_memory_limit(const char *folder)
+{
+    return read_in(folder, "memory.max", "") ?: read_in(folder, "memory.limit_in_bytes", "");
+}
+
+/* Version 1 has a line and a folder for each controller; version 2 has one line, "0::", for all. */
+static bool find_group(const char *controller, char *folder, size_t size, size_t *root_length)
+{
+    char text[4096];
+    if (!sl_read_text("/proc/self/cgroup", text, sizeof text))
+        return false;
+    const char *unified = NULL;
+    char *lines = text;
+    for (char *line; (line = strsep(&lines, "\n"));) {
+        strsep(&line, ":");
+        char *controllers = strsep(&line, ":");
+        if (line && !*controllers)
+            unified = line;
+        for (const char *name; line && (name = strsep(&controllers, ","));) {
+            if (strcmp(name, controller) == 0) {
+                *root_length = strlen("/sys/fs/cgroup/") + strlen(controller);
+                return (size_t)snprintf(folder, size, "/sys/fs/cgroup/%s%s", controller, line) < size;
+            }
+        }
+    }
+    *root_length = strlen("/sys/fs/cgroup");
+    return unified && (size_t)snprintf(folder, size, "/sys/fs/cgroup%s", unified[1] ? unified : "") < size;
+}
+
+static uint64_t apply_group_limits(uint64_t amount, const char *controller, limit_reader *read_limit)
+{
+    char folder[PATH_MAX];
+    size_t root_length;
+    if (!find_group(controller, folder, sizeof folder, &root_length))
+        return amount;
+    for (;;) {
+        uint64_t limit = read_limit(folder);
+        if (limit)
+            amount = SL_MIN(amount, limit);
+        char *last = strrchr(folder + root_length, '/');
+        if (!last)
+            return amount;
+        *last = '\0';
+    }
+}
+
+uint32_t sl_machine_usable_threads(const cpu_set_t *affinity)
+{
+    long count = CPU_COUNT(affinity) ?: sysconf(_SC_NPROCESSORS_ONLN);
+    return (uint32_t)apply_group_limits((uint64_t)SL_MIN(SL_MAX(count, 1), SL_CPU_MAX_THREADS), "cpu",
+                                        read_thread_limit);
+}
+
+uint64_t sl_machine_usable_memory(void)
+{
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return apply_group_limits(installed, "memory", read_memory_limit);
+}

@@ -1,0 +1,26 @@
+/* What the operating system and the processor say about the machine. */
+#pragma once
+
+#include "base/macros.h"
+#include <sched.h>
+
+enum { SL_CPU_MAX_THREADS = 1024 };
+
+struct sl_processor {
+    char name[64];
+    uint32_t vendor_id;
+    uint32_t vector_bits;
+    char fingerprint[160]; /* its model, and all that it can do */
+};
+
+void sl_machine_identify(struct sl_processor *processor);
+uint32_t sl_machine_clock_mhz(void);
+uint32_t sl_machine_threads_per_core(void);
+/* As far as this process may use them: its affinity and its control groups count. */
+uint32_t sl_machine_usable_threads(const cpu_set_t *affinity);
+uint64_t sl_machine_usable_memory(void);
+
+/* The start of a small file, with a NUL after it. False if it cannot be read. */
+bool sl_read_text(const char *path, char *text, size_t size);
+/* The number after `key` in such a file, or with "" the first; 0 if there is none. */
+uint64_t sl_read_number(const char *path, const char *key);

@@ -1,0 +1,169 @@
+/* Every allocation has pages of its own, whatever its type. Freed blocks are kept by size, within a budget, so that a
+ * program that allocates in a loop makes no system call and takes no page fault. */
+#include "backends/cpu/cpu.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    /* Arrays that start at one offset in their pages compete for a few cache sets, and make loads wait for unrelated
+     * stores. So successive allocations start a step further in: some lines, and for large ones a page as well. */
+    COLOURS = 8,
+    LINE_STEP = 512,
+    COLOUR_FROM = 2048,
+    PAGE_COLOUR_FROM = 512 << 10,
+
+    CLASSES_PER_DOUBLING = 4,
+    CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
+    BLOCKS_PER_CLASS = 32,
+    CACHE_BUDGET = 128 << 20,
+    LARGEST_CACHED_BLOCK = CACHE_BUDGET * 3 / 4,
+};
+
+enum { ORIGIN_START, ORIGIN_LENGTH };
+
+static struct {
+    struct sl_lock lock;
+    uint64_t allocated_bytes;
+    uint64_t cached_bytes;
+    uint32_t next_colour;
+    struct size_class {
+        size_t length;
+        uint32_t count;
+        char *blocks[BLOCKS_PER_CLASS];
+    } classes[CLASS_COUNT];
+} heap;
+
+/* Rounds a length up to that of its class. The pages that this adds are never touched. */
+static struct size_class *class_of(size_t *length)
+{
+    int magnitude = 63 - __builtin_clzll(*length - 1);
+    size_t step = SL_MAX((size_t)1 << magnitude >> 2, sl_cpu.page_size);
+    *length = sl_align_up(*length, step);
+    magnitude = 63 - __builtin_clzll(*length - 1);
+    return &heap.classes[(size_t)magnitude * CLASSES_PER_DOUBLING + ((*length - 1) >> (magnitude - 2) & 3)];
+}
+
+static void empty_cache(void)
+{
+    for (size_t i = 0; heap.cached_bytes; i++) {
+        struct size_class *class = &heap.classes[i];
+        for (; class->count; heap.cached_bytes -= class->length)
+            munmap(class->blocks[--class->count], class->length);
+    }
+}
+
+static size_t natural_alignment(size_t length)
+{
+    return length >= HUGE_PAGE ? HUGE_PAGE : sl_cpu.page_size;
+}
+
+static char *map_block(size_t length, size_t alignment)
+{
+    size_t slack = alignment - sl_cpu.page_size;
+    char *area = mmap(NULL, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area == MAP_FAILED)
+        return NULL;
+    size_t before = sl_align_up((uintptr_t)area, alignment) - (uintptr_t)area;
+    if (before)
+        munmap(area, before);
+    if (slack > before)
+        munmap(area + before + length, slack - before);
+    if (length >= HUGE_PAGE)
+        madvise(area + before, length, MADV_HUGEPAGE);
+    return area + before;
+}
+
+static char *map_block_or_make_room(size_t length, size_t alignment)
+{
+    char *block = map_block(length, alignment);
+    if (block)
+        return block;
+    sl_lock(&heap.lock);
+    empty_cache();
+    sl_unlock(&heap.lock);
+    return map_block(length, alignment);
+}
+
+static size_t colour_step(const struct sl_memory *memory)
+{
+    if (memory->size < COLOUR_FROM || memory->alignment > sl_cpu.page_size)
+        return 0;
+    return (memory->alignment <= LINE_STEP ? LINE_STEP : 0) + (memory->size >= PAGE_COLOUR_FROM ? sl_cpu.page_size : 0);
+}
+
+static ze_result_t out_of_memory(const struct sl_memory *memory)
+{
+    return sl_error(memory->type == ZE_MEMORY_TYPE_HOST ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
+                                                        : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                    "no memory for an allocation of %" PRIu64 " bytes", memory->size);
+}
+
+ze_result_t sl_cpu_allocate(struct sl_memory *memory)
+{
+    size_t step = colour_step(memory);
+    size_t length = sl_align_up(memory->size + (COLOURS - 1) * step, sl_cpu.page_size);
+    struct size_class *class = length <= LARGEST_CACHED_BLOCK ? class_of(&length) : NULL;
+    size_t alignment = SL_MAX(memory->alignment, natural_alignment(length));
+
+    sl_lock(&heap.lock);
+    /* The system promises more than it has, and would end the process when the pages are touched. */
+    if (memory->size > sl_cpu.device.capabilities.memory_bytes - heap.allocated_bytes) {
+        sl_unlock(&heap.lock);
+        return out_of_memory(memory);
+    }
+    heap.allocated_bytes += memory->size;
+    size_t offset = step ? heap.next_colour++ % COLOURS * step : 0;
+    char *block = NULL;
+    if (class && class->count && !((uintptr_t)class->blocks[class->count - 1] & (alignment - 1))) {
+        block = class->blocks[--class->count];
+        heap.cached_bytes -= length;
+    }
+    sl_unlock(&heap.lock);
+
+    if (!block)
+        block = map_block_or_make_room(length, alignment);
+    memory->origin[ORIGIN_START] = (uintptr_t)block;
+    memory->origin[ORIGIN_LENGTH] = length;
+    if (!block) {
+        sl_cpu_free(memory);
+        return out_of_memory(memory);
+    }
+    memory->address = block + offset;
+    memory->page_size = sl_cpu.page_size;
+    return ZE_RESULT_SUCCESS;
+}
+
+void sl_cpu_free(const struct sl_memory *memory)
+{
+    char *block;
+    memcpy(&block, &memory->origin[ORIGIN_START], sizeof block);
+    size_t length = memory->origin[ORIGIN_LENGTH];
+    struct size_class *class = block && length <= LARGEST_CACHED_BLOCK ? class_of(&length) : NULL;
+
+    sl_lock(&heap.lock);
+    heap.allocated_bytes -= memory->size;
+    if (class && class->count < BLOCKS_PER_CLASS) {
+        if (heap.cached_bytes + length > CACHE_BUDGET)
+            empty_cache();
+        class->length = length;
+        class->blocks[class->count++] = block;
+        heap.cached_bytes += length;
+        block = NULL;
+    }
+    sl_unlock(&heap.lock);
+    if (block)
+        munmap(block, length);
+}
+
+/* If another thread was changing the cache, its blocks are given up. */
+void sl_cpu_memory_resume_after_fork(void)
+{
+    if (heap.lock.state == SL_LOCK_OPEN)
+        return;
+    heap.lock.state = SL_LOCK_OPEN;
+    heap.cached_bytes = 0;
+    memset(heap.classes, 0, sizeof heap.classes);
+}

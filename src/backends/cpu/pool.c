@@ -1,0 +1,337 @@
+#include "backends/cpu/pool.h"
+
+#include "backends/cpu/machine.h"
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+    MAX_STREAMS = 1 << 18,
+    /* A ready stream gets a thread even if all cores are busy, so that no kernel holds up another queue. */
+    EXTRA_WORKERS = 64,
+    MAX_WORKERS = SL_CPU_MAX_THREADS + EXTRA_WORKERS,
+    STACK_BYTES = 8 << 20,
+    WAKES_PER_THREAD = 2, /* each that comes wakes more, so many threads wake in few rounds */
+
+    /* Nanoseconds. */
+    LOOK_PERIOD = 1500,
+    LOOKOUT_TIME = 500000,
+    LOOKS_PER_YIELD = 8,
+};
+
+struct worker {
+    _Atomic uint32_t is_awake;
+};
+
+static struct {
+    /* What every submission reads. */
+    _Alignas(SL_CACHE_LINE) _Atomic uint32_t lookouts; /* with the workers that are waking up to be one */
+    _Atomic uint32_t awake_count;
+    _Alignas(SL_CACHE_LINE) _Atomic uint32_t bell;
+
+    _Alignas(SL_CACHE_LINE) struct sl_lock lock; /* over starting, waking and going to sleep, and adding streams */
+    uint32_t worker_count;
+    _Alignas(SL_CACHE_LINE) _Atomic uint32_t stream_count;
+    struct worker workers[MAX_WORKERS];
+    /* A bit for each stream that may have entries. Streams never go away, so a lookout needs no lock. */
+    _Alignas(SL_CACHE_LINE) _Atomic uint64_t active[MAX_STREAMS / 64];
+    struct sl_stream *streams[MAX_STREAMS];
+} pool;
+
+static void *work(void *argument);
+
+/* ---- Starting and waking workers */
+
+/* The application's signals are for its own threads, but a fault belongs to the thread that causes it. */
+static bool start_worker(void)
+{
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGPROF};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < SL_COUNT(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setsigmask_np(&attributes, &blocked);
+
+    struct worker *worker = &pool.workers[pool.worker_count];
+    pthread_t thread;
+    worker->is_awake = true;
+    pool.lookouts++;
+    pool.awake_count++;
+    bool has_started = pthread_create(&thread, &attributes, work, worker) == 0;
+    pthread_attr_destroy(&attributes);
+    if (has_started) {
+        pool.worker_count++;
+    } else {
+        pool.lookouts--;
+        pool.awake_count--;
+    }
+    return has_started;
+}
+
+ze_result_t sl_pool_start_workers(uint32_t count)
+{
+    sl_lock(&pool.lock);
+    while (pool.worker_count < count && start_worker()) {
+    }
+    bool has_enough = pool.worker_count >= count;
+    sl_unlock(&pool.lock);
+    return has_enough ? ZE_RESULT_SUCCESS : sl_out_of_memory("a worker thread");
+}
+
+/* The first sleeper is woken, so the same few threads do the work from one launch to the next. */
+static void wake_worker(void)
+{
+    struct worker *sleeper = NULL;
+    sl_lock(&pool.lock);
+    for (uint32_t i = 0; i < pool.worker_count && !sleeper; i++)
+        if (!pool.workers[i].is_awake)
+            sleeper = &pool.workers[i];
+    if (sleeper) {
+        pool.lookouts++;
+        pool.awake_count++;
+        sleeper->is_awake = true;
+    } else if (pool.worker_count < sl_cpu.thread_count + EXTRA_WORKERS) {
+        start_worker();
+    }
+    sl_unlock(&pool.lock);
+    if (sleeper)
+        sl_futex_wake(&sleeper->is_awake, 1);
+}
+
+static void ensure_lookout(void)
+{
+    if (!pool.lookouts)
+        wake_worker();
+}
+
+void sl_pool_hurry(void)
+{
+    pool.bell++;
+}
+
+void sl_pool_call_lookout(void)
+{
+    sl_pool_hurry();
+    ensure_lookout();
+}
+
+static void wake_helpers(const struct sl_job *job, uint32_t present)
+{
+    uint64_t wanted = SL_MIN(job->unit_count, sl_cpu.thread_count);
+    for (int i = 0; i < WAKES_PER_THREAD && present + pool.lookouts < wanted; i++)
+        if (pool.awake_count < sl_cpu.thread_count || job->flags & SL_JOB_TOGETHER)
+            wake_worker();
+}
+
+void sl_pool_announce_job(const struct sl_job *job)
+{
+    if (job->flags & (SL_JOB_LARGE | SL_JOB_TOGETHER)) {
+        pool.bell++;
+        wake_helpers(job, 1);
+    } else if (pool.awake_count < sl_cpu.thread_count) {
+        ensure_lookout();
+    }
+}
+
+/* ---- The streams that may have entries */
+
+ze_result_t sl_pool_add_stream(struct sl_stream *stream)
+{
+    SL_TRY(sl_pool_start_workers(1));
+    sl_lock(&pool.lock);
+    stream->index = pool.stream_count;
+    if (stream->index < MAX_STREAMS) {
+        pool.streams[stream->index] = stream;
+        pool.stream_count++;
+    }
+    sl_unlock(&pool.lock);
+    if (stream->index == MAX_STREAMS)
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "a process has at most %d queues", MAX_STREAMS);
+    return ZE_RESULT_SUCCESS;
+}
+
+void sl_pool_announce_stream(struct sl_stream *stream)
+{
+    uint64_t bit = 1ULL << stream->index % 64;
+    if (!(pool.active[stream->index / 64] & bit))
+        pool.active[stream->index / 64] |= bit;
+    /* Whoever holds a claim looks again after giving it up. */
+    if (!pool.lookouts && !stream->is_claimed)
+        wake_worker();
+}
+
+/* The first active stream from `*index` on, or NULL. */
+static struct sl_stream *next_active(uint32_t *index)
+{
+    while (*index < pool.stream_count) {
+        uint64_t bits = pool.active[*index / 64] >> *index % 64;
+        if (bits) {
+            *index += (uint32_t)__builtin_ctzll(bits);
+            return pool.streams[(*index)++];
+        }
+        *index = (*index | 63) + 1;
+    }
+    return NULL;
+}
+
+static void forget_idle_streams(void)
+{
+    uint32_t index = 0;
+    for (struct sl_stream *stream; (stream = next_active(&index));) {
+        if (stream->completed < stream->submitted)
+            continue;
+        pool.active[stream->index / 64] &= ~(1ULL << stream->index % 64);
+        if (stream->completed < stream->submitted)
+            sl_pool_announce_stream(stream);
+    }
+}
+
+/* ---- Looking for work */
+
+struct sighting {
+    struct sl_stream *ready;   /* a stream to run now */
+    struct sl_stream *to_help; /* one whose job to join now */
+    uint32_t busy_threads;
+    uint64_t submissions; /* changes while the application is at work */
+};
+
+/* Whether the stream stood at the same place at the last look. */
+static bool was_noticed(struct sl_stream *stream, uint32_t gate)
+{
+    uint64_t place = (stream->completed + 1) << 17 | (gate >> SL_GATE_SERIAL_SHIFT) << 1 | !!(gate & SL_GATE_OPEN);
+    return atomic_exchange_explicit(&stream->noticed, place, memory_order_relaxed) == place;
+}
+
+static struct sighting look(bool is_eager)
+{
+    struct sighting seen = {0};
+    bool must_help = false;
+    uint32_t index = 0;
+    for (struct sl_stream *stream; (stream = next_active(&index));) {
+        uint32_t gate = stream->gate.word;
+        seen.submissions += stream->submitted;
+        seen.busy_threads += stream->is_claimed + (gate & SL_GATE_HELPERS);
+        if (sl_gate_has_room(gate)) {
+            if (!must_help && (is_eager || gate & (SL_GATE_LARGE | SL_GATE_TOGETHER) || was_noticed(stream, gate))) {
+                seen.to_help = stream;
+                must_help = gate & SL_GATE_TOGETHER;
+            }
+        } else if (sl_stream_is_ready(stream) && !seen.ready && (is_eager || was_noticed(stream, gate))) {
+            seen.ready = stream;
+        }
+    }
+    if (!must_help && seen.busy_threads >= sl_cpu.thread_count)
+        seen.to_help = NULL;
+    return seen;
+}
+
+/* Submitters count on the last lookout, so it leaves no work unattended. */
+static void leave_lookouts(void)
+{
+    if (--pool.lookouts)
+        return;
+    struct sighting seen = look(true);
+    if (seen.ready || seen.to_help)
+        ensure_lookout();
+}
+
+static bool take_work(const struct sighting *seen, struct sl_thread *thread)
+{
+    if (seen->ready && sl_stream_claim(seen->ready)) {
+        leave_lookouts();
+        sl_stream_run(seen->ready, UINT64_MAX, thread);
+        pool.lookouts++;
+        return true;
+    }
+    struct sl_gate *gate = seen->to_help ? &seen->to_help->gate : NULL;
+    if (!gate || !sl_gate_enter(gate))
+        return false;
+    leave_lookouts();
+    wake_helpers(gate->job, (gate->word & SL_GATE_HELPERS) + 1);
+    sl_gate_help(gate, thread);
+    /* In this order, so that the owner's next job wakes nobody else. */
+    pool.lookouts++;
+    sl_gate_leave(gate);
+    return true;
+}
+
+/* Returns whether the bell rang. */
+static bool pause_between_looks(uint32_t bell, uint64_t until)
+{
+    do {
+        for (int i = 0; i < 8 && atomic_load_explicit(&pool.bell, memory_order_relaxed) == bell; i++)
+            sl_relax();
+    } while (pool.bell == bell && sl_clock_now() < until);
+    return pool.bell != bell;
+}
+
+/* Returns when it is time to sleep. The last lookout stays as long as the application keeps submitting. */
+static void keep_watch(struct sl_thread *thread)
+{
+    uint64_t since = sl_clock_now();
+    uint64_t submissions = 0;
+    bool is_eager = true;
+    bool saw_submissions = false;
+    for (uint32_t looks = 1;; looks++) {
+        uint32_t bell = pool.bell;
+        struct sighting seen = look(is_eager);
+        if (take_work(&seen, thread)) {
+            since = sl_clock_now();
+            saw_submissions = is_eager = false;
+            continue;
+        }
+        uint32_t lookouts = pool.lookouts;
+        if (seen.busy_threads + lookouts > sl_cpu.thread_count && pool.awake_count > 1)
+            return;
+        saw_submissions |= submissions && seen.submissions > submissions;
+        submissions = seen.submissions;
+        uint64_t now = sl_clock_now();
+        if (now - since > LOOKOUT_TIME) {
+            forget_idle_streams();
+            if (lookouts > 1 || !saw_submissions)
+                return;
+            since = now;
+            saw_submissions = false;
+            submissions = 1;
+        }
+        if (looks % LOOKS_PER_YIELD == 0)
+            sched_yield();
+        is_eager = pause_between_looks(bell, now + LOOK_PERIOD);
+    }
+}
+
+static void *work(void *argument)
+{
+    struct worker *self = argument;
+    struct sl_thread *thread = sl_thread_current();
+    thread->home = (uint32_t)(self - pool.workers) + 1;
+    pthread_setname_np(pthread_self(), "sealevel-cpu");
+    /* The thread that started this one may be tied to one core, as OpenMP's are. */
+    sched_setaffinity(0, sizeof sl_cpu.affinity, &sl_cpu.affinity);
+    sl_float_mode_enter();
+    for (;;) {
+        keep_watch(thread);
+        sl_lock(&pool.lock);
+        self->is_awake = false;
+        pool.awake_count--;
+        sl_unlock(&pool.lock);
+        leave_lookouts();
+        while (!self->is_awake)
+            sl_futex_wait(&self->is_awake, false, SL_FOREVER);
+    }
+    return NULL;
+}
+
+void sl_pool_resume_after_fork(void)
+{
+    pool.lock.state = SL_LOCK_OPEN;
+    pool.worker_count = pool.awake_count = pool.lookouts = 0;
+    for (uint32_t i = 0; i < pool.stream_count; i++)
+        sl_stream_resume_after_fork(pool.streams[i]);
+}

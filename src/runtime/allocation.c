@@ -1,0 +1,219 @@
+#include "runtime/allocation.h"
+
+#include "runtime/timeline.h"
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sl_deferred_free {
+    struct sl_deferred_free *next;
+    struct sl_allocation *allocation;
+    struct sl_progress users;
+};
+
+struct sl_lock sl_allocations_lock;
+static void *tree;
+static uint64_t last_id;
+
+/* Ranges that overlap count as equal, so one byte finds its allocation. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct sl_memory *a = left;
+    const struct sl_memory *b = right;
+    uintptr_t a_start = (uintptr_t)a->address;
+    uintptr_t b_start = (uintptr_t)b->address;
+    if (a_start < b_start)
+        return b_start - a_start < a->size ? 0 : -1;
+    return a_start - b_start < b->size ? 0 : 1;
+}
+
+static bool remember(struct sl_allocation *allocation)
+{
+    struct sl_context *context = allocation->context;
+    sl_lock(&sl_allocations_lock);
+    void **node = tsearch(allocation, &tree, compare_ranges);
+    bool is_new = node && *node == allocation;
+    if (is_new) {
+        allocation->id = ++last_id;
+        allocation->link = &context->allocations;
+        allocation->next = context->allocations;
+        if (allocation->next)
+            allocation->next->link = &allocation->next;
+        context->allocations = allocation;
+    }
+    sl_unlock(&sl_allocations_lock);
+    return is_new;
+}
+
+static void forget_locked(struct sl_allocation *allocation)
+{
+    if (!allocation->link)
+        return;
+    tdelete(allocation, &tree, compare_ranges);
+    *allocation->link = allocation->next;
+    if (allocation->next)
+        allocation->next->link = allocation->link;
+    allocation->link = NULL;
+}
+
+void sl_allocation_forget(struct sl_allocation *allocation)
+{
+    sl_lock(&sl_allocations_lock);
+    forget_locked(allocation);
+    sl_unlock(&sl_allocations_lock);
+}
+
+void sl_allocation_destroy(struct sl_allocation *allocation)
+{
+    sl_backend.free(&allocation->memory);
+    free(allocation);
+}
+
+static void defer(struct sl_context *context, struct sl_deferred_free *deferred)
+{
+    sl_lock(&sl_allocations_lock);
+    deferred->next = context->deferred_frees;
+    context->deferred_frees = deferred;
+    sl_unlock(&sl_allocations_lock);
+}
+
+static void finish_deferred_frees(struct sl_context *context, uint64_t deadline)
+{
+    if (!context->deferred_frees)
+        return;
+    sl_lock(&sl_allocations_lock);
+    struct sl_deferred_free *next = atomic_exchange(&context->deferred_frees, NULL);
+    sl_unlock(&sl_allocations_lock);
+    while (next) {
+        struct sl_deferred_free *deferred = next;
+        next = deferred->next;
+        if (sl_progress_wait(&deferred->users, deadline) == ZE_RESULT_NOT_READY) {
+            defer(context, deferred);
+            continue;
+        }
+        sl_allocation_destroy(deferred->allocation);
+        sl_progress_finish(&deferred->users);
+        free(deferred);
+    }
+}
+
+ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation)
+{
+    finish_deferred_frees(wanted->context, 0);
+    struct sl_allocation *created = malloc(sizeof *created);
+    if (!created)
+        return sl_out_of_memory("an allocation's record");
+    *created = *wanted;
+    created->memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
+    created->memory.alignment = SL_MAX(wanted->memory.alignment, SL_MIN_ALIGNMENT);
+    ze_result_t result = sl_backend.allocate(&created->memory);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(created);
+        return result;
+    }
+    if (!remember(created)) {
+        sl_allocation_destroy(created);
+        return sl_out_of_memory("an allocation's record");
+    }
+    *allocation = created;
+    return ZE_RESULT_SUCCESS;
+}
+
+static struct sl_allocation *find_locked(const struct sl_context *context, const void *address)
+{
+    struct sl_memory byte = {.address = (void *)address, .size = 1};
+    struct sl_allocation **node = tfind(&byte, &tree, compare_ranges);
+    return node && (!context || (*node)->context == context) ? *node : NULL;
+}
+
+struct sl_allocation *sl_allocation_find(const struct sl_context *context, const void *address)
+{
+    sl_lock(&sl_allocations_lock);
+    struct sl_allocation *allocation = find_locked(context, address);
+    sl_unlock(&sl_allocations_lock);
+    return allocation;
+}
+
+struct sl_allocation sl_allocation_describe(const struct sl_context *context, const void *address)
+{
+    sl_lock(&sl_allocations_lock);
+    const struct sl_allocation *found = find_locked(context, address);
+    struct sl_allocation copy = found ? *found : (struct sl_allocation){.memory.type = ZE_MEMORY_TYPE_UNKNOWN};
+    sl_unlock(&sl_allocations_lock);
+    return copy;
+}
+
+ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bool blocking)
+{
+    struct sl_context *context = allocation->context;
+    struct sl_progress users = {0};
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    for (uint32_t i = 0; i < context->device_count && result == ZE_RESULT_SUCCESS; i++)
+        result = sl_progress_capture(&users, context->devices[i], allocation);
+
+    struct sl_deferred_free *deferred = blocking || !users.count ? NULL : malloc(sizeof *deferred);
+    if (deferred) {
+        *deferred = (struct sl_deferred_free){.allocation = allocation, .users = users};
+        finish_deferred_frees(context, 0);
+        defer(context, deferred);
+        return result;
+    }
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_progress_wait(&users, SL_FOREVER);
+    sl_progress_finish(&users);
+    sl_allocation_destroy(allocation);
+    return result;
+}
+
+/* A module that outlives its context still owns its variables. */
+void sl_allocations_free_all(struct sl_context *context)
+{
+    finish_deferred_frees(context, SL_FOREVER);
+    for (;;) {
+        sl_lock(&sl_allocations_lock);
+        struct sl_allocation *allocation = context->allocations;
+        if (allocation)
+            forget_locked(allocation);
+        sl_unlock(&sl_allocations_lock);
+        if (!allocation)
+            return;
+        if (allocation->origin != SL_ALLOCATION_OF_MODULE)
+            sl_allocation_destroy(allocation);
+    }
+}
+
+static bool contains(const struct sl_allocation *allocation, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)allocation->memory.address <= allocation->memory.size;
+}
+
+static bool launch_may_use(const struct sl_command *command, const struct sl_allocation *allocation)
+{
+    const struct sl_launch *launch = &command->launch;
+    if (launch->follows_pointers || allocation->is_resident || contains(allocation, launch->indirect_counts) ||
+        contains(allocation, launch->indirect_limit))
+        return true;
+    for (size_t offset = 0; offset + sizeof(void *) <= command->payload_size; offset += sizeof(void *)) {
+        const void *word;
+        memcpy(&word, (const char *)command->payload + offset, sizeof word);
+        if (contains(allocation, word))
+            return true;
+    }
+    return false;
+}
+
+bool sl_command_may_use(const struct sl_command *command, const struct sl_allocation *allocation)
+{
+    switch (command->kind) {
+    case SL_COMMAND_LAUNCH: return launch_may_use(command, allocation);
+    case SL_COMMAND_COPY:
+        return contains(allocation, command->copy.to.address) || contains(allocation, command->copy.from.address);
+    case SL_COMMAND_FILL: return contains(allocation, command->fill.address);
+    case SL_COMMAND_TIMESTAMP:
+    case SL_COMMAND_STORE: return contains(allocation, command->store.address);
+    case SL_COMMAND_PREFETCH:
+    case SL_COMMAND_ADVISE: return contains(allocation, command->hint.address);
+    case SL_COMMAND_HOST_FUNCTION: return allocation->memory.type != ZE_MEMORY_TYPE_DEVICE;
+    }
+    return true;
+}

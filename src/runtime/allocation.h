@@ -1,0 +1,39 @@
+/* The driver's allocations, found by any address within them. */
+#pragma once
+
+#include "runtime/context.h"
+
+enum sl_allocation_origin {
+    SL_ALLOCATION_OF_APPLICATION,
+    SL_ALLOCATION_OF_MODULE, /* a program-scope variable */
+};
+
+struct sl_allocation {
+    struct sl_memory memory;
+    enum sl_allocation_origin origin;
+    struct sl_context *context;
+    struct sl_device *device; /* NULL if it is tied to none */
+    uint64_t id;
+    bool is_resident; /* on request, so that any kernel may reach it through a pointer in memory */
+    struct sl_allocation *next, **link;
+};
+
+extern struct sl_lock sl_allocations_lock;
+
+/* Allocates as `wanted` says, of whose memory the type, size and alignment count. */
+ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation);
+/* Makes its addresses unknown. */
+void sl_allocation_forget(struct sl_allocation *allocation);
+/* Gives back the memory of an allocation that was forgotten. */
+void sl_allocation_destroy(struct sl_allocation *allocation);
+
+/* The allocation of `context`, or of any if that is NULL, in which the address lies. NULL if there is none. */
+struct sl_allocation *sl_allocation_find(const struct sl_context *context, const void *address);
+/* Likewise, as a copy that a free on another thread cannot spoil. Its type is unknown if there is none. */
+struct sl_allocation sl_allocation_describe(const struct sl_context *context, const void *address);
+
+/* Destroys an allocation that was forgotten, once the work that was submitted before has ended. */
+ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bool blocking);
+void sl_allocations_free_all(struct sl_context *context);
+
+bool sl_command_may_use(const struct sl_command *command, const struct sl_allocation *allocation);

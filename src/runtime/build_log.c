@@ -1,0 +1,51 @@
+#include "runtime/build_log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+ze_result_t sl_build_log_create(ze_module_build_log_handle_t *handle, struct sl_build_log **log)
+{
+    *log = NULL;
+    if (!handle)
+        return ZE_RESULT_SUCCESS;
+    *log = sl_object_create(sizeof **log);
+    *handle = sl_build_log_to_handle(*log);
+    return *log ? ZE_RESULT_SUCCESS : sl_out_of_memory("a build log");
+}
+
+void sl_build_log_add(struct sl_build_log *log, const char *format, ...)
+{
+    if (!log)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *line;
+    int length = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    char *longer;
+    if (asprintf(&longer, "%s%s%s", log->text ? log->text : "", line, length && line[length - 1] == '\n' ? "" : "\n") >=
+        0) {
+        free(log->text);
+        log->text = longer;
+    }
+    free(line);
+}
+
+ze_result_t sl_zeModuleBuildLogGetString(ze_module_build_log_handle_t hModuleBuildLog, size_t *pSize, char *pBuildLog)
+{
+    const struct sl_build_log *log = sl_build_log_from_handle(hModuleBuildLog);
+    sl_answer_text(pSize, pBuildLog, log->text ? log->text : "");
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeModuleBuildLogDestroy(ze_module_build_log_handle_t hModuleBuildLog)
+{
+    struct sl_build_log *log = sl_build_log_from_handle(hModuleBuildLog);
+    free(log->text);
+    free(log);
+    return ZE_RESULT_SUCCESS;
+}

@@ -1,0 +1,39 @@
+/* The one driver object, and its devices. */
+#pragma once
+
+#include "device/backend.h"
+#include "device/wait.h"
+#include "runtime/object.h"
+
+struct sl_device {
+    ze_handle_t base;
+    struct sl_backend_device *backend;
+    const struct sl_capabilities *capabilities;
+
+    /* Every timeline ever made, newest first, and those that no queue uses now. */
+    struct sl_timeline *_Atomic timelines;
+    struct sl_timeline *spare_timelines;
+    struct sl_lock spare_lock;
+};
+SL_DEFINE_HANDLE(device, ze_device_handle_t)
+
+struct sl_driver {
+    ze_handle_t base;
+    struct sl_device devices[SL_MAX_DEVICES];
+    uint32_t device_count;
+};
+SL_DEFINE_HANDLE(driver, ze_driver_handle_t)
+
+extern struct sl_driver sl_driver;
+
+/* Opens the back end, the first time. */
+ze_result_t sl_driver_start(void);
+
+static inline ze_result_t sl_device_status(const struct sl_device *device)
+{
+    return sl_backend.status ? sl_backend.status(device->backend) : ZE_RESULT_SUCCESS;
+}
+
+/* As zeDeviceGetProperties, without the extension structures. */
+void sl_device_describe(const struct sl_device *device, ze_device_properties_t *properties);
+ze_result_t sl_device_check_queue_group(const struct sl_device *device, uint32_t ordinal);

@@ -1,0 +1,91 @@
+/* What the driver says about itself. */
+#include "runtime/driver.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* In 8, 8 and 16 bits. DPC++ takes a version from 1.14 on for Intel's driver of that age. */
+enum { DRIVER_VERSION = SEALEVEL_VERSION_MAJOR << 24 | SEALEVEL_VERSION_MINOR << 16 | SEALEVEL_VERSION_PATCH };
+
+static const struct extension {
+    const char *name;
+    uint32_t minor_version;
+} extensions[] = {
+    {ZE_DRIVER_DDI_HANDLES_EXT_NAME, 1},
+    {ZE_CACHELINE_SIZE_EXT_NAME, 0},
+    {ZE_COMMAND_LIST_CLONE_EXP_NAME, 0},
+    {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, 0},
+    {ZE_EU_COUNT_EXT_NAME, 0},
+    {ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, 0},
+    {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, 0},
+    {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, 0},
+    {ZE_FLOAT_ATOMICS_EXT_NAME, 0},
+    {ZE_GET_KERNEL_BINARY_EXP_NAME, 0},
+    {ZE_GLOBAL_OFFSET_EXP_NAME, 0},
+    {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, 0},
+    {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, 0},
+    {ZE_LINKAGE_INSPECTION_EXT_NAME, 0},
+    {ZE_LINKONCE_ODR_EXT_NAME, 0},
+    {ZE_MEMORY_FREE_POLICIES_EXT_NAME, 0},
+    {ZE_MODULE_PROGRAM_EXP_NAME, 0},
+    {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, 0},
+    {ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME, 0},
+    {ZE_SUBGROUPS_EXT_NAME, 0},
+};
+
+ze_result_t sl_zeDriverGetApiVersion(ze_driver_handle_t hDriver, ze_api_version_t *version)
+{
+    *version = ZE_API_VERSION_1_17;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetProperties(ze_driver_handle_t hDriver, ze_driver_properties_t *pDriverProperties)
+{
+    sl_derive_uuid(pDriverProperties->uuid.id, "Sealevel " SEALEVEL_VERSION, sl_backend.name);
+    pDriverProperties->driverVersion = DRIVER_VERSION;
+
+    void *chain = pDriverProperties->pNext;
+    ze_driver_ddi_handles_ext_properties_t *handles =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES);
+    if (handles)
+        handles->flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED;
+    ze_driver_memory_free_ext_properties_t *freeing =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES);
+    if (freeing)
+        freeing->freePolicies =
+            ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE | ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t hDriver, ze_driver_ipc_properties_t *pIpcProperties)
+{
+    pIpcProperties->flags = 0;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t *pCount,
+                                              ze_driver_extension_properties_t *pExtensionProperties)
+{
+    uint32_t count = sl_answer_count(pCount, pExtensionProperties, SL_COUNT(extensions));
+    for (uint32_t i = 0; i < count; i++) {
+        ze_driver_extension_properties_t *out = &pExtensionProperties[i];
+        *out = (ze_driver_extension_properties_t){.version = ZE_MAKE_VERSION(1, extensions[i].minor_version)};
+        snprintf(out->name, sizeof out->name, "%s", extensions[i].name);
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetExtensionFunctionAddress(ze_driver_handle_t hDriver, const char *name,
+                                                   void **ppFunctionAddress)
+{
+    *ppFunctionAddress = sl_driver_find_function(name);
+    if (!*ppFunctionAddress)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the driver has no function named %s", name);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetLastErrorDescription(ze_driver_handle_t hDriver, const char **ppString)
+{
+    *ppString = sl_last_error();
+    return ZE_RESULT_SUCCESS;
+}

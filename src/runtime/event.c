@@ -1,0 +1,206 @@
+#include "runtime/event.h"
+
+#include "runtime/timeline.h"
+#include "runtime/times.h"
+#include <stdlib.h>
+
+enum {
+    TIMED_POOL = ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP,
+    TIMED_COUNTER = ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP,
+    LIST_KINDS = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE,
+};
+
+struct sl_signal *sl_event_current_signal(struct sl_event *event)
+{
+    if (!event->counter_flags)
+        return sl_signal_retain(event->signal);
+    sl_lock(&event->lock);
+    struct sl_signal *signal = sl_signal_retain(event->signal);
+    sl_unlock(&event->lock);
+    return signal;
+}
+
+ze_result_t sl_event_next_signal(struct sl_event *event, struct sl_device *device, struct sl_signal **signal)
+{
+    if (!event->counter_flags) {
+        *signal = sl_signal_retain(event->signal);
+        return ZE_RESULT_SUCCESS;
+    }
+    SL_TRY(sl_signal_create(device, event->is_timed, signal));
+    sl_lock(&event->lock);
+    struct sl_signal *earlier = event->signal;
+    event->signal = sl_signal_retain(*signal);
+    sl_unlock(&event->lock);
+    sl_signal_release(earlier);
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- Pools. An event's state is its own, so a pool only says what kind of events it gives. */
+
+/* Counter-based events are for immediate lists unless they say otherwise. */
+static ze_event_counter_based_flags_t with_list_kind(uint32_t flags)
+{
+    return flags & LIST_KINDS ? flags : flags | ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
+}
+
+ze_result_t sl_zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_pool_desc_t *desc, uint32_t numDevices,
+                                 ze_device_handle_t *phDevices, ze_event_pool_handle_t *phEventPool)
+{
+    struct sl_context *context = sl_context_from_handle(hContext);
+    if (desc->count == 0)
+        return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "an event pool holds at least one event");
+    for (uint32_t i = 0; i < numDevices; i++)
+        SL_TRY(sl_context_check_device(context, sl_device_from_handle(phDevices[i])));
+
+    struct sl_event_pool *pool = sl_object_create(sizeof *pool);
+    if (!pool)
+        return sl_out_of_memory("an event pool");
+    pool->context = context;
+    pool->device = numDevices ? sl_device_from_handle(phDevices[0]) : context->devices[0];
+    pool->flags = desc->flags;
+    pool->count = desc->count;
+    const ze_event_pool_counter_based_exp_desc_t *counter =
+        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
+    if (counter)
+        pool->counter_flags = with_list_kind(counter->flags & LIST_KINDS);
+    *phEventPool = sl_event_pool_to_handle(pool);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
+{
+    free(sl_event_pool_from_handle(hEventPool));
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventPoolGetContextHandle(ze_event_pool_handle_t hEventPool, ze_context_handle_t *phContext)
+{
+    *phContext = sl_context_to_handle(sl_event_pool_from_handle(hEventPool)->context);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventPoolGetFlags(ze_event_pool_handle_t hEventPool, ze_event_pool_flags_t *pFlags)
+{
+    *pFlags = sl_event_pool_from_handle(hEventPool)->flags;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- Events */
+
+static ze_result_t create_event(const struct sl_event *wanted, struct sl_device *device, ze_event_handle_t *phEvent)
+{
+    struct sl_event *event = malloc(sizeof *event);
+    if (!event)
+        return sl_out_of_memory("an event");
+    *event = *wanted;
+    event->base = sl_driver_dispatch;
+    ze_result_t result = sl_signal_create(device, event->is_timed, &event->signal);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(event);
+        return result;
+    }
+    if (event->counter_flags)
+        sl_timelines_signal(event->signal);
+    *phEvent = sl_event_to_handle(event);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventCreate(ze_event_pool_handle_t hEventPool, const ze_event_desc_t *desc, ze_event_handle_t *phEvent)
+{
+    struct sl_event_pool *pool = sl_event_pool_from_handle(hEventPool);
+    if (desc->index >= pool->count)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no event %u in a pool of %u", desc->index,
+                        pool->count);
+    struct sl_event wanted = {.pool = pool,
+                              .counter_flags = pool->counter_flags,
+                              .signal_scope = desc->signal,
+                              .wait_scope = desc->wait,
+                              .is_timed = pool->flags & TIMED_POOL};
+    return create_event(&wanted, pool->device, phEvent);
+}
+
+ze_result_t sl_zeEventCounterBasedCreate(ze_context_handle_t hContext, ze_device_handle_t hDevice,
+                                         const ze_event_counter_based_desc_t *desc, ze_event_handle_t *phEvent)
+{
+    struct sl_device *device = sl_device_from_handle(hDevice);
+    SL_TRY(sl_context_check_device(sl_context_from_handle(hContext), device));
+    if (desc->flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC ||
+        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC) ||
+        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                        "a counter-based event cannot be shared or stored outside");
+    struct sl_event wanted = {.counter_flags = with_list_kind(desc->flags),
+                              .signal_scope = desc->signal,
+                              .wait_scope = desc->wait,
+                              .is_timed = desc->flags & TIMED_COUNTER};
+    return create_event(&wanted, device, phEvent);
+}
+
+ze_result_t sl_zeEventDestroy(ze_event_handle_t hEvent)
+{
+    struct sl_event *event = sl_event_from_handle(hEvent);
+    sl_signal_release(event->signal);
+    free(event);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventHostSignal(ze_event_handle_t hEvent)
+{
+    struct sl_event *event = sl_event_from_handle(hEvent);
+    if (event->counter_flags)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the host cannot signal a counter-based event");
+    if (event->is_timed && !sl_signal_is_set(event->signal)) {
+        ze_kernel_timestamp_data_t *times = event->signal->times->data;
+        SL_TRY(sl_backend.read_clock(event->signal->device->backend, &times->kernelStart));
+        times->kernelEnd = times->kernelStart;
+    }
+    sl_timelines_signal(event->signal);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventHostReset(ze_event_handle_t hEvent)
+{
+    struct sl_event *event = sl_event_from_handle(hEvent);
+    if (event->counter_flags)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a counter-based event cannot be reset");
+    sl_signal_clear_from_host(event->signal);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventHostSynchronize(ze_event_handle_t hEvent, uint64_t timeout)
+{
+    uint64_t deadline = sl_deadline_after(timeout);
+    struct sl_signal *signal = sl_event_current_signal(sl_event_from_handle(hEvent));
+    ze_result_t result = sl_signal_wait(signal, deadline);
+    sl_signal_release(signal);
+    return result;
+}
+
+ze_result_t sl_zeEventQueryStatus(ze_event_handle_t hEvent)
+{
+    return sl_zeEventHostSynchronize(hEvent, 0);
+}
+
+ze_result_t sl_zeEventGetEventPool(ze_event_handle_t hEvent, ze_event_pool_handle_t *phEventPool)
+{
+    *phEventPool = sl_event_pool_to_handle(sl_event_from_handle(hEvent)->pool);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventGetSignalScope(ze_event_handle_t hEvent, ze_event_scope_flags_t *pSignalScope)
+{
+    *pSignalScope = sl_event_from_handle(hEvent)->signal_scope;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventGetWaitScope(ze_event_handle_t hEvent, ze_event_scope_flags_t *pWaitScope)
+{
+    *pWaitScope = sl_event_from_handle(hEvent)->wait_scope;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeEventGetCounterBasedFlags(ze_event_handle_t hEvent, ze_event_counter_based_flags_t *pFlags)
+{
+    *pFlags = sl_event_from_handle(hEvent)->counter_flags;
+    return ZE_RESULT_SUCCESS;
+}

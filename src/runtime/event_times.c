@@ -1,0 +1,43 @@
+/* Reading a timed event on the host. No other context takes turns with ours, so both of its clocks agree. */
+#include "runtime/event.h"
+#include "runtime/times.h"
+
+ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t hEvent, ze_kernel_timestamp_result_t *dstptr)
+{
+    struct sl_signal *signal = sl_event_current_signal(sl_event_from_handle(hEvent));
+    ze_result_t result = signal->times ? sl_signal_wait(signal, 0)
+                                       : sl_error(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                                                  "the event was not created with a timestamp flag");
+    if (signal->times && result == ZE_RESULT_SUCCESS)
+        dstptr->global = dstptr->context = *signal->times->data;
+    sl_signal_release(signal);
+    return result;
+}
+
+ze_result_t sl_zeEventQueryTimestampsExp(ze_event_handle_t hEvent, ze_device_handle_t hDevice, uint32_t *pCount,
+                                         ze_kernel_timestamp_result_t *pTimestamps)
+{
+    if (!sl_answer_count(pCount, pTimestamps, 1))
+        return ZE_RESULT_SUCCESS;
+    return sl_zeEventQueryKernelTimestamp(hEvent, pTimestamps);
+}
+
+ze_result_t sl_zeEventQueryKernelTimestampsExt(ze_event_handle_t hEvent, ze_device_handle_t hDevice, uint32_t *pCount,
+                                               ze_event_query_kernel_timestamps_results_ext_properties_t *pResults)
+{
+    if (!sl_answer_count(pCount, pResults, 1))
+        return ZE_RESULT_SUCCESS;
+    ze_kernel_timestamp_result_t times;
+    SL_TRY(sl_zeEventQueryKernelTimestamp(hEvent, &times));
+    if (pResults->pKernelTimestampsBuffer)
+        *pResults->pKernelTimestampsBuffer = times;
+    if (pResults->pSynchronizedTimestampsBuffer) {
+        uint64_t host;
+        uint64_t device;
+        SL_TRY(sl_zeDeviceGetGlobalTimestamps(hDevice, &host, &device));
+        ze_synchronized_timestamp_data_ext_t on_host = {.kernelStart = times.global.kernelStart - device + host,
+                                                        .kernelEnd = times.global.kernelEnd - device + host};
+        *pResults->pSynchronizedTimestampsBuffer = (ze_synchronized_timestamp_result_ext_t){on_host, on_host};
+    }
+    return ZE_RESULT_SUCCESS;
+}

@@ -1,0 +1,25 @@
+/* A kernel object holds the settings for its next launch. */
+#pragma once
+
+#include "runtime/module.h"
+
+struct sl_kernel {
+    ze_handle_t base;
+    struct sl_module *module;
+    struct sl_executable *executable;
+    uint32_t index;
+    const struct sl_kernel_info *info;
+
+    uint32_t group_size[3];
+    uint32_t global_offset[3];
+    ze_kernel_indirect_access_flags_t indirect_access;
+    uint64_t dynamic_local_bytes;
+    uint32_t *local_sizes; /* for each argument */
+    _Alignas(16) char arguments[];
+};
+SL_DEFINE_HANDLE(kernel, ze_kernel_handle_t)
+
+/* The command that launches the kernel as it is set now; its payload is the kernel's own block. With NULL for
+ * `counts`, the code serves any counts. */
+ze_result_t sl_kernel_make_launch(struct sl_kernel *kernel, const ze_group_count_t *counts, bool cooperative,
+                                  struct sl_command *command);

@@ -1,0 +1,145 @@
+/* Host, device and shared allocations. */
+#include "runtime/allocation.h"
+
+#include <inttypes.h>
+
+static bool relaxes_size_limit(const void *chain)
+{
+    const ze_relaxed_allocation_limits_exp_desc_t *limits =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
+    if (!limits)
+        limits = sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXT_DESC);
+    return limits && limits->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
+}
+
+static ze_result_t check_request(const struct sl_allocation *wanted, const void *chain)
+{
+    const struct sl_memory *memory = &wanted->memory;
+    if (wanted->device)
+        SL_TRY(sl_context_check_device(wanted->context, wanted->device));
+    const struct sl_device *device = wanted->device ? wanted->device : wanted->context->devices[0];
+    uint64_t limit = relaxes_size_limit(chain) ? INT64_MAX / 2 : device->capabilities->max_allocation_bytes;
+    if (memory->size == 0 || memory->size > limit)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "an allocation has 1 to %" PRIu64 " bytes, not %" PRIu64,
+                        limit, memory->size);
+    if (memory->alignment && (!sl_is_power_of_two(memory->alignment) || memory->alignment > SL_MAX_ALIGNMENT))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "the alignment %" PRIu64 " is no power of two up to %d",
+                        memory->alignment, SL_MAX_ALIGNMENT);
+    if (sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC) ||
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD) ||
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot import or export memory");
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t allocate(ze_context_handle_t hContext, ze_device_handle_t hDevice, struct sl_memory memory,
+                            const void *chain, void **pptr)
+{
+    struct sl_allocation wanted = {
+        .memory = memory, .context = sl_context_from_handle(hContext), .device = sl_device_from_handle(hDevice)};
+    struct sl_allocation *allocation;
+    SL_TRY(check_request(&wanted, chain));
+    SL_TRY(sl_allocation_create(&wanted, &allocation));
+    *pptr = allocation->memory.address;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemAllocHost(ze_context_handle_t hContext, const ze_host_mem_alloc_desc_t *host_desc, size_t size,
+                              size_t alignment, void **pptr)
+{
+    struct sl_memory memory = {.type = ZE_MEMORY_TYPE_HOST, .size = size, .alignment = alignment};
+    return allocate(hContext, NULL, memory, host_desc->pNext, pptr);
+}
+
+ze_result_t sl_zeMemAllocDevice(ze_context_handle_t hContext, const ze_device_mem_alloc_desc_t *device_desc,
+                                size_t size, size_t alignment, ze_device_handle_t hDevice, void **pptr)
+{
+    struct sl_memory memory = {.type = ZE_MEMORY_TYPE_DEVICE, .size = size, .alignment = alignment};
+    return allocate(hContext, hDevice, memory, device_desc->pNext, pptr);
+}
+
+ze_result_t sl_zeMemAllocShared(ze_context_handle_t hContext, const ze_device_mem_alloc_desc_t *device_desc,
+                                const ze_host_mem_alloc_desc_t *host_desc, size_t size, size_t alignment,
+                                ze_device_handle_t hDevice, void **pptr)
+{
+    struct sl_memory memory = {.type = ZE_MEMORY_TYPE_SHARED, .size = size, .alignment = alignment};
+    const void *chain = relaxes_size_limit(host_desc->pNext) ? host_desc->pNext : device_desc->pNext;
+    return allocate(hContext, hDevice, memory, chain, pptr);
+}
+
+static ze_result_t unknown_address(const void *address)
+{
+    return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no allocation of this context", address);
+}
+
+static ze_result_t free_with_policy(struct sl_context *context, void *address,
+                                    ze_driver_memory_free_policy_ext_flags_t policy)
+{
+    struct sl_allocation *allocation = sl_allocation_find(context, address);
+    if (!allocation)
+        return unknown_address(address);
+    if (allocation->origin != SL_ALLOCATION_OF_APPLICATION || allocation->memory.address != address)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from a zeMemAlloc function", address);
+    sl_allocation_forget(allocation);
+    if (policy)
+        return sl_allocation_destroy_after_use(allocation,
+                                               policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE);
+    sl_allocation_destroy(allocation);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemFree(ze_context_handle_t hContext, void *ptr)
+{
+    return free_with_policy(sl_context_from_handle(hContext), ptr, 0);
+}
+
+ze_result_t sl_zeMemFreeExt(ze_context_handle_t hContext, const ze_memory_free_ext_desc_t *pMemFreeDesc, void *ptr)
+{
+    return free_with_policy(sl_context_from_handle(hContext), ptr, pMemFreeDesc->freePolicy);
+}
+
+ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t hContext, const void *ptr,
+                                       ze_memory_allocation_properties_t *pMemAllocProperties,
+                                       ze_device_handle_t *phDevice)
+{
+    struct sl_allocation allocation = sl_allocation_describe(sl_context_from_handle(hContext), ptr);
+    pMemAllocProperties->type = allocation.memory.type;
+    pMemAllocProperties->id = allocation.id;
+    pMemAllocProperties->pageSize = allocation.memory.page_size;
+    if (phDevice)
+        *phDevice = sl_device_to_handle(allocation.device);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t hContext, const void *ptr, void **pBase, size_t *pSize)
+{
+    struct sl_allocation allocation = sl_allocation_describe(sl_context_from_handle(hContext), ptr);
+    if (allocation.memory.type == ZE_MEMORY_TYPE_UNKNOWN)
+        return unknown_address(ptr);
+    if (pBase)
+        *pBase = allocation.memory.address;
+    if (pSize)
+        *pSize = allocation.memory.size;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* Whatever a device can use is always within its reach, so this only tells a later free who may use the memory. */
+static ze_result_t set_residency(struct sl_context *context, struct sl_device *device, void *address, bool is_resident)
+{
+    SL_TRY(sl_context_check_device(context, device));
+    struct sl_allocation *allocation = sl_allocation_find(context, address);
+    if (allocation)
+        allocation->is_resident = is_resident;
+    return allocation || device->capabilities->system_access ? ZE_RESULT_SUCCESS : unknown_address(address);
+}
+
+ze_result_t sl_zeContextMakeMemoryResident(ze_context_handle_t hContext, ze_device_handle_t hDevice, void *ptr,
+                                           size_t size)
+{
+    return set_residency(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), ptr, true);
+}
+
+ze_result_t sl_zeContextEvictMemory(ze_context_handle_t hContext, ze_device_handle_t hDevice, void *ptr, size_t size)
+{
+    return set_residency(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), ptr, false);
+}

@@ -1,0 +1,137 @@
+#include "runtime/signal.h"
+
+#include "runtime/times.h"
+#include <limits.h>
+#include <stdlib.h>
+
+/* How often a sleeping host looks whether the device is still there, in nanoseconds. */
+enum { STATUS_PERIOD = 100000000 };
+
+ze_result_t sl_signal_create(struct sl_device *device, bool timed, struct sl_signal **signal)
+{
+    struct sl_signal *created = malloc(sizeof *created);
+    if (!created)
+        return sl_out_of_memory("an event");
+    *created = (struct sl_signal){.references = 1, .device = device};
+    ze_result_t result = timed ? sl_times_acquire(device, &created->times) : ZE_RESULT_SUCCESS;
+    if (result != ZE_RESULT_SUCCESS) {
+        free(created);
+        return result;
+    }
+    *signal = created;
+    return ZE_RESULT_SUCCESS;
+}
+
+struct sl_signal *sl_signal_retain(struct sl_signal *signal)
+{
+    atomic_fetch_add_explicit(&signal->references, 1, memory_order_relaxed);
+    return signal;
+}
+
+void sl_signal_release(struct sl_signal *signal)
+{
+    if (!signal || atomic_fetch_sub(&signal->references, 1) != 1)
+        return;
+    /* The thread that set it may not have left yet. */
+    sl_lock(&signal->lock);
+    if (signal->times)
+        sl_times_release(signal->times, signal->set_again_at);
+    free(signal);
+}
+
+void sl_signal_set(struct sl_signal *signal, struct sl_point at, ze_result_t failure, struct sl_waiter **released)
+{
+    sl_lock(&signal->lock);
+    if (!signal->is_set || !at.stream) {
+        signal->set_at = at;
+        signal->failure = failure;
+    }
+    if (at.stream)
+        signal->set_again_at = at;
+    signal->is_set = true;
+    while (signal->waiters) {
+        struct sl_waiter *waiter = signal->waiters;
+        signal->waiters = waiter->next;
+        *waiter = (struct sl_waiter){.next = *released, .granted = at};
+        *released = waiter;
+    }
+    bool has_sleepers = signal->has_sleepers;
+    if (has_sleepers) {
+        signal->has_sleepers = false;
+        signal->wakes++;
+    }
+    sl_unlock(&signal->lock);
+    if (has_sleepers)
+        sl_futex_wake(&signal->wakes, INT_MAX);
+}
+
+bool sl_signal_is_set(struct sl_signal *signal)
+{
+    sl_lock(&signal->lock);
+    bool is_set = signal->is_set;
+    sl_unlock(&signal->lock);
+    return is_set;
+}
+
+void sl_signal_clear(struct sl_signal *signal, struct sl_point at)
+{
+    sl_lock(&signal->lock);
+    signal->is_set = false;
+    signal->cleared_at = at;
+    sl_unlock(&signal->lock);
+}
+
+static bool is_pending(struct sl_point point)
+{
+    return sl_point_wait(point, 0) == ZE_RESULT_NOT_READY;
+}
+
+void sl_signal_clear_from_host(struct sl_signal *signal)
+{
+    sl_lock(&signal->lock);
+    signal->cleared_at = (struct sl_point){0};
+    if (signal->is_set) {
+        signal->is_set = is_pending(signal->set_again_at);
+        signal->set_at = signal->set_again_at;
+    }
+    sl_unlock(&signal->lock);
+}
+
+bool sl_signal_pass(struct sl_signal *signal, struct sl_waiter *waiter)
+{
+    sl_lock(&signal->lock);
+    bool is_set = signal->is_set;
+    if (is_set) {
+        waiter->granted = signal->set_at;
+    } else {
+        waiter->next = signal->waiters;
+        signal->waiters = waiter;
+    }
+    sl_unlock(&signal->lock);
+    return is_set;
+}
+
+static ze_result_t sleep_until_set(struct sl_signal *signal, uint32_t wakes, uint64_t deadline)
+{
+    SL_TRY(sl_device_status(signal->device));
+    uint64_t until = sl_backend.status && deadline ? SL_MIN(deadline, sl_clock_now() + STATUS_PERIOD) : deadline;
+    bool in_time = sl_futex_wait(&signal->wakes, wakes, until) || until != deadline;
+    return in_time ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+}
+
+ze_result_t sl_signal_wait(struct sl_signal *signal, uint64_t deadline)
+{
+    sl_lock(&signal->lock);
+    uint32_t wakes = signal->wakes;
+    while (!signal->is_set && !is_pending(signal->cleared_at) && signal->wakes == wakes) {
+        signal->has_sleepers |= deadline != 0;
+        sl_unlock(&signal->lock);
+        SL_TRY(sleep_until_set(signal, wakes, deadline));
+        sl_lock(&signal->lock);
+    }
+    struct sl_point point = signal->set_at;
+    ze_result_t failure = signal->failure;
+    sl_unlock(&signal->lock);
+    SL_TRY(sl_point_wait(point, deadline));
+    return failure;
+}

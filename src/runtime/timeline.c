@@ -1,0 +1,380 @@
+#include "runtime/timeline.h"
+
+#include "base/log.h"
+#include "runtime/allocation.h"
+#include "runtime/times.h"
+#include <stdlib.h>
+#include <string.h>
+
+struct held_step {
+    struct held_step *next;
+    struct sl_step step;
+    struct sl_command command;
+    _Alignas(16) char payload[];
+};
+
+struct sl_timeline {
+    struct sl_lock lock;
+    struct sl_stream *stream;
+    struct sl_device *device;
+    uint32_t queue_group;
+    ze_command_queue_priority_t priority;
+    const void *owner; /* NULL while it is spare */
+    struct sl_timeline *older;
+    struct sl_timeline *next_spare;
+
+    uint64_t last_mark;
+    bool has_unmarked_work;
+    ze_result_t failure; /* of a held step, which had no caller to tell */
+
+    /* The first held step is the wait on which `waiter` is parked. */
+    struct held_step *first_held;
+    struct held_step *last_held;
+    struct sl_waiter waiter;
+    struct sl_waiter *released; /* by this timeline's signals, to be resumed once it is unlocked */
+};
+
+/* The end of a timeline's work: a point, or a signal if some of it is held. */
+struct sl_milestone {
+    struct sl_point point;
+    struct sl_signal *signal;
+};
+
+/* ---- Handing steps to the stream */
+
+static ze_result_t mark(struct sl_timeline *timeline, struct sl_point *point)
+{
+    if (timeline->has_unmarked_work) {
+        SL_TRY(sl_backend.mark(timeline->stream, &timeline->last_mark));
+        timeline->has_unmarked_work = false;
+    }
+    *point = (struct sl_point){timeline->stream, timeline->last_mark};
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t submit(struct sl_timeline *timeline, const struct sl_command *command)
+{
+    timeline->has_unmarked_work = true;
+    return sl_backend.submit(timeline->stream, command);
+}
+
+static ze_result_t submit_timestamp(struct sl_timeline *timeline, uint64_t *address)
+{
+    return submit(timeline, &(struct sl_command){.kind = SL_COMMAND_TIMESTAMP, .store.address = address});
+}
+
+static ze_result_t follow(struct sl_timeline *timeline, struct sl_point point)
+{
+    if (!point.stream || point.stream == timeline->stream)
+        return ZE_RESULT_SUCCESS;
+    timeline->has_unmarked_work = true;
+    return sl_backend.depend(timeline->stream, point.stream, point.value);
+}
+
+/* The signal is set even after an error, so that nobody waits for ever. */
+static ze_result_t set(struct sl_timeline *timeline, struct sl_signal *signal)
+{
+    struct sl_point point = {0};
+    ze_result_t result =
+        signal->times ? submit_timestamp(timeline, &signal->times->data->kernelEnd) : ZE_RESULT_SUCCESS;
+    if (result == ZE_RESULT_SUCCESS)
+        result = mark(timeline, &point);
+    sl_signal_set(signal, point, result != ZE_RESULT_SUCCESS ? result : timeline->failure, &timeline->released);
+    return result;
+}
+
+static ze_result_t clear(struct sl_timeline *timeline, struct sl_signal *signal)
+{
+    if (sl_signal_is_set(signal)) {
+        struct sl_point point;
+        SL_TRY(mark(timeline, &point));
+        sl_signal_clear(signal, point);
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
+/* A wait has been granted its point by now. */
+static ze_result_t issue(struct sl_timeline *timeline, const struct sl_step *step)
+{
+    switch (step->kind) {
+    case SL_STEP_COMMAND: return submit(timeline, step->command);
+    case SL_STEP_BATCH:
+        timeline->has_unmarked_work = true;
+        return sl_backend.submit_batch(timeline->stream, step->batch);
+    case SL_STEP_WAIT: return follow(timeline, timeline->waiter.granted);
+    case SL_STEP_START_TIMER: return submit_timestamp(timeline, &step->signal->times->data->kernelStart);
+    case SL_STEP_SET: return set(timeline, step->signal);
+    case SL_STEP_CLEAR: return clear(timeline, step->signal);
+    }
+    return ZE_RESULT_ERROR_UNKNOWN;
+}
+
+/* ---- Holding steps back */
+
+static ze_result_t hold(struct sl_timeline *timeline, const struct sl_step *step)
+{
+    size_t payload_size = step->command ? step->command->payload_size : 0;
+    struct held_step *held = malloc(sizeof *held + payload_size);
+    if (!held)
+        return sl_out_of_memory("a command that waits");
+    held->next = NULL;
+    held->step = *step;
+    if (step->command) {
+        held->command = *step->command;
+        held->command.payload = payload_size ? memcpy(held->payload, step->command->payload, payload_size) : NULL;
+        held->step.command = &held->command;
+    }
+    if (step->signal)
+        sl_signal_retain(step->signal);
+    *(timeline->first_held ? &timeline->last_held->next : &timeline->first_held) = held;
+    timeline->last_held = held;
+    return ZE_RESULT_SUCCESS;
+}
+
+static void drop_first_held(struct sl_timeline *timeline)
+{
+    struct held_step *held = timeline->first_held;
+    timeline->first_held = held->next;
+    sl_signal_release(held->step.signal);
+    free(held);
+}
+
+static bool may_go_on(struct sl_timeline *timeline, const struct sl_step *step)
+{
+    return step->kind != SL_STEP_WAIT || sl_signal_pass(step->signal, &timeline->waiter);
+}
+
+/* Issues the first held step, and all up to the next that has to wait. */
+static void issue_held(struct sl_timeline *timeline)
+{
+    do {
+        ze_result_t result = issue(timeline, &timeline->first_held->step);
+        if (result != ZE_RESULT_SUCCESS && timeline->failure == ZE_RESULT_SUCCESS) {
+            sl_log(SL_LOG_WARNING, "a command that had waited for an event failed: %s", sl_last_error());
+            timeline->failure = result;
+        }
+        drop_first_held(timeline);
+    } while (timeline->first_held && may_go_on(timeline, &timeline->first_held->step));
+}
+
+/* One timeline is locked at a time, and a long chain of them takes no stack. */
+static void resume(struct sl_waiter *released)
+{
+    while (released) {
+        struct sl_timeline *timeline = SL_CONTAINER_OF(released, struct sl_timeline, waiter);
+        sl_lock(&timeline->lock);
+        timeline->released = released->next;
+        if (timeline->first_held)
+            issue_held(timeline);
+        released = timeline->released;
+        timeline->released = NULL;
+        sl_unlock(&timeline->lock);
+    }
+}
+
+void sl_timeline_begin(struct sl_timeline *timeline)
+{
+    sl_lock(&timeline->lock);
+}
+
+ze_result_t sl_timeline_add(struct sl_timeline *timeline, const struct sl_step *step)
+{
+    if (timeline->first_held)
+        return hold(timeline, step);
+    if (step->kind != SL_STEP_WAIT)
+        return issue(timeline, step);
+    /* Held first, since nothing may fail once the timeline is parked. */
+    SL_TRY(hold(timeline, step));
+    if (!may_go_on(timeline, step))
+        return ZE_RESULT_SUCCESS;
+    drop_first_held(timeline);
+    return issue(timeline, step);
+}
+
+void sl_timeline_end(struct sl_timeline *timeline)
+{
+    struct sl_waiter *released = timeline->released;
+    timeline->released = NULL;
+    sl_unlock(&timeline->lock);
+    resume(released);
+}
+
+void sl_timelines_signal(struct sl_signal *signal)
+{
+    struct sl_waiter *released = NULL;
+    sl_signal_set(signal, (struct sl_point){0}, ZE_RESULT_SUCCESS, &released);
+    resume(released);
+}
+
+/* ---- Waiting on the host */
+
+static ze_result_t find_held_end(struct sl_timeline *timeline, struct sl_milestone *end)
+{
+    /* A caller that polls finds the signal of its last call, which only the held step refers to. */
+    const struct sl_step *last = &timeline->last_held->step;
+    if (last->kind == SL_STEP_SET && last->signal->references == 1 && !sl_signal_is_set(last->signal)) {
+        end->signal = sl_signal_retain(last->signal);
+        return ZE_RESULT_SUCCESS;
+    }
+    SL_TRY(sl_signal_create(timeline->device, false, &end->signal));
+    return hold(timeline, &(struct sl_step){.kind = SL_STEP_SET, .signal = end->signal});
+}
+
+static ze_result_t wait_for_milestone(const struct sl_milestone *milestone, uint64_t deadline)
+{
+    return milestone->signal ? sl_signal_wait(milestone->signal, deadline) : sl_point_wait(milestone->point, deadline);
+}
+
+ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline)
+{
+    struct sl_milestone end = {0};
+    sl_lock(&timeline->lock);
+    ze_result_t result = timeline->first_held ? find_held_end(timeline, &end) : mark(timeline, &end.point);
+    ze_result_t failure = timeline->failure;
+    sl_unlock(&timeline->lock);
+    if (result == ZE_RESULT_SUCCESS)
+        result = wait_for_milestone(&end, deadline);
+    sl_signal_release(end.signal);
+    return result == ZE_RESULT_SUCCESS ? failure : result;
+}
+
+static bool step_may_use(const struct sl_step *step, const struct sl_allocation *allocation)
+{
+    for (uint32_t i = 0; step->batch && i < step->batch->count; i++)
+        if (sl_command_may_use(&step->batch->commands[i], allocation))
+            return true;
+    return step->command && sl_command_may_use(step->command, allocation);
+}
+
+/* Held work may wait for the very thread that asks, so it counts only where it must. */
+static bool held_work_counts(const struct sl_timeline *timeline, const struct sl_allocation *allocation)
+{
+    if (!timeline->owner || !timeline->first_held)
+        return false;
+    for (const struct held_step *held = timeline->first_held; held; held = held->next)
+        if (!allocation || step_may_use(&held->step, allocation))
+            return true;
+    return false;
+}
+
+ze_result_t sl_progress_capture(struct sl_progress *progress, struct sl_device *device,
+                                const struct sl_allocation *allocation)
+{
+    for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
+        struct sl_milestone end = {0};
+        sl_lock(&timeline->lock);
+        ze_result_t result = ZE_RESULT_SUCCESS;
+        if (!allocation || !timeline->owner || timeline->owner == allocation->context)
+            result =
+                held_work_counts(timeline, allocation) ? find_held_end(timeline, &end) : mark(timeline, &end.point);
+        sl_unlock(&timeline->lock);
+        if (result == ZE_RESULT_SUCCESS)
+            result = wait_for_milestone(&end, 0);
+        if (result == ZE_RESULT_NOT_READY) {
+            struct sl_milestone *grown = reallocarray(progress->milestones, progress->count + 1, sizeof end);
+            if (grown) {
+                progress->milestones = grown;
+                grown[progress->count++] = end;
+                continue;
+            }
+            result = sl_out_of_memory("a wait");
+        }
+        sl_signal_release(end.signal);
+        SL_TRY(result);
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadline)
+{
+    for (size_t i = 0; i < progress->count; i++)
+        SL_TRY(wait_for_milestone(&progress->milestones[i], deadline));
+    return ZE_RESULT_SUCCESS;
+}
+
+void sl_progress_finish(struct sl_progress *progress)
+{
+    for (size_t i = 0; i < progress->count; i++)
+        sl_signal_release(progress->milestones[i].signal);
+    free(progress->milestones);
+    *progress = (struct sl_progress){0};
+}
+
+/* ---- Lifetime */
+
+static bool take_if_idle(struct sl_timeline *timeline, const void *owner)
+{
+    struct sl_point end;
+    sl_lock(&timeline->lock);
+    bool is_idle = !timeline->first_held && mark(timeline, &end) == ZE_RESULT_SUCCESS &&
+                   sl_point_wait(end, 0) == ZE_RESULT_SUCCESS;
+    if (is_idle) {
+        timeline->owner = owner;
+        timeline->failure = ZE_RESULT_SUCCESS;
+    }
+    sl_unlock(&timeline->lock);
+    return is_idle;
+}
+
+static struct sl_timeline *take_spare(struct sl_device *device, const struct sl_timeline *wanted)
+{
+    sl_lock(&device->spare_lock);
+    struct sl_timeline **link = &device->spare_timelines;
+    while (*link && !((*link)->queue_group == wanted->queue_group && (*link)->priority == wanted->priority &&
+                      take_if_idle(*link, wanted->owner)))
+        link = &(*link)->next_spare;
+    struct sl_timeline *timeline = *link;
+    if (timeline)
+        *link = timeline->next_spare;
+    sl_unlock(&device->spare_lock);
+    return timeline;
+}
+
+ze_result_t sl_timeline_acquire(struct sl_device *device, const void *owner, uint32_t queue_group,
+                                ze_command_queue_priority_t priority, struct sl_timeline **timeline)
+{
+    struct sl_timeline wanted = {.device = device, .queue_group = queue_group, .priority = priority, .owner = owner};
+    *timeline = take_spare(device, &wanted);
+    if (*timeline)
+        return ZE_RESULT_SUCCESS;
+
+    /* On cache lines of its own, since each belongs to another thread. */
+    struct sl_timeline *created = aligned_alloc(SL_CACHE_LINE, sl_align_up(sizeof *created, SL_CACHE_LINE));
+    if (!created)
+        return sl_out_of_memory("a queue");
+    *created = wanted;
+    ze_result_t result = sl_backend.create_stream(device->backend, queue_group, priority, &created->stream);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(created);
+        return result;
+    }
+    while (!atomic_compare_exchange_weak(&device->timelines, &created->older, created)) {
+    }
+    *timeline = created;
+    return ZE_RESULT_SUCCESS;
+}
+
+void sl_timeline_release(struct sl_timeline *timeline)
+{
+    struct sl_device *device = timeline->device;
+    sl_lock(&timeline->lock);
+    timeline->owner = NULL;
+    sl_unlock(&timeline->lock);
+
+    sl_lock(&device->spare_lock);
+    timeline->next_spare = device->spare_timelines;
+    device->spare_timelines = timeline;
+    sl_unlock(&device->spare_lock);
+}
+
+/* The parent's work is the parent's. A timeline that was parked stays linked to its signal, so none is reused. */
+void sl_timelines_resume_after_fork(struct sl_device *device)
+{
+    device->spare_lock = (struct sl_lock){0};
+    device->spare_timelines = NULL;
+    for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
+        timeline->lock = (struct sl_lock){0};
+        timeline->first_held = NULL;
+        timeline->released = NULL;
+    }
+}

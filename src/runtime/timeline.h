@@ -1,0 +1,54 @@
+/* The order of one queue's work. A timeline hands each step to its stream at once, until a step waits for a clear
+ * signal. It keeps that step and all later ones, and the thread that sets the signal hands them on. */
+#pragma once
+
+#include "runtime/signal.h"
+
+struct sl_allocation;
+struct sl_timeline;
+
+enum sl_step_kind {
+    SL_STEP_COMMAND,
+    SL_STEP_BATCH,
+    SL_STEP_WAIT,
+    SL_STEP_START_TIMER, /* of a timed signal, which SL_STEP_SET stops */
+    SL_STEP_SET,
+    SL_STEP_CLEAR,
+};
+
+struct sl_step {
+    enum sl_step_kind kind;
+    const struct sl_command *command; /* copied if it has to wait */
+    struct sl_batch *batch;
+    struct sl_signal *signal; /* retained if it has to wait */
+};
+
+/* `owner` is the context. */
+ze_result_t sl_timeline_acquire(struct sl_device *device, const void *owner, uint32_t queue_group,
+                                ze_command_queue_priority_t priority, struct sl_timeline **timeline);
+/* Its work goes on. */
+void sl_timeline_release(struct sl_timeline *timeline);
+
+/* Steps are added between these two. */
+void sl_timeline_begin(struct sl_timeline *timeline);
+ze_result_t sl_timeline_add(struct sl_timeline *timeline, const struct sl_step *step);
+void sl_timeline_end(struct sl_timeline *timeline);
+
+/* Waits for all that was added so far. */
+ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline);
+
+/* Sets a signal from the host, and hands on the work that waited for it. */
+void sl_timelines_signal(struct sl_signal *signal);
+void sl_timelines_resume_after_fork(struct sl_device *device);
+
+/* Where several timelines stood at one time. A zeroed one is empty. */
+struct sl_progress {
+    struct sl_milestone *milestones;
+    size_t count;
+};
+
+/* Adds the work of a device's timelines: all of it, or as much as may use an allocation. */
+ze_result_t sl_progress_capture(struct sl_progress *progress, struct sl_device *device,
+                                const struct sl_allocation *allocation);
+ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadline);
+void sl_progress_finish(struct sl_progress *progress);
