@@ -1,6 +1,6 @@
 /* What the CPU can do, all cores, best of many tries. Prints a name and a rate (bytes or flops a second) a line. */
+#include "clock.h"
 #include "job.h"
-#include <omp.h>
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -46,32 +46,52 @@ static double triad_streaming(void)
 }
 #endif
 
-#define FMA_PEAK(name, type)                                                                   \
-    static double name(void)                                                                   \
-    {                                                                                          \
-        _Pragma("omp parallel")                                                                \
-        {                                                                                      \
-            type __attribute__((vector_size(VECTOR))) x[CHAINS], k = {};                       \
-            k += one;                                                                          \
-            for (int j = 0; j < CHAINS; j++)                                                   \
-                x[j] = k * (type)j;                                                            \
-            for (int i = 0; i < STEPS; i++)                                                    \
-                _Pragma("GCC unroll 12") for (int j = 0; j < CHAINS; j++) x[j] = x[j] * k + k; \
-            for (int j = 0; j < CHAINS; j++)                                                   \
-                for (unsigned l = 0; l < VECTOR / sizeof(type); l++)                           \
-                    if (x[j][l] != STEPS + j)                                                  \
-                        die("wrong chain");                                                    \
-        }                                                                                      \
-        return 2.0 * STEPS * CHAINS * VECTOR / sizeof(type) * omp_get_max_threads();           \
+/* Independent chains hide the latency of each multiply-add. Gives the flops of one thread. */
+#define DEFINE_CHAINS(name, type)                                          \
+    static double name(void)                                               \
+    {                                                                      \
+        typedef type vector __attribute__((vector_size(VECTOR)));          \
+        enum { LANES = VECTOR / sizeof(type) };                            \
+        vector k = (vector){0} + one;                                      \
+        vector x[CHAINS];                                                  \
+        for (int j = 0; j < CHAINS; j++)                                   \
+            x[j] = k * (type)j;                                            \
+        for (int i = 0; i < STEPS; i++) {                                  \
+            UNROLLED for (int j = 0; j < CHAINS; j++) x[j] = x[j] * k + k; \
+        }                                                                  \
+        for (int j = 0; j < CHAINS * LANES; j++) {                         \
+            if ((int)x[j / LANES][j % LANES] != STEPS + j / LANES)         \
+                die("wrong chain");                                        \
+        }                                                                  \
+        return 2.0 * STEPS * CHAINS * LANES;                               \
     }
-FMA_PEAK(fma_float, float)
-FMA_PEAK(fma_double, double)
+#define UNROLLED _Pragma("GCC unroll 12")
+DEFINE_CHAINS(float_chains, float)
+DEFINE_CHAINS(double_chains, double)
+
+static double on_all_threads(double (*work)(void))
+{
+    double total = 0;
+#pragma omp parallel reduction(+ : total)
+    total += work();
+    return total;
+}
+
+static double fma_float(void)
+{
+    return on_all_threads(float_chains);
+}
+
+static double fma_double(void)
+{
+    return on_all_threads(double_chains);
+}
 
 static void report(const char *name, double (*work)(void))
 {
     double best = 0;
     for (int i = 0; i < TRIES; i++) {
-        double start = omp_get_wtime(), amount = work(), rate = amount / (omp_get_wtime() - start);
+        double start = now(), amount = work(), rate = amount / (now() - start);
         best = rate > best ? rate : best;
     }
     printf("%s %g\n", name, best);

@@ -5,6 +5,7 @@
  *     memory              the most bytes that were ever resident
  * A wrong result or an API error ends the process. */
 #include "backend.h"
+#include "clock.h"
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
@@ -12,7 +13,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BURST = 1000, LIST_LENGTH = 100, LARGE_COPY = 256 << 20 };
@@ -22,13 +22,6 @@ static FILE *answers;
 static struct job job;
 static const char *job_file;
 static void *memory[MAX_BUFFERS], *kernels[MAX_LAUNCHES];
-
-static double now(void)
-{
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return t.tv_sec + 1e-9 * t.tv_nsec;
-}
 
 static void *map_file(const char *path, size_t *size)
 {
@@ -104,7 +97,7 @@ static void check(void)
     }
     run_job(1);
     for (int i = 0; i < job.buffer_count; i++) {
-        if (job.buffers[i].role >= EXACT) {
+        if (host[i] && job.buffers[i].role >= EXACT) {
             device_read(host[i], memory[i], job.buffers[i].size);
             compare(i, host[i]);
         }

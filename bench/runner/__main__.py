@@ -23,7 +23,7 @@ PARTS = ["limits", *UNITS]
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
-    parser.add_argument("contenders", nargs="+", metavar="'[LABEL=]ze|cl|cuda [VARIABLE=VALUE ...]'")
+    parser.add_argument("contenders", nargs="+", metavar="'[LABEL=]ze|cl|cuda|sycl [VARIABLE=VALUE ...]'")
     parser.add_argument("--build", type=Path, required=True, metavar="DIR", help="has the target `bench` built")
     parser.add_argument("--size", choices=["tiny", "small", "large"], default="small", help="small: CPUs, large: GPUs")
     parser.add_argument("--kernels", type=Path, default=BENCH / "kernels", metavar="DIR", help="a folder of .cl files")
@@ -39,8 +39,10 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     options.parts = options.parts.split(",")
     options.sources = [path for path in sorted(options.kernels.glob("*.cl")) if re.search(options.only, path.stem)]
-    if not options.sources or not set(options.parts) <= set(PARTS) or options.rounds < 1:
-        parser.error("no kernel matches, a part is unknown, or there is no round")
+    if not set(options.parts) <= set(PARTS) or options.rounds < 1:
+        parser.error("a part is unknown, or there is no round")
+    if not options.sources and not re.match(r"(\w+=)?sycl", options.contenders[0]):
+        parser.error("no kernel matches")
     return options
 
 
@@ -63,7 +65,11 @@ def list_rows(
     part: str, races: Races, programs: Programs, options: argparse.Namespace, limits: dict[str, float]
 ) -> Iterator[tuple[str, Callable[[], Samples], float]]:
     """The name, measurement and floor of each row."""
-    if part == "overheads":
+    if races.contenders[0].api == "sycl":
+        with closing(Worker(races.contenders[0])) as worker:
+            names = [name for name in worker.ask("list", part).split() if re.search(options.only, name)]
+        yield from ((name, partial(races.repeated, None, name), 0) for name in names)
+    elif part == "overheads":
         yield from ((name, partial(races.repeated, races.tick, name), 0) for name in OVERHEADS)
     elif part == "builds":
         jobs = [programs.job(source, "tiny") for source in options.sources]
@@ -101,7 +107,6 @@ def compare(contenders: list[Contender], programs: Programs, options: argparse.N
     report = Report([contender.label for contender in contenders])
     failed = []
     for part in filter(options.parts.__contains__, UNITS):
-        report.begin(part)
         for name, measure, floor in list_rows(part, races, programs, options, limits):
             try:
                 report.add(Row(part, name, measure(), floor))
@@ -129,7 +134,7 @@ def run(options: argparse.Namespace, scratch: Path) -> int:
     for contender in contenders:
         if not contender.worker.exists():
             raise Failure(f"{contender.worker} is not built")
-        for source in TICK, *options.sources:
+        for source in [] if contender.api == "sycl" else [TICK, *options.sources]:
             contender.module(source)
     if options.compile_only:
         return 0

@@ -20,7 +20,7 @@ class Failure(Exception):
 
 
 class Contender:
-    """Written as [LABEL=]ze|cl|cuda, then settings of its own."""
+    """Written as [LABEL=]ze|cl|cuda|sycl, then settings of its own."""
 
     def __init__(self, text: str, build: Path, programs: Programs) -> None:
         name, *settings = shlex.split(text)

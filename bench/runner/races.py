@@ -1,5 +1,7 @@
 """The measurements. In each, the contenders take turns, and every result is checked."""
 
+from __future__ import annotations
+
 import shutil
 import statistics
 import time
@@ -30,12 +32,14 @@ class Races:
     def no_samples(self) -> Samples:
         return {contender.label: [] for contender in self.contenders}
 
-    def repeated(self, job: Job, measure: str) -> Samples:
+    def repeated(self, job: Job | None, measure: str) -> Samples:
+        """A SYCL worker needs no job: it holds its kernels."""
         samples = self.no_samples()
         with ExitStack() as stack:
             workers = [stack.enter_context(closing(Worker(contender))) for contender in self.contenders]
-            for worker in workers:
-                worker.load(job)
+            if job:
+                for worker in workers:
+                    worker.load(job)
             for worker in turns(workers, self.rounds):
                 samples[worker.contender.label] += map(float, worker.ask("time", measure, self.turn_seconds).split())
             for worker in workers:

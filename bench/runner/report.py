@@ -46,6 +46,8 @@ class Report:
             value *= UNITS[row.part][1]
             return f"{value:.3f}" if value < 100 else f"{value:.0f}"
 
+        if not self.rows or self.rows[-1].part != row.part:
+            self.begin(row.part)
         self.rows.append(row)
         noise = max(statistics.median(values) / min(values) - 1 for values in row.samples.values())
         figures = [figure(min(values)) for values in row.samples.values()]
