@@ -1,0 +1,39 @@
+/* NVIDIA GPUs, through the CUDA driver API. */
+#include "backends/cuda/code.h"
+#include "backends/cuda/commands.h"
+
+static struct sl_cuda_device gpus[SL_MAX_DEVICES];
+
+static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *count)
+{
+    SL_TRY(sl_cuda_open_driver());
+    int present = 0;
+    if (sl_cuda.cuDeviceGetCount(&present) != CUDA_SUCCESS || !present)
+        return sl_error(ZE_RESULT_ERROR_UNINITIALIZED, "NVIDIA's driver finds no GPU");
+    *count = 0;
+    for (int i = 0; i < SL_MIN(present, SL_MAX_DEVICES); i++)
+        if (sl_cuda.cuDeviceGet(&gpus[i].handle, i) == CUDA_SUCCESS && sl_cuda_describe_device(&gpus[i]))
+            devices[(*count)++] = &gpus[i].base;
+    return *count ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
+}
+
+/* There is no `resume_after_fork`: CUDA does not work in a forked child. */
+const struct sl_backend sl_backend = {
+    .name = "cuda",
+    .open = open_devices,
+    .status = sl_cuda_status,
+    .read_clock = sl_cuda_read_clock,
+    .allocate = sl_cuda_allocate,
+    .free = sl_cuda_free,
+    .choose_variant = sl_cuda_choose_variant,
+    .load_code = sl_cuda_load_code,
+    .unload_code = sl_cuda_unload_code,
+    .count_cooperative_groups = sl_cuda_count_cooperative_groups,
+    .create_stream = sl_cuda_create_stream,
+    .submit = sl_cuda_submit,
+    .submit_batch = sl_cuda_submit_batch,
+    .release_batch = sl_cuda_release_batch,
+    .mark = sl_cuda_mark,
+    .depend = sl_cuda_depend,
+    .wait = sl_cuda_wait,
+};

@@ -1,0 +1,117 @@
+#include "backends/cuda/code.h"
+
+#include "program/ptx_abi.h"
+#include <stdlib.h>
+
+/* A known group size lets a kernel use as many registers as that size allows, so it is always worth a variant. A
+ * cooperative launch does without all: its code must be the one whose groups were counted. */
+void sl_cuda_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant)
+{
+    variant->flags &= SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS;
+    if (!cooperative)
+        return;
+    variant->flags = 0;
+    for (int i = 0; i < 3; i++)
+        variant->group_size[i] = kernel->required_group_size[i];
+}
+
+ze_result_t sl_cuda_load_ptx(struct sl_cuda_device *device, const char *ptx, CUmodule *module)
+{
+    char log[1024] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)sizeof log}; /* NOLINT(performance-no-int-to-ptr) */
+    CUresult result = sl_cuda.cuModuleLoadDataEx(module, ptx, SL_COUNT(options), options, values);
+    if (result == CUDA_ERROR_INVALID_PTX)
+        return sl_error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's driver refuses the kernel: %s", log);
+    return sl_cuda_check(device, result, "load a kernel");
+}
+
+/* Without this, CUDA allows a launch 48 KiB. */
+static CUresult allow_all_local_memory(const struct sl_device_code *code)
+{
+    int fixed = 0, most = (int)code->device->base.capabilities.target.max_local_memory;
+    CUresult result = sl_cuda.cuFuncGetAttribute(&fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, code->function);
+    if (result != CUDA_SUCCESS)
+        return result;
+    return sl_cuda.cuFuncSetAttribute(code->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most - fixed);
+}
+
+static ze_result_t load_entry(struct sl_device_code *code, const char *ptx)
+{
+    SL_TRY(sl_cuda_load_ptx(code->device, ptx, &code->module));
+    CUresult result = sl_cuda.cuModuleGetFunction(&code->function, code->module, SL_PTX_ENTRY);
+    if (result == CUDA_SUCCESS)
+        result = allow_all_local_memory(code);
+    if (result != CUDA_SUCCESS)
+        sl_cuda.cuModuleUnload(code->module);
+    return sl_cuda_check(code->device, result, "load a kernel");
+}
+
+static bool is_well_formed(const struct sl_code_request *request)
+{
+    const struct sl_code *code = request->code;
+    for (uint32_t i = 0; i < code->import_count; i++)
+        if (code->imports[i].kind != SL_IMPORT_VARIABLE || code->imports[i].variable >= request->variable_count)
+            return false;
+    return code->import_count <= SL_PTX_MAX_VARIABLES && code->size && !((const char *)code->bytes)[code->size - 1];
+}
+
+ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_code_request *request,
+                              struct sl_device_code **loaded)
+{
+    if (!is_well_formed(request))
+        return sl_error(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "the code of %s is damaged", request->kernel->name);
+    const struct sl_code *compiled = request->code;
+    struct sl_device_code *code = malloc(sizeof *code + compiled->import_count * sizeof code->variables[0]);
+    if (!code)
+        return sl_out_of_memory("a kernel's code");
+    *code = (struct sl_device_code){.device = sl_cuda_device_of(base),
+                                    .kernel_flags = request->kernel->flags,
+                                    .relocated_local_bytes = compiled->scratch_bytes,
+                                    .variable_count = compiled->import_count};
+    for (uint32_t i = 0; i < compiled->import_count; i++)
+        code->variables[i] = (uintptr_t)request->variables[compiled->imports[i].variable];
+
+    ze_result_t result = sl_cuda_enter(code->device);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_cuda_leave(load_entry(code, compiled->bytes));
+    if (result != ZE_RESULT_SUCCESS) {
+        free(code);
+        return result;
+    }
+    *loaded = code;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* CUDA's unloading waits for every running kernel, so code is retired until one is unloaded on an idle device. */
+void sl_cuda_unload_code(struct sl_device_code *code)
+{
+    struct sl_cuda_device *device = code->device;
+    code->next_retired = atomic_load(&device->retired_code);
+    while (!atomic_compare_exchange_weak(&device->retired_code, &code->next_retired, code))
+        continue;
+    if (!sl_cuda_device_is_idle(device))
+        return;
+
+    bool usable = sl_cuda_enter(device) == ZE_RESULT_SUCCESS;
+    for (struct sl_device_code *retired = atomic_exchange(&device->retired_code, NULL), *next; retired;
+         retired = next) {
+        next = retired->next_retired;
+        if (usable)
+            sl_cuda.cuModuleUnload(retired->module);
+        free(retired);
+    }
+    if (usable)
+        sl_cuda_leave(ZE_RESULT_SUCCESS);
+}
+
+ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
+                                             uint32_t dynamic_local_bytes, uint32_t *count)
+{
+    SL_TRY(sl_cuda_enter(code->device));
+    int each = 0;
+    CUresult result = sl_cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &each, code->function, (int)group_size, code->relocated_local_bytes + dynamic_local_bytes);
+    *count = each * code->device->base.capabilities.sub_slices_per_slice;
+    return sl_cuda_leave(sl_cuda_check(code->device, result, "count the groups that run at once"));
+}

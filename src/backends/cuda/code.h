@@ -1,0 +1,35 @@
+/* Kernels: loading their PTX, and launching them. */
+#pragma once
+
+#include "backends/cuda/stream.h"
+
+struct sl_device_code {
+    struct sl_cuda_device *device;
+    struct sl_device_code *next_retired;
+    CUmodule module;
+    CUfunction function;
+    uint32_t kernel_flags;          /* enum sl_kernel_flag */
+    uint32_t relocated_local_bytes; /* sl_code.scratch_bytes */
+    uint32_t variable_count;
+    uint64_t variables[];
+};
+
+void sl_cuda_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant);
+ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_code_request *request,
+                              struct sl_device_code **loaded);
+void sl_cuda_unload_code(struct sl_device_code *code);
+ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
+                                             uint32_t dynamic_local_bytes, uint32_t *count);
+
+/* ---- These need the device's context to be current. */
+
+ze_result_t sl_cuda_load_ptx(struct sl_cuda_device *device, const char *ptx, CUmodule *module);
+
+/* launch.c */
+ze_result_t sl_cuda_launch(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments);
+
+/* own_kernels.c */
+ze_result_t sl_cuda_load_own_kernels(struct sl_cuda_device *device);
+ze_result_t sl_cuda_launch_fill(struct sl_stream *stream, void *address, uint64_t size, const uint8_t *pattern,
+                                uint32_t pattern_size);
+ze_result_t sl_cuda_launch_store(struct sl_stream *stream, struct sl_store store, bool of_clock);

@@ -1,0 +1,180 @@
+#include "backends/cuda/commands.h"
+
+#include "backends/cuda/code.h"
+#include "backends/cuda/transfer.h"
+#include "base/log.h"
+#include <stdlib.h>
+
+enum { LEAST_GRAPH_COMMANDS = 2 };
+
+/* What is kept of a batch. */
+struct recording {
+    struct sl_cuda_device *device;
+    struct sl_lock lock; /* CUDA's graphs are not thread-safe */
+    CUgraphExec graph;   /* NULL if the commands cannot be one */
+};
+
+/* ---- Hints. CUDA refuses those that it cannot follow, which is no error. */
+
+static ze_result_t prefetch(struct sl_stream *stream, const struct sl_memory_hint *hint)
+{
+    CUmemLocation device = {CU_MEM_LOCATION_TYPE_DEVICE, stream->device->handle};
+    if (sl_cuda.cuMemPrefetchAsync((CUdeviceptr)hint->address, hint->size, device, 0, stream->handle) == CUDA_SUCCESS)
+        stream->has_unmarked_work = true;
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t advise(const struct sl_stream *stream, const struct sl_memory_hint *hint)
+{
+    static const struct {
+        ze_memory_advice_t advice;
+        CUmem_advise cuda;
+        bool for_host;
+    } known[] = {
+        {ZE_MEMORY_ADVICE_SET_READ_MOSTLY, CU_MEM_ADVISE_SET_READ_MOSTLY, false},
+        {ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY, CU_MEM_ADVISE_UNSET_READ_MOSTLY, false},
+        {ZE_MEMORY_ADVICE_SET_PREFERRED_LOCATION, CU_MEM_ADVISE_SET_PREFERRED_LOCATION, false},
+        {ZE_MEMORY_ADVICE_CLEAR_PREFERRED_LOCATION, CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, false},
+        {ZE_MEMORY_ADVICE_SET_SYSTEM_MEMORY_PREFERRED_LOCATION, CU_MEM_ADVISE_SET_PREFERRED_LOCATION, true},
+        {ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION, CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, true},
+    };
+    const CUmemLocation device = {CU_MEM_LOCATION_TYPE_DEVICE, stream->device->handle},
+                        host = {CU_MEM_LOCATION_TYPE_HOST, 0};
+    for (size_t i = 0; i < SL_COUNT(known); i++)
+        if (known[i].advice == hint->advice)
+            sl_cuda.cuMemAdvise((CUdeviceptr)hint->address, hint->size, known[i].cuda,
+                                known[i].for_host ? host : device);
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- One by one */
+
+static ze_result_t add_command(struct sl_stream *stream, const struct sl_command *command)
+{
+    switch (command->kind) {
+    case SL_COMMAND_LAUNCH:
+        return sl_cuda_launch(stream, &command->launch, command->payload_size ? command->payload : NULL);
+    case SL_COMMAND_COPY: return sl_cuda_copy(stream, &command->copy);
+    case SL_COMMAND_FILL: return sl_cuda_fill(stream, &command->fill, command->payload, command->payload_size);
+    case SL_COMMAND_TIMESTAMP: return sl_cuda_launch_store(stream, command->store, true);
+    case SL_COMMAND_STORE: return sl_cuda_launch_store(stream, command->store, false);
+    case SL_COMMAND_PREFETCH: return prefetch(stream, &command->hint);
+    case SL_COMMAND_ADVISE: return advise(stream, &command->hint);
+    case SL_COMMAND_HOST_FUNCTION:
+        return sl_cuda_added(
+            stream,
+            sl_cuda.cuLaunchHostFunc(stream->handle, command->host_function.function, command->host_function.data),
+            "call a host function");
+    }
+    return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the CUDA back end has no command %d", command->kind);
+}
+
+static ze_result_t add_commands(struct sl_stream *stream, const struct sl_batch *batch)
+{
+    for (uint32_t i = 0; i < batch->count; i++)
+        SL_TRY(add_command(stream, &batch->commands[i]));
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_cuda_submit(struct sl_stream *stream, const struct sl_command *command)
+{
+    SL_TRY(sl_cuda_enter(stream->device));
+    return sl_cuda_leave(add_command(stream, command));
+}
+
+/* ---- Graphs */
+
+/* Whether the command needs neither the host nor a particular stream. */
+static bool fits_a_graph(const struct sl_command *command)
+{
+    const struct sl_launch *launch = &command->launch;
+    const struct sl_copy *copy = &command->copy;
+    switch (command->kind) {
+    case SL_COMMAND_LAUNCH:
+        return !launch->cooperative && !launch->indirect_counts && !launch->indirect_limit &&
+               !(launch->code->kernel_flags & (SL_KERNEL_USES_PRINTF | SL_KERNEL_USES_DEVICE_BARRIER));
+    case SL_COMMAND_COPY:
+        return !sl_cuda_is_pageable(copy->to.address, copy->to.type) &&
+               !sl_cuda_is_pageable(copy->from.address, copy->from.type);
+    case SL_COMMAND_FILL: return !sl_cuda_is_pageable(command->fill.address, command->fill.type);
+    default: return command->kind == SL_COMMAND_TIMESTAMP || command->kind == SL_COMMAND_STORE;
+    }
+}
+
+/* On a stream that is not among the device's: asking a stream for its state would spoil the capture. */
+static CUgraph capture(struct sl_cuda_device *device, const struct sl_batch *batch)
+{
+    if (!device->capture_stream &&
+        sl_cuda.cuStreamCreateWithPriority(&device->capture_stream, CU_STREAM_NON_BLOCKING, 0) != CUDA_SUCCESS)
+        return NULL;
+    struct sl_stream stream = {.device = device, .handle = device->capture_stream};
+    if (sl_cuda.cuStreamBeginCapture(stream.handle, CU_STREAM_CAPTURE_MODE_RELAXED) != CUDA_SUCCESS)
+        return NULL;
+    bool complete = add_commands(&stream, batch) == ZE_RESULT_SUCCESS;
+    CUgraph graph = NULL;
+    if (sl_cuda.cuStreamEndCapture(stream.handle, &graph) != CUDA_SUCCESS)
+        return NULL;
+    if (complete)
+        return graph;
+    sl_cuda.cuGraphDestroy(graph);
+    return NULL;
+}
+
+static CUgraphExec build_graph(struct sl_cuda_device *device, const struct sl_batch *batch)
+{
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (!fits_a_graph(&batch->commands[i]))
+            return NULL;
+    CUgraph graph = capture(device, batch);
+    if (!graph)
+        return NULL;
+    CUgraphExec executable = NULL;
+    CUresult result = sl_cuda.cuGraphInstantiateWithFlags(&executable, graph, 0);
+    sl_cuda.cuGraphDestroy(graph);
+    return result == CUDA_SUCCESS ? executable : NULL;
+}
+
+/* NULL if memory ran out. */
+static struct recording *record(struct sl_cuda_device *device, struct sl_batch *batch)
+{
+    sl_lock(&device->capture_lock);
+    struct recording *recording = atomic_load(&batch->prepared);
+    if (!recording && (recording = malloc(sizeof *recording))) {
+        *recording = (struct recording){.device = device, .graph = build_graph(device, batch)};
+        sl_log(SL_LOG_INFO, "a list of %u commands is replayed %s", batch->count,
+               recording->graph ? "as a graph" : "one by one");
+        atomic_store(&batch->prepared, recording);
+    }
+    sl_unlock(&device->capture_lock);
+    return recording;
+}
+
+static ze_result_t add_batch(struct sl_stream *stream, struct sl_batch *batch)
+{
+    struct recording *recording = atomic_load(&batch->prepared);
+    if (!recording && batch->count >= LEAST_GRAPH_COMMANDS && atomic_fetch_add(&batch->submissions, 1))
+        recording = record(stream->device, batch);
+    if (!recording || !recording->graph || recording->device != stream->device)
+        return add_commands(stream, batch);
+
+    sl_lock(&recording->lock);
+    CUresult result = sl_cuda.cuGraphLaunch(recording->graph, stream->handle);
+    sl_unlock(&recording->lock);
+    return sl_cuda_added(stream, result, "replay a list");
+}
+
+ze_result_t sl_cuda_submit_batch(struct sl_stream *stream, struct sl_batch *batch)
+{
+    SL_TRY(sl_cuda_enter(stream->device));
+    return sl_cuda_leave(add_batch(stream, batch));
+}
+
+void sl_cuda_release_batch(struct sl_batch *batch)
+{
+    struct recording *recording = atomic_exchange(&batch->prepared, NULL);
+    if (recording->graph && sl_cuda_enter(recording->device) == ZE_RESULT_SUCCESS) {
+        sl_cuda.cuGraphExecDestroy(recording->graph);
+        sl_cuda_leave(ZE_RESULT_SUCCESS);
+    }
+    free(recording);
+}

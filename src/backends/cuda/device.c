@@ -1,0 +1,87 @@
+#include "backends/cuda/device.h"
+
+#include "backends/cuda/code.h"
+#include "base/log.h"
+
+static ze_result_t prepare_context(struct sl_cuda_device *device)
+{
+    size_t free_bytes, total_bytes;
+    SL_TRY(sl_cuda_load_own_kernels(device));
+    SL_TRY(sl_cuda_check(device, sl_cuda.cuMemGetInfo(&free_bytes, &total_bytes), "measure free memory"));
+    device->usable_bytes = free_bytes;
+    atomic_store(&device->started, true);
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t start(struct sl_cuda_device *device)
+{
+    if (!device->context)
+        SL_TRY(
+            sl_cuda_check(device, sl_cuda.cuDevicePrimaryCtxRetain(&device->context, device->handle), "start the GPU"));
+    SL_TRY(sl_cuda_check(device, sl_cuda.cuCtxPushCurrent(device->context), "start the GPU"));
+    return sl_cuda_leave(prepare_context(device));
+}
+
+ze_result_t sl_cuda_enter(struct sl_cuda_device *device)
+{
+    if (atomic_load(&device->lost))
+        return sl_cuda_report_loss(device);
+    if (!atomic_load(&device->started)) {
+        sl_lock(&device->start_lock);
+        ze_result_t result = atomic_load(&device->started) ? ZE_RESULT_SUCCESS : start(device);
+        sl_unlock(&device->start_lock);
+        SL_TRY(result);
+    }
+    return sl_cuda_check(device, sl_cuda.cuCtxPushCurrent(device->context), "use the GPU");
+}
+
+ze_result_t sl_cuda_leave(ze_result_t result)
+{
+    CUcontext ours;
+    sl_cuda.cuCtxPopCurrent(&ours);
+    return result;
+}
+
+ze_result_t sl_cuda_report_loss(const struct sl_cuda_device *device)
+{
+    return sl_error(ZE_RESULT_ERROR_DEVICE_LOST, "%s was lost; it works again in a new process",
+                    device->base.capabilities.name);
+}
+
+static ze_result_t translate(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY: return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+    case CUDA_ERROR_INVALID_VALUE: return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    case CUDA_ERROR_NOT_INITIALIZED: return ZE_RESULT_ERROR_UNINITIALIZED;
+    case CUDA_ERROR_NOT_SUPPORTED: return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE: return ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION;
+    case CUDA_ERROR_DEINITIALIZED:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED: return ZE_RESULT_ERROR_DEVICE_LOST;
+    default: return ZE_RESULT_ERROR_UNKNOWN;
+    }
+}
+
+ze_result_t sl_cuda_fail(struct sl_cuda_device *device, CUresult result, const char *action)
+{
+    const char *name = device->base.capabilities.name, *reason = sl_cuda_describe(result);
+    ze_result_t translated = translate(result);
+    if (translated != ZE_RESULT_ERROR_DEVICE_LOST)
+        return sl_error(translated, "%s cannot %s: %s (CUDA error %u)", name, action, reason, result);
+
+    /* CUDA shuts down while the process exits, which is no news. */
+    if (!atomic_exchange(&device->lost, true) && result != CUDA_ERROR_DEINITIALIZED)
+        sl_log(SL_LOG_WARNING, "%s is lost: %s (CUDA error %u)", name, reason, result);
+    return sl_error(translated, "%s is lost: %s (CUDA error %u)", name, reason, result);
+}

@@ -1,0 +1,64 @@
+/* One GPU. It works in CUDA's primary context, the one that the application's own CUDA calls use, so the two share
+ * pointers. */
+#pragma once
+
+#include "backends/cuda/driver_api.h"
+#include "backends/cuda/pool.h"
+#include "device/backend.h"
+#include "device/error.h"
+#include "device/wait.h"
+
+struct sl_cuda_clock {
+    struct sl_lock lock;
+    struct sl_stream *stream;
+    uint64_t *reading;
+    uint64_t point;
+    uint64_t offset; /* from sl_clock_raw to the device's clock */
+    uint64_t latest;
+};
+
+struct sl_cuda_device {
+    struct sl_backend_device base;
+    CUdevice handle;
+    char architecture[16];
+    atomic_bool lost;
+
+    /* Set by the first use, which takes a tenth of a second and some hundred MiB of the GPU's memory. */
+    struct sl_lock start_lock;
+    atomic_bool started;
+    CUcontext context;
+    CUfunction fill_kernel, store_kernel;
+    uint64_t usable_bytes; /* what was free then */
+
+    struct sl_cuda_pool device_pool, shared_pool;
+    struct sl_stream *_Atomic streams;
+    struct sl_device_code *_Atomic retired_code;
+    struct sl_cuda_clock clock;
+    struct sl_lock capture_lock;
+    CUstream capture_stream;
+};
+
+static inline struct sl_cuda_device *sl_cuda_device_of(struct sl_backend_device *device)
+{
+    return SL_CONTAINER_OF(device, struct sl_cuda_device, base);
+}
+
+/* capabilities.c: false, with the reason as the last error, for a GPU that Sealevel cannot use. */
+bool sl_cuda_describe_device(struct sl_cuda_device *device);
+
+/* Makes the device's context the thread's current one, until sl_cuda_leave puts the application's back. */
+ze_result_t sl_cuda_enter(struct sl_cuda_device *device);
+/* Returns `result`. */
+ze_result_t sl_cuda_leave(ze_result_t result);
+
+ze_result_t sl_cuda_report_loss(const struct sl_cuda_device *device);
+ze_result_t sl_cuda_fail(struct sl_cuda_device *device, CUresult result, const char *action);
+
+/* CUDA's result as Level Zero's. `action` completes "cannot ...". */
+static inline ze_result_t sl_cuda_check(struct sl_cuda_device *device, CUresult result, const char *action)
+{
+    return result == CUDA_SUCCESS ? ZE_RESULT_SUCCESS : sl_cuda_fail(device, result, action);
+}
+
+/* clock.c */
+ze_result_t sl_cuda_read_clock(struct sl_backend_device *base, uint64_t *now);

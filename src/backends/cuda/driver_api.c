@@ -1,0 +1,54 @@
+#include "backends/cuda/driver_api.h"
+
+#include "device/error.h"
+#include <dlfcn.h>
+#include <string.h>
+
+struct sl_cuda_driver sl_cuda;
+
+#define SYMBOL(name, suffix, parameters) {#name suffix, offsetof(struct sl_cuda_driver, name)},
+static const struct {
+    const char *name;
+    size_t offset;
+} symbols[] = {SL_CUDA_FUNCTIONS(SYMBOL)};
+
+const char *sl_cuda_describe(CUresult result)
+{
+    const char *text = NULL;
+    return sl_cuda.cuGetErrorString(result, &text) == CUDA_SUCCESS && text ? text : "an error without a description";
+}
+
+/* Returns the name of one that is missing, or NULL. */
+static const char *find_symbols(void *library)
+{
+    const char *missing = NULL;
+    for (size_t i = 0; i < SL_COUNT(symbols); i++) {
+        void *address = dlsym(library, symbols[i].name);
+        memcpy((char *)&sl_cuda + symbols[i].offset, (const void *)&address, sizeof address);
+        if (!address)
+            missing = symbols[i].name;
+    }
+    return missing;
+}
+
+ze_result_t sl_cuda_open_driver(void)
+{
+    const ze_result_t absent = ZE_RESULT_ERROR_UNINITIALIZED;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return sl_error(absent, "NVIDIA's driver is not installed (%s)", dlerror());
+
+    const char *missing = find_symbols(library);
+    int version = 0;
+    if (sl_cuda.cuDriverGetVersion && sl_cuda.cuDriverGetVersion(&version) == CUDA_SUCCESS &&
+        version < SL_CUDA_LEAST_VERSION)
+        return sl_error(absent, "NVIDIA's driver supports CUDA %d.%d, and Sealevel needs 12.2 (driver 535) or later",
+                        version / 1000, version % 1000 / 10);
+    if (missing)
+        return sl_error(absent, "NVIDIA's driver lacks the function %s", missing);
+
+    CUresult result = sl_cuda.cuInit(0);
+    if (result != CUDA_SUCCESS)
+        return sl_error(absent, "CUDA does not start: %s (error %u)", sl_cuda_describe(result), result);
+    return ZE_RESULT_SUCCESS;
+}

@@ -1,0 +1,36 @@
+/* NVIDIA's driver library, opened at run time. */
+#pragma once
+
+#include "backends/cuda/driver_api_lists.h"
+#include <level_zero/ze_api.h>
+
+typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUpointer_attribute, CUjit_option, CUmem_advise,
+    CUstreamCaptureMode;
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUstream_st *CUstream;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct sl_cuda_uuid CUuuid;
+typedef struct sl_cuda_location CUmemLocation;
+typedef struct sl_cuda_region_copy CUDA_MEMCPY3D;
+typedef void (*CUhostFn)(void *data);
+typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
+
+#define SL_CUDA_DECLARE_CONSTANT(name, value) name = (value),
+enum { SL_CUDA_CONSTANTS(SL_CUDA_DECLARE_CONSTANT) };
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+#define SL_CUDA_DECLARE_FUNCTION(name, suffix, parameters) CUresult(*name) parameters;
+struct sl_cuda_driver {
+    SL_CUDA_FUNCTIONS(SL_CUDA_DECLARE_FUNCTION)
+};
+
+extern struct sl_cuda_driver sl_cuda;
+
+/* Fills in `sl_cuda` and starts CUDA, or gives ZE_RESULT_ERROR_UNINITIALIZED and the reason. */
+ze_result_t sl_cuda_open_driver(void);
+const char *sl_cuda_describe(CUresult result);

@@ -1,0 +1,104 @@
+/* Launches, as program/ptx_abi.h lays them out. */
+#include "backends/cuda/code.h"
+#include "program/ptx_abi.h"
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_GROUPS_IN_Y_AND_Z = 65535 };
+
+struct launch_parameter {
+    struct sl_ptx_launch range;
+    uint64_t variables[SL_PTX_MAX_VARIABLES];
+};
+
+static ze_result_t prepare_device_barrier(struct sl_stream *stream)
+{
+    if (stream->device_barrier)
+        return ZE_RESULT_SUCCESS;
+    void *counter;
+    SL_TRY(sl_cuda_allocate_forever(stream->device, ZE_MEMORY_TYPE_DEVICE, sizeof(uint32_t), &counter));
+    CUresult result = sl_cuda.cuMemsetD8Async((CUdeviceptr)counter, 0, sizeof(uint32_t), stream->handle);
+    SL_TRY(sl_cuda_added(stream, result, "prepare a cooperative launch"));
+    stream->device_barrier = counter;
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t launch_grid(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments,
+                               struct launch_parameter *parameter)
+{
+    static const char no_arguments;
+    const struct sl_ptx_launch *range = &parameter->range;
+    const uint32_t *size = launch->group_size, x = range->group_count[0];
+    uint32_t y = SL_MIN(range->group_count[1] - range->first_group[1], MOST_GROUPS_IN_Y_AND_Z);
+    uint32_t z = SL_MIN(range->group_count[2] - range->first_group[2], MOST_GROUPS_IN_Y_AND_Z);
+    uint32_t local_bytes = launch->code->relocated_local_bytes + launch->dynamic_local_bytes;
+    void *parameters[] = {(void *)(arguments ? arguments : &no_arguments), parameter};
+    CUfunction function = launch->code->function;
+
+    CUresult result = launch->cooperative
+                          ? sl_cuda.cuLaunchCooperativeKernel(function, x, y, z, size[0], size[1], size[2], local_bytes,
+                                                              stream->handle, parameters)
+                          : sl_cuda.cuLaunchKernel(function, x, y, z, size[0], size[1], size[2], local_bytes,
+                                                   stream->handle, parameters, NULL);
+    return sl_cuda_added(stream, result, "launch a kernel");
+}
+
+static ze_result_t read_now(struct sl_stream *stream, uint32_t *to, const uint32_t *from, size_t count)
+{
+    CUresult result = sl_cuda.cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, count * sizeof *to, stream->handle);
+    if (result == CUDA_SUCCESS)
+        result = sl_cuda.cuStreamSynchronize(stream->handle);
+    return sl_cuda_check(stream->device, result, "read the size of an indirect launch");
+}
+
+/* CUDA needs a grid's size on the host, so an indirect launch waits here for the work before it. */
+static ze_result_t read_indirect_counts(struct sl_stream *stream, const struct sl_launch *launch, uint32_t counts[3])
+{
+    SL_TRY(sl_cuda_check(stream->device, sl_cuda.cuStreamSynchronize(stream->handle), "run its work"));
+    uint32_t limit = UINT32_MAX;
+    if (launch->indirect_limit)
+        SL_TRY(read_now(stream, &limit, launch->indirect_limit, 1));
+    if (launch->indirect_index >= limit)
+        memset(counts, 0, 3 * sizeof *counts);
+    else if (launch->indirect_counts)
+        SL_TRY(read_now(stream, counts, launch->indirect_counts, 3));
+    if ((counts[0] | counts[1] | counts[2]) > INT32_MAX)
+        return sl_error(ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION, "an indirect launch has too many groups");
+    return ZE_RESULT_SUCCESS;
+}
+
+/* CUDA prints what kernels have written before it runs a callback. */
+static void flush_output(CUstream stream, CUresult status, void *data)
+{
+    (void)stream, (void)status, (void)data;
+    fflush(stdout);
+}
+
+ze_result_t sl_cuda_launch(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments)
+{
+    const struct sl_device_code *code = launch->code;
+    if (code->kernel_flags & SL_KERNEL_USES_DEVICE_BARRIER)
+        SL_TRY(prepare_device_barrier(stream));
+
+    struct launch_parameter parameter;
+    struct sl_ptx_launch *range = &parameter.range;
+    *range = (struct sl_ptx_launch){.device_barrier = (uintptr_t)stream->device_barrier};
+    for (int i = 0; i < 3; i++) {
+        range->group_count[i] = launch->group_count[i];
+        range->global_offset[i] = launch->global_offset[i];
+    }
+    memcpy(parameter.variables, code->variables, code->variable_count * sizeof code->variables[0]);
+    if (launch->indirect_counts || launch->indirect_limit)
+        SL_TRY(read_indirect_counts(stream, launch, range->group_count));
+    if (!range->group_count[0] || !range->group_count[1])
+        return ZE_RESULT_SUCCESS;
+
+    uint32_t *first = range->first_group;
+    for (; first[2] < range->group_count[2]; first[2] += MOST_GROUPS_IN_Y_AND_Z)
+        for (first[1] = 0; first[1] < range->group_count[1]; first[1] += MOST_GROUPS_IN_Y_AND_Z)
+            SL_TRY(launch_grid(stream, launch, arguments, &parameter));
+
+    if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
+        return sl_cuda_added(stream, sl_cuda.cuStreamAddCallback(stream->handle, flush_output, NULL, 0), "print");
+    return ZE_RESULT_SUCCESS;
+}

@@ -1,0 +1,313 @@
+/* A block is one allocation from CUDA, cut into equal slots. Small requests share a block with others of their size
+ * class; a large one gets a block with a single slot. Blocks that fall unused are kept, up to a limit. */
+#include "backends/cuda/pool.h"
+
+#include "backends/cuda/stream.h"
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    PAGE_BYTES = 2 << 20, /* the GPU's, and the size of a block of small slots */
+    LEAST_SLOT = 256,     /* as aligned as CUDA's own allocations */
+    LARGEST_SHARED_SLOT = 1 << (SL_CUDA_SLOT_CLASSES - 1),
+    KEPT_BYTES = 256 << 20,
+    KEPT_BLOCKS = 64,
+};
+
+struct sl_cuda_block {
+    struct sl_cuda_block *next, **link;
+    struct sl_cuda_device *device;
+    char *allocation, *start;
+    uint64_t bytes; /* of the allocation, which may have room for alignment */
+    uint64_t slot_size;
+    uint32_t slot_count;
+    uint32_t free_count;
+    uint16_t free_slots[];
+};
+
+struct request {
+    struct sl_cuda_device *device;
+    struct sl_cuda_pool *pool;
+    ze_memory_type_t type;
+    uint64_t slot_size, alignment;
+    uint32_t slot_count;
+};
+
+static struct sl_cuda_pool host_pool; /* serves all devices */
+
+static struct sl_cuda_pool *pool_of(struct sl_cuda_device *device, ze_memory_type_t type)
+{
+    if (type == ZE_MEMORY_TYPE_HOST)
+        return &host_pool;
+    return type == ZE_MEMORY_TYPE_DEVICE ? &device->device_pool : &device->shared_pool;
+}
+
+static void link_block(struct sl_cuda_block **list, struct sl_cuda_block *block)
+{
+    block->next = *list;
+    block->link = list;
+    if (block->next)
+        block->next->link = &block->next;
+    *list = block;
+}
+
+static void unlink_block(struct sl_cuda_block *block)
+{
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+}
+
+static struct sl_cuda_block **partly_used(struct sl_cuda_pool *pool, uint64_t slot_size)
+{
+    return &pool->partly_used[__builtin_ctzll(slot_size)];
+}
+
+static void remove_unused(struct sl_cuda_pool *pool, struct sl_cuda_block *block)
+{
+    unlink_block(block);
+    pool->unused_bytes -= block->bytes;
+    pool->unused_count--;
+}
+
+/* ---- Giving memory back to CUDA */
+
+static struct sl_cuda_block *take_oldest_beyond(struct sl_cuda_pool *pool, uint64_t kept_bytes)
+{
+    sl_lock(&pool->lock);
+    struct sl_cuda_block *block =
+        pool->unused_bytes > kept_bytes || pool->unused_count > KEPT_BLOCKS ? pool->unused : NULL;
+    while (block && block->next)
+        block = block->next;
+    if (block)
+        remove_unused(pool, block);
+    sl_unlock(&pool->lock);
+    return block;
+}
+
+static void trim(struct sl_cuda_pool *pool, uint64_t kept_bytes)
+{
+    for (struct sl_cuda_block *block; (block = take_oldest_beyond(pool, kept_bytes));) {
+        if (sl_cuda_enter(block->device) == ZE_RESULT_SUCCESS) {
+            if (pool == &host_pool)
+                sl_cuda.cuMemFreeHost(block->allocation);
+            else
+                sl_cuda.cuMemFree((CUdeviceptr)block->allocation);
+            sl_cuda_leave(ZE_RESULT_SUCCESS);
+        }
+        pool->bytes -= block->bytes;
+        free(block);
+    }
+}
+
+/* ---- Taking memory from CUDA */
+
+/* CUDA grants managed memory that the GPU cannot hold, and using it can hang the GPU. Managed pages that are on the
+ * host do not count as taken, so the total is checked as well as what is free now. */
+static bool would_oversubscribe(const struct request *r, uint64_t bytes)
+{
+    struct sl_cuda_device *device = r->device;
+    uint64_t shared = device->shared_pool.bytes;
+    if (r->type == ZE_MEMORY_TYPE_HOST || !shared)
+        return false;
+    if (shared + device->device_pool.bytes > device->usable_bytes)
+        return true;
+    size_t free_bytes = 0, total_bytes;
+    return r->type == ZE_MEMORY_TYPE_SHARED && sl_cuda.cuMemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS &&
+           bytes > free_bytes;
+}
+
+static CUresult call_cuda(const struct request *r, uint64_t bytes, char **allocation)
+{
+    if (would_oversubscribe(r, bytes))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (r->type == ZE_MEMORY_TYPE_HOST)
+        return sl_cuda.cuMemHostAlloc((void **)allocation, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    CUdeviceptr address = 0;
+    CUresult result = r->type == ZE_MEMORY_TYPE_DEVICE
+                          ? sl_cuda.cuMemAlloc(&address, bytes)
+                          : sl_cuda.cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL);
+    *allocation = (char *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return result;
+}
+
+/* The bytes are counted first, so that two threads cannot both take the last of them. */
+static CUresult count_and_call_cuda(const struct request *r, struct sl_cuda_block *block)
+{
+    r->pool->bytes += block->bytes;
+    CUresult result = call_cuda(r, block->bytes, &block->allocation);
+    if (result != CUDA_SUCCESS)
+        r->pool->bytes -= block->bytes;
+    return result;
+}
+
+/* Pinned pages cannot be swapped, so asking for more than the machine has would end in the kernel killing processes. */
+static bool exceeds_host_memory(uint64_t bytes)
+{
+    return host_pool.bytes + bytes > (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+static ze_result_t acquire(const struct request *r, struct sl_cuda_block *block)
+{
+    bool on_host = r->type == ZE_MEMORY_TYPE_HOST;
+    if (on_host && exceeds_host_memory(block->bytes))
+        return sl_out_of_memory("a pinned allocation larger than the machine's memory");
+    SL_TRY(sl_cuda_enter(r->device));
+    CUresult result = count_and_call_cuda(r, block);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+        trim(&host_pool, 0);
+        trim(&r->device->device_pool, 0);
+        trim(&r->device->shared_pool, 0);
+        result = count_and_call_cuda(r, block);
+    }
+    if (on_host && result == CUDA_ERROR_OUT_OF_MEMORY)
+        return sl_cuda_leave(sl_out_of_memory("a pinned allocation"));
+    return sl_cuda_leave(sl_cuda_check(r->device, result, "allocate memory"));
+}
+
+static ze_result_t create_block(const struct request *r, uint64_t slack, struct sl_cuda_block **created)
+{
+    struct sl_cuda_block *block = malloc(sizeof *block + r->slot_count * sizeof block->free_slots[0]);
+    if (!block)
+        return sl_out_of_memory("a block of the memory pool");
+    *block = (struct sl_cuda_block){.device = r->device,
+                                    .bytes = r->slot_size * r->slot_count + slack,
+                                    .slot_size = r->slot_size,
+                                    .slot_count = r->slot_count};
+    ze_result_t result = acquire(r, block);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(block);
+        return result;
+    }
+    block->start = block->allocation + (slack ? -(uintptr_t)block->allocation % r->alignment : 0);
+    for (uint32_t slot = r->slot_count; slot-- > 0;)
+        block->free_slots[block->free_count++] = slot;
+    *created = block;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- Slots. The pool is locked. */
+
+static bool suits(const struct sl_cuda_block *block, const struct request *r)
+{
+    return block->slot_size == r->slot_size && block->slot_count == r->slot_count &&
+           (uintptr_t)block->start % r->alignment == 0;
+}
+
+static void add_unused(struct sl_cuda_pool *pool, struct sl_cuda_block *block)
+{
+    link_block(&pool->unused, block);
+    pool->unused_bytes += block->bytes;
+    pool->unused_count++;
+}
+
+static struct sl_cuda_block *find_block(const struct request *r)
+{
+    struct sl_cuda_block *block = r->slot_count > 1 ? *partly_used(r->pool, r->slot_size) : NULL;
+    if (block)
+        return block;
+    for (block = r->pool->unused; block && !suits(block, r);)
+        block = block->next;
+    if (block)
+        remove_unused(r->pool, block);
+    return block;
+}
+
+static void take_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, struct sl_memory *memory)
+{
+    if (block->slot_count > 1 && block->free_count == block->slot_count)
+        link_block(partly_used(pool, block->slot_size), block);
+    uint32_t slot = block->free_slots[--block->free_count];
+    if (block->slot_count > 1 && !block->free_count)
+        unlink_block(block);
+    memory->address = block->start + slot * block->slot_size;
+    memory->origin[0] = (uintptr_t)block;
+    memory->origin[1] = slot;
+}
+
+static void return_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, uint32_t slot)
+{
+    if (block->slot_count > 1 && !block->free_count)
+        link_block(partly_used(pool, block->slot_size), block);
+    block->free_slots[block->free_count++] = slot;
+    if (block->free_count < block->slot_count)
+        return;
+    if (block->slot_count > 1)
+        unlink_block(block);
+    add_unused(pool, block);
+}
+
+/* ---- The interface */
+
+static struct request classify(const struct sl_memory *memory)
+{
+    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
+    struct request r = {device, pool_of(device, memory->type), memory->type, LEAST_SLOT, memory->alignment, 1};
+    uint64_t size = SL_MAX(memory->size, memory->alignment);
+    if (size > LARGEST_SHARED_SLOT) {
+        r.slot_size = sl_align_up(memory->size, memory->size > PAGE_BYTES ? PAGE_BYTES : LARGEST_SHARED_SLOT);
+        return r;
+    }
+    while (r.slot_size < size)
+        r.slot_size *= 2;
+    r.alignment = r.slot_size;
+    r.slot_count = PAGE_BYTES / r.slot_size;
+    return r;
+}
+
+/* CUDA promises little alignment and mostly gives much, so room for more is added only on a second attempt. */
+static ze_result_t create_aligned_block(const struct request *r, struct sl_cuda_block **block)
+{
+    if (r->alignment > PAGE_BYTES)
+        return create_block(r, r->alignment, block);
+    SL_TRY(create_block(r, 0, block));
+    if (suits(*block, r))
+        return ZE_RESULT_SUCCESS;
+    sl_lock(&r->pool->lock);
+    add_unused(r->pool, *block);
+    sl_unlock(&r->pool->lock);
+    return create_block(r, r->alignment, block);
+}
+
+ze_result_t sl_cuda_allocate(struct sl_memory *memory)
+{
+    if (memory->size > INT64_MAX)
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "no device has so much memory");
+    struct request r = classify(memory);
+    if (atomic_load(&r.device->lost))
+        return sl_cuda_report_loss(r.device);
+
+    sl_lock(&r.pool->lock);
+    struct sl_cuda_block *block = find_block(&r);
+    if (!block) {
+        sl_unlock(&r.pool->lock);
+        SL_TRY(create_aligned_block(&r, &block));
+        sl_lock(&r.pool->lock);
+    }
+    take_slot(r.pool, block, memory);
+    sl_unlock(&r.pool->lock);
+    memory->page_size = memory->type == ZE_MEMORY_TYPE_DEVICE ? PAGE_BYTES : sysconf(_SC_PAGESIZE);
+    return ZE_RESULT_SUCCESS;
+}
+
+void sl_cuda_free(const struct sl_memory *memory)
+{
+    struct sl_cuda_block *block = (struct sl_cuda_block *)memory->origin[0]; /* NOLINT(performance-no-int-to-ptr) */
+    struct sl_cuda_device *device = block->device;
+    struct sl_cuda_pool *pool = pool_of(device, memory->type);
+    sl_lock(&pool->lock);
+    return_slot(pool, block, memory->origin[1]);
+    bool too_much = pool->unused_bytes > KEPT_BYTES || pool->unused_count > KEPT_BLOCKS;
+    sl_unlock(&pool->lock);
+    if (too_much && sl_cuda_device_is_idle(device))
+        trim(pool, KEPT_BYTES);
+}
+
+ze_result_t sl_cuda_allocate_forever(struct sl_cuda_device *device, ze_memory_type_t type, uint64_t size,
+                                     void **address)
+{
+    struct sl_memory memory = {.type = type, .device = &device->base, .size = size, .alignment = LEAST_SLOT};
+    SL_TRY(sl_cuda_allocate(&memory));
+    *address = memory.address;
+    return ZE_RESULT_SUCCESS;
+}

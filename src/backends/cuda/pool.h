@@ -1,0 +1,26 @@
+/* Memory from CUDA, kept for reuse. An allocation from CUDA takes from 3 µs to 3 ms, and giving one back waits for
+ * every running kernel. */
+#pragma once
+
+#include "device/backend.h"
+#include "device/wait.h"
+
+enum { SL_CUDA_SLOT_CLASSES = 20 };
+
+/* For one type of memory. A zeroed one is empty. */
+struct sl_cuda_pool {
+    struct sl_lock lock;
+    struct sl_cuda_block *partly_used[SL_CUDA_SLOT_CLASSES]; /* by the logarithm of their slot size */
+    struct sl_cuda_block *unused;                            /* the most recently used first */
+    uint64_t unused_bytes;
+    uint32_t unused_count;
+    _Atomic uint64_t bytes; /* all that it has from CUDA */
+};
+
+ze_result_t sl_cuda_allocate(struct sl_memory *memory);
+void sl_cuda_free(const struct sl_memory *memory);
+
+struct sl_cuda_device;
+/* For the back end's own needs, and never freed. */
+ze_result_t sl_cuda_allocate_forever(struct sl_cuda_device *device, ze_memory_type_t type, uint64_t size,
+                                     void **address);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "real.h"
+
+#define LOG2_10 0x1.a934fp+1f
+#define LOG2_10_REST 0x1.2f346ep-24f
+#define LOG10_2 0x1.344136p-2f

@@ -1,0 +1,37 @@
+if(NOT SEALEVEL_DRIVERS)
+    return()
+endif()
+
+# The toolkit is optional: the tests that need it count as skipped without it.
+find_package(CUDAToolkit QUIET)
+find_program(SEALEVEL_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR})
+
+sl_add_test(cuda_declarations SOURCES declarations.c LIBRARIES sl_base)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+    target_include_directories(test_cuda_declarations SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_compile_definitions(test_cuda_declarations PRIVATE HAVE_CUDA_HEADER)
+endif()
+
+sl_add_test(cuda_absent SOURCES absent.c LIBRARIES ze_loader)
+sl_add_test(cuda_pool SOURCES pool.c LIBRARIES sl_cuda)
+
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.spv)
+sl_add_spirv(${kernels} kernels.cl)
+add_library(cuda_test_support STATIC gpu.c ${kernels})
+target_compile_definitions(cuda_test_support PRIVATE KERNELS="${kernels}")
+target_link_libraries(cuda_test_support PUBLIC ze_loader sl_base)
+foreach(suite beside_cuda exhaustion fault launches waiting)
+    sl_add_test(cuda_${suite} SOURCES ${suite}.c LIBRARIES cuda_test_support)
+endforeach()
+target_link_libraries(test_cuda_beside_cuda PRIVATE sl_cuda)
+set_tests_properties(cuda_exhaustion PROPERTIES RUN_SERIAL ON)
+
+# One folder below the build tree's top, from where it finds the compiler.
+add_executable(write_ptx write_ptx.c)
+target_link_libraries(write_ptx PRIVATE sl_program)
+set_target_properties(write_ptx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME cuda_assemble
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/assemble.py --ptxas ${SEALEVEL_PTXAS}
+                 --writer $<TARGET_FILE:write_ptx> --modules ${PROJECT_BINARY_DIR}/tests/kernels/modules
+                 ${PROJECT_SOURCE_DIR}/tests ${PROJECT_BINARY_DIR}/tests ${PROJECT_SOURCE_DIR}/src/backends/cuda)
+set_tests_properties(cuda_assemble PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/kernels COST 40)

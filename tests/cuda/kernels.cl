@@ -1,0 +1,51 @@
+kernel void add(global uint *data, uint amount)
+{
+    data[get_global_id(0)] += amount;
+}
+
+/* Ends when the host sets the flag. */
+kernel void hold(volatile global uint *flag)
+{
+    while (!*flag)
+        ;
+}
+
+kernel void write_to(global uint *address)
+{
+    *address = 1;
+}
+
+/* Each group records its own number, and the group count. */
+kernel void number_groups(global uint *out)
+{
+    size_t count = get_num_groups(0) * get_num_groups(1) * get_num_groups(2);
+    size_t group = get_group_id(0) + get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
+    if (get_global_id(1) / get_local_size(1) == get_group_id(1) && get_local_id(1) == 0)
+        out[group] += group + count;
+}
+
+#define FIXED_WORDS (14 * 1024)
+
+/* Counts the words that come back intact from 56 KiB of its own local memory, and from an argument's. */
+kernel void use_local_memory(global uint *intact, local uint *given, uint given_words)
+{
+    local uint fixed[FIXED_WORDS];
+    uint i, count = 0;
+    for (i = get_local_id(0); i < FIXED_WORDS; i += get_local_size(0))
+        fixed[i] = i * 3;
+    for (i = get_local_id(0); i < given_words; i += get_local_size(0))
+        given[i] = i * 5;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (i = get_local_id(0); i < FIXED_WORDS; i += get_local_size(0))
+        count += fixed[FIXED_WORDS - 1 - i] == (FIXED_WORDS - 1 - i) * 3;
+    for (i = get_local_id(0); i < given_words; i += get_local_size(0))
+        count += given[given_words - 1 - i] == (given_words - 1 - i) * 5;
+    atomic_add(intact, count);
+}
+
+/* Its four loads become one if the pointer is aligned to 16 bytes. */
+kernel void sum_four(global uint *out, global const uint *in)
+{
+    size_t i = get_global_id(0);
+    out[i] = in[4 * i] + in[4 * i + 1] + in[4 * i + 2] + in[4 * i + 3];
+}

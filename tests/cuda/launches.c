@@ -1,0 +1,73 @@
+/* Launches beyond CUDA's own limits. */
+#include "gpu.h"
+
+static void check_group_counts(ze_group_count_t groups)
+{
+    const struct gpu *gpu = require_gpu();
+    uint32_t count = groups.groupCountX * groups.groupCountY * groups.groupCountZ,
+             *out = allocate_words(gpu, count + 1);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "number_groups", 1);
+    assert_success(zeKernelSetGroupSize(kernel, 1, 2, 1));
+    SET_ARGUMENT(kernel, 0, out);
+    assert_success(zeCommandListAppendLaunchKernel(list, kernel, &groups, NULL, 0, NULL));
+    finish(list);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(out[i], i + count);
+    assert_int_equal(out[count], 0);
+}
+
+static void group_counts_pass_65535_in_y_and_z(void **state)
+{
+    (void)state;
+    check_group_counts((ze_group_count_t){1, 65535, 1});
+    check_group_counts((ze_group_count_t){2, 65536, 2});
+    check_group_counts((ze_group_count_t){1, 3, 140001});
+}
+
+static void local_variables_and_arguments_together_fill_all_local_memory(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+    assert_success(zeDeviceGetComputeProperties(gpu->device, &compute));
+    const uint32_t groups = 3, fixed_bytes = 56 << 10, given_bytes = compute.maxSharedLocalMemory - fixed_bytes;
+
+    uint32_t *intact = allocate_words(gpu, 1);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "use_local_memory", 128);
+    SET_ARGUMENT(kernel, 0, intact);
+    assert_success(zeKernelSetArgumentValue(kernel, 1, given_bytes, NULL));
+    SET_ARGUMENT(kernel, 2, given_bytes / 4);
+    append_launch(list, kernel, groups);
+    finish(list);
+    assert_int_equal(*intact, groups * compute.maxSharedLocalMemory / 4);
+}
+
+static void kernel_takes_aligned_and_unaligned_pointers_in_turn(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    uint32_t *in = allocate_words(gpu, 16), *out = allocate_words(gpu, 1);
+    for (uint32_t i = 0; i < 16; i++)
+        in[i] = i;
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "sum_four", 1);
+    SET_ARGUMENT(kernel, 0, out);
+    for (uint32_t first = 0; first < 9; first++) {
+        ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+        SET_ARGUMENT(kernel, 1, in + first);
+        append_launch(list, kernel, 1);
+        finish(list);
+        assert_int_equal(*out, 4 * first + 6);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(group_counts_pass_65535_in_y_and_z),
+        cmocka_unit_test(local_variables_and_arguments_together_fill_all_local_memory),
+        cmocka_unit_test(kernel_takes_aligned_and_unaligned_pointers_in_turn),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
