@@ -24,6 +24,6 @@
 
 /* `item` points to each element in turn. The array must not grow meanwhile. */
 #define sl_foreach(item, array) \
-    for (__typeof__((array)->items) item = (array)->items; item && item < (array)->items + (array)->count; item++)
+    for (__typeof__(*(array)->items) *item = (array)->items; item && item < (array)->items + (array)->count; item++)
 
 bool sl_array_grow(struct sl_arena *arena, void *items_field, size_t *capacity, size_t item_size);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { VALUE_COLUMN = 38, LONGEST_TEXT = 4096 };
 
@@ -104,17 +105,26 @@ static size_t printable_length(const unsigned char *text)
 }
 
 /* Names come from drivers and modules: they must neither break the JSON nor steer the terminal. */
-static void put_escaped(const char *text, bool json)
+static void put_escaped(FILE *stream, const char *text, const char *end, bool json)
 {
-    while (*text) {
+    while (text < end) {
         size_t length = printable_length((const unsigned char *)text);
         if (json && (*text == '"' || *text == '\\'))
-            putchar('\\');
+            fputc('\\', stream);
         if (length)
-            fwrite(text, 1, length, stdout);
+            fwrite(text, 1, length, stream);
         else
-            printf(json ? "\\u%04x" : "\\x%02x", (unsigned char)*text);
+            fprintf(stream, json ? "\\u%04x" : "\\x%02x", (unsigned char)*text);
         text += SL_MAX(length, 1);
+    }
+}
+
+void sl_print_log(const char *text)
+{
+    for (const char *end; *text; text = end + (*end == '\n')) {
+        end = strchrnul(text, '\n');
+        put_escaped(stderr, text, end, false);
+        fputc('\n', stderr);
     }
 }
 
@@ -128,7 +138,7 @@ void sl_tree_text(struct sl_tree *tree, const char *key, const char *format, ...
     const char *quote = tree->json ? "\"" : "";
     begin_member(tree, key, true);
     fputs(quote, stdout);
-    put_escaped(text, tree->json);
+    put_escaped(stdout, text, text + strlen(text), tree->json);
     fputs(quote, stdout);
     end_value(tree);
 }

@@ -28,3 +28,6 @@ void sl_tree_number(struct sl_tree *tree, const char *key, uint64_t number);
 /* A number in JSON, and with a unit in text. */
 void sl_tree_bytes(struct sl_tree *tree, const char *key, uint64_t bytes);
 void sl_tree_numbers(struct sl_tree *tree, const char *key, const uint32_t *numbers, size_t count);
+
+/* Lines for standard error, with control characters escaped as in a tree. */
+void sl_print_log(const char *text);

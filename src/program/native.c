@@ -1,6 +1,6 @@
 /* A native binary is an envelope around two parts. The first, with the options and the sources, every later release
  * reads. The second, with the compiler's answers, serves only where the program's key comes out the same. */
-#include "program/build.h"
+#include "program/native.h"
 
 #include "base/log.h"
 #include "program/cache.h"
@@ -48,6 +48,11 @@ void *sl_program_save_native(struct sl_program *program, size_t *size)
     return wire.bytes;
 }
 
+bool sl_is_native_binary(const void *bytes, size_t size)
+{
+    return size >= sizeof magic && !memcmp(bytes, magic, sizeof magic);
+}
+
 static bool refuse(struct sl_failure *failure, const char *reason)
 {
     return sl_set_failure(failure, SL_FAILURE_NATIVE_BINARY, "%s", reason);
@@ -59,7 +64,7 @@ static bool open_envelope(struct sl_wire *wire, struct sl_failure *failure)
     uint32_t spirv_magic = SPIRV_MAGIC;
     if (wire->size >= sizeof spirv_magic && !memcmp(wire->bytes, &spirv_magic, sizeof spirv_magic))
         return refuse(failure, "this is SPIR-V, not a native binary: pass it as ZE_MODULE_FORMAT_IL_SPIRV");
-    if (wire->size < sizeof magic || memcmp(wire->bytes, magic, sizeof magic) != 0)
+    if (!sl_is_native_binary(wire->bytes, wire->size))
         return refuse(failure, "this is not a native binary of Sealevel; one for another driver cannot run here");
     struct sl_envelope envelope = {0};
     sl_wire_value(wire, envelope);
@@ -82,60 +87,76 @@ static bool is_sound(const struct sl_wire *wire, struct sl_failure *failure)
     return !wire->fault || refuse(failure, "the native binary is malformed");
 }
 
-static void read_code(struct sl_wire *wire, struct sl_program *program)
-{
-    struct sl_compiled *compiled = calloc(1, sizeof *compiled);
-    if (!compiled) {
-        wire->fault = SL_WIRE_NO_MEMORY;
-        return;
-    }
-    uint32_t kernel = 0;
-    struct sl_answer answer = {0};
-    sl_wire_value(wire, kernel);
-    sl_wire_value(wire, compiled->variant);
-    sl_wire_answer(wire, &answer);
-    sl_wire_require(wire, !wire->fault && kernel < program->info->kernel_count && answer.code &&
-                              sl_code_fits(answer.code, program->info));
-    compiled->code = answer.code;
-    if (wire->fault)
-        sl_compiled_destroy(compiled);
-    else
-        sl_program_add_code(program, kernel, compiled, "from a native binary");
-}
+/* What every release reads. */
+struct head {
+    const char *options;
+    struct sl_program_source source;
+    struct sl_digest key;
+};
 
-static bool read_answers(struct sl_wire *wire, struct sl_program *program, struct sl_failure *failure)
+static bool read_head(struct sl_wire *wire, struct head *head, struct sl_failure *failure)
 {
-    struct sl_digest key = {0};
-    sl_wire_value(wire, key);
-    if (!sl_digest_equal(key, program->key) || !sl_cache_is_wanted()) {
-        sl_log(SL_LOG_INFO, "a native binary is rebuilt from its SPIR-V");
-        return sl_program_check(program, NULL, failure);
-    }
-    struct sl_answer answer = {0};
-    wire->arena = &program->arena;
-    sl_wire_answer(wire, &answer);
-    sl_wire_require(wire, answer.info);
-    if (!is_sound(wire, failure) || !sl_program_check(program, answer.info, failure))
+    if (!open_envelope(wire, failure))
         return false;
-    while (!wire->fault && wire->position < wire->size)
-        read_code(wire, program);
+    sl_wire_string(wire, &head->options);
+    sl_wire_source(wire, &head->source);
+    sl_wire_value(wire, head->key);
     return is_sound(wire, failure);
 }
 
-static struct sl_program *read_program(const struct sl_target *target, struct sl_wire *wire, struct sl_failure *failure)
+static const struct sl_program_info *read_info(struct sl_wire *wire)
 {
-    const char *options = NULL;
-    struct sl_program_source source = {0};
-    sl_wire_string(wire, &options);
-    sl_wire_source(wire, &source);
-    struct sl_program *program = is_sound(wire, failure) ? sl_program_begin(target, &source, failure) : NULL;
-    if (!program)
-        return NULL;
-    program->options = sl_arena_strdup(&program->arena, options);
-    if (program->options ? read_answers(wire, program, failure) : sl_set_out_of_memory(failure))
-        return program;
-    sl_program_release(program);
-    return NULL;
+    struct sl_answer answer = {0};
+    sl_wire_answer(wire, &answer);
+    sl_wire_require(wire, answer.info);
+    return answer.info;
+}
+
+/* False at the end, or after a fault. */
+static bool read_code(struct sl_wire *wire, const struct sl_program_info *info, struct sl_stored_code *stored)
+{
+    if (wire->fault || wire->position == wire->size)
+        return false;
+    uint32_t kernel = 0;
+    struct sl_answer answer = {0};
+    sl_wire_value(wire, kernel);
+    sl_wire_value(wire, stored->variant);
+    sl_wire_answer(wire, &answer);
+    sl_wire_require(wire,
+                    !wire->fault && kernel < info->kernel_count && answer.code && sl_code_fits(answer.code, info));
+    if (wire->fault)
+        return false;
+    stored->kernel = &info->kernels[kernel];
+    stored->code = answer.code;
+    return true;
+}
+
+static bool adopt_answers(struct sl_wire *wire, struct sl_program *program, struct sl_failure *failure)
+{
+    wire->arena = &program->arena;
+    const struct sl_program_info *info = read_info(wire);
+    if (!is_sound(wire, failure) || !sl_program_check(program, info, failure))
+        return false;
+    for (struct sl_stored_code stored; read_code(wire, info, &stored);) {
+        struct sl_compiled *compiled = malloc(sizeof *compiled);
+        if (!compiled)
+            return sl_set_out_of_memory(failure);
+        *compiled = (struct sl_compiled){.variant = stored.variant, .code = stored.code};
+        sl_program_add_code(program, (uint32_t)(stored.kernel - info->kernels), compiled, "from a native binary");
+    }
+    return is_sound(wire, failure);
+}
+
+static bool finish_program(struct sl_wire *wire, struct sl_program *program, const struct head *head,
+                           struct sl_failure *failure)
+{
+    program->options = sl_arena_strdup(&program->arena, head->options);
+    if (!program->options)
+        return sl_set_out_of_memory(failure);
+    if (sl_digest_equal(head->key, program->key) && sl_cache_is_wanted())
+        return adopt_answers(wire, program, failure);
+    sl_log(SL_LOG_INFO, "a native binary is rebuilt from its SPIR-V");
+    return sl_program_check(program, NULL, failure);
 }
 
 struct sl_program *sl_program_open_native(const struct sl_target *target, const void *binary, size_t size,
@@ -144,7 +165,27 @@ struct sl_program *sl_program_open_native(const struct sl_target *target, const 
     *failure = (struct sl_failure){0};
     struct sl_arena scratch = {0};
     struct sl_wire wire = sl_wire_reader(&scratch, binary, size);
-    struct sl_program *program = open_envelope(&wire, failure) ? read_program(target, &wire, failure) : NULL;
+    struct head head = {0};
+    struct sl_program *program =
+        read_head(&wire, &head, failure) ? sl_program_begin(target, &head.source, failure) : NULL;
+    if (program && !finish_program(&wire, program, &head, failure)) {
+        sl_program_release(program);
+        program = NULL;
+    }
     sl_arena_finish(&scratch);
     return program;
+}
+
+bool sl_native_list_code(const void *binary, size_t size, struct sl_stored_codes *codes, struct sl_failure *failure)
+{
+    *failure = (struct sl_failure){0};
+    struct sl_wire wire = sl_wire_reader(&codes->arena, binary, size);
+    if (!read_head(&wire, &(struct head){0}, failure))
+        return false;
+    const struct sl_program_info *info = read_info(&wire);
+    for (struct sl_stored_code stored; read_code(&wire, info, &stored);) {
+        if (!sl_array_push(&codes->arena, &codes->list, stored))
+            return sl_set_out_of_memory(failure);
+    }
+    return is_sound(&wire, failure);
 }

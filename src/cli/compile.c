@@ -1,0 +1,270 @@
+/* The driver compiles, so that the code is what a program would get. The report is read from its native binary. */
+#include "cli/command.h"
+#include "cli/devices.h"
+#include "cli/tree.h"
+#include "program/native.h"
+#include "support/tables.h"
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { TYPICAL_RANGE = 1 << 20 };
+
+struct options {
+    const char *input, *output, *device, *kernel, *flags, *dump_folder;
+    uint32_t group_size[3];
+    bool json;
+};
+
+struct session {
+    struct options options;
+    struct sl_arena arena;
+    ze_driver_handle_t driver;
+    ze_context_handle_t context;
+    ze_module_handle_t module;
+};
+
+static bool succeeds(ze_result_t result, const char *what)
+{
+    if (result)
+        sl_complain(EXIT_FAILURE, "%s: %s", what, sl_result_name(result));
+    return !result;
+}
+
+static bool report_errno(const char *path)
+{
+    sl_complain(EXIT_FAILURE, "%s: %s", path, strerror(errno));
+    return false;
+}
+
+static _Noreturn void run_out_of_memory(struct sl_arena *arena)
+{
+    (void)arena;
+    exit(sl_complain(EXIT_FAILURE, "out of memory"));
+}
+
+static bool parse_group_size(const char *text, uint32_t size[3])
+{
+    size[1] = size[2] = 1;
+    for (int axis = 0; axis < 3 && isdigit((unsigned char)*text); axis++) {
+        char *end;
+        unsigned long number = strtoul(text, &end, 10);
+        size[axis] = (uint32_t)number;
+        if (!number || number > UINT32_MAX || (*end != ',' && *end != 'x'))
+            return number && number <= UINT32_MAX && !*end;
+        text = end + 1;
+    }
+    return false;
+}
+
+static int parse_options(char **arguments, struct options *options)
+{
+    const char *size = NULL;
+    while (*arguments) {
+        if (sl_take_option(&arguments, "-o", &options->output) ||
+            sl_take_option(&arguments, "--device", &options->device) ||
+            sl_take_option(&arguments, "--kernel", &options->kernel) ||
+            sl_take_option(&arguments, "--flags", &options->flags) ||
+            sl_take_option(&arguments, "--dump", &options->dump_folder) ||
+            sl_take_option(&arguments, "--group-size", &size))
+            continue;
+        if (sl_take_flag(&arguments, "--json"))
+            options->json = true;
+        else if (**arguments == '-' || options->input)
+            return sl_reject_argument(*arguments);
+        else
+            options->input = *arguments++;
+    }
+    if (size && !parse_group_size(size, options->group_size))
+        return sl_complain(SL_EXIT_USAGE, "--group-size takes up to three positive numbers, as in 16,16");
+    return options->input ? EXIT_SUCCESS : sl_complain(SL_EXIT_USAGE, "name a file to compile");
+}
+
+/* It may be a pipe. */
+static bool read_input(struct session *session, ze_module_desc_t *desc)
+{
+    FILE *file = fopen(session->options.input, "rb");
+    if (!file)
+        return report_errno(session->options.input);
+    SL_ARRAY(uint8_t) bytes = {0};
+    for (int byte; (byte = getc(file)) != EOF;)
+        sl_array_push(&session->arena, &bytes, (uint8_t)byte);
+    bool done = !ferror(file) || report_errno(session->options.input);
+    fclose(file);
+    desc->pInputModule = bytes.items;
+    desc->inputSize = bytes.count;
+    desc->format = sl_is_native_binary(bytes.items, bytes.count) ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV;
+    if (done && !bytes.count)
+        sl_complain(EXIT_FAILURE, "%s is empty", session->options.input);
+    return done && bytes.count;
+}
+
+static bool create_module(struct session *session, ze_device_handle_t device)
+{
+    ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .pBuildFlags = session->options.flags};
+    ze_context_desc_t context = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+    if (!read_input(session, &desc) ||
+        !succeeds(zeContextCreate(session->driver, &context, &session->context), "context"))
+        return false;
+    ze_module_build_log_handle_t log = NULL;
+    ze_result_t result = zeModuleCreate(session->context, device, &desc, &session->module, &log);
+    size_t size = 0;
+    if (result && log && !zeModuleBuildLogGetString(log, &size, NULL)) {
+        char *text = sl_arena_alloc(&session->arena, size + 1);
+        zeModuleBuildLogGetString(log, &size, text);
+        sl_print_log(text);
+    }
+    if (log)
+        zeModuleBuildLogDestroy(log);
+    return succeeds(result, session->options.input);
+}
+
+static ze_result_t set_group_size(ze_kernel_handle_t kernel, const uint32_t wanted[3])
+{
+    ze_kernel_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+    ze_result_t result = zeKernelGetProperties(kernel, &properties);
+    uint32_t size[] = {properties.requiredGroupSizeX, properties.requiredGroupSizeY, properties.requiredGroupSizeZ};
+    if (!size[0])
+        memcpy(size, wanted, sizeof size);
+    if (!result && !size[0])
+        result = zeKernelSuggestGroupSize(kernel, TYPICAL_RANGE, 1, 1, &size[0], &size[1], &size[2]);
+    return result ? result : zeKernelSetGroupSize(kernel, size[0], size[1], size[2]);
+}
+
+static bool compile_kernel(const struct session *session, const char *name)
+{
+    ze_kernel_handle_t kernel = NULL;
+    ze_kernel_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
+    ze_result_t result = zeKernelCreate(session->module, &desc, &kernel);
+    if (!result)
+        result = set_group_size(kernel, session->options.group_size);
+    if (!result)
+        result = zeKernelGetBinaryExp(kernel, &(size_t){0}, NULL);
+    const char *reason = NULL;
+    if (result && !zeDriverGetLastErrorDescription(session->driver, &reason) && reason)
+        sl_print_log(reason);
+    if (kernel)
+        zeKernelDestroy(kernel);
+    return succeeds(result, session->options.input);
+}
+
+static bool compile_kernels(struct session *session)
+{
+    if (session->options.kernel)
+        return compile_kernel(session, session->options.kernel);
+    uint32_t count = 0;
+    zeModuleGetKernelNames(session->module, &count, NULL);
+    const char **names = sl_arena_new(&session->arena, const char *, count);
+    bool done = succeeds(zeModuleGetKernelNames(session->module, &count, names), "kernel names");
+    for (uint32_t i = 0; done && i < count; i++)
+        done = compile_kernel(session, names[i]);
+    return done;
+}
+
+static void report_code(struct sl_tree *tree, const struct sl_stored_code *stored)
+{
+    const struct sl_code *code = stored->code;
+    sl_tree_open(tree, NULL, SL_TREE_OBJECT);
+    sl_tree_text(tree, "name", "%s", stored->kernel->name);
+    if (code->lanes)
+        sl_tree_number(tree, "vector_width", code->lanes);
+    if (stored->variant.group_size[0])
+        sl_tree_numbers(tree, "group_size", stored->variant.group_size, 3);
+    sl_tree_bytes(tree, "code", code->size);
+    sl_tree_bytes(tree, "local_memory", stored->kernel->local_memory_bytes);
+    sl_tree_bytes(tree, "private_memory", stored->kernel->private_memory_bytes);
+    if (*code->remarks || tree->json) {
+        sl_tree_open(tree, "remarks", SL_TREE_LIST);
+        for (const char *line = code->remarks; *(line += strspn(line, "\n")); line += strcspn(line, "\n"))
+            sl_tree_text(tree, NULL, "%.*s", (int)strcspn(line, "\n"), line);
+        sl_tree_close(tree);
+    }
+    sl_tree_close(tree);
+}
+
+static bool report(const void *binary, size_t size, bool json)
+{
+    struct sl_stored_codes codes = {0};
+    struct sl_failure failure;
+    bool done = sl_native_list_code(binary, size, &codes, &failure);
+    if (done) {
+        struct sl_tree tree = {.json = json};
+        sl_tree_open(&tree, NULL, SL_TREE_OBJECT);
+        sl_tree_open(&tree, "kernels", SL_TREE_LIST);
+        sl_foreach(stored, &codes.list)
+            report_code(&tree, stored);
+        sl_tree_close(&tree);
+        sl_tree_close(&tree);
+    } else {
+        sl_complain(EXIT_FAILURE, "%s", failure.log ? failure.log : "out of memory");
+    }
+    free(failure.log);
+    sl_arena_finish(&codes.arena);
+    return done;
+}
+
+static bool write_file(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        return report_errno(path);
+    bool written = fwrite(bytes, 1, size, file) == size;
+    return (fclose(file) == 0 && written) || report_errno(path);
+}
+
+static bool deliver(struct session *session)
+{
+    size_t size = 0;
+    zeModuleGetNativeBinary(session->module, &size, NULL);
+    uint8_t *binary = sl_arena_alloc(&session->arena, size);
+    const char *output = session->options.output;
+    return succeeds(zeModuleGetNativeBinary(session->module, &size, binary), "native binary") &&
+           (!output || write_file(output, binary, size)) && report(binary, size, session->options.json);
+}
+
+static bool prepare_dump(const char *folder)
+{
+    return (mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST || report_errno(folder)) &&
+           setenv("SEALEVEL_DUMP", folder, true) == 0;
+}
+
+static int run(char **arguments)
+{
+    struct session session = {.arena.exhausted = run_out_of_memory};
+    const struct options *options = &session.options;
+    struct sl_found_device device;
+    int status = parse_options(arguments, &session.options);
+    if (!status)
+        status = sl_select_drivers(options->device);
+    if (!status)
+        status = sl_require_device(&device);
+    if (status)
+        return status;
+
+    session.driver = device.driver;
+    bool done = (!options->dump_folder || prepare_dump(options->dump_folder)) &&
+                create_module(&session, device.handle) && compile_kernels(&session) && deliver(&session);
+    if (session.module)
+        zeModuleDestroy(session.module);
+    if (session.context)
+        zeContextDestroy(session.context);
+    sl_arena_finish(&session.arena);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct sl_subcommand sl_compile_command = {
+    .name = "compile",
+    .synopsis = "[OPTION...] FILE",
+    .summary = "Compiles SPIR-V ahead of time, and reports how each kernel was vectorised.",
+    .details = "  --device cpu|cuda        the default is the first device\n"
+               "  --kernel NAME            only this kernel\n"
+               "  --group-size X[,Y[,Z]]   the size that launches will have\n"
+               "  --flags TEXT             build flags, as for zeModuleCreate\n"
+               "  -o FILE                  write a native binary\n"
+               "  --dump FOLDER            write each stage of the compiler there\n"
+               "  --json                   report in JSON\n",
+    .run = run,
+};
