@@ -3,7 +3,6 @@
 #include "cli/devices.h"
 #include "cli/tree.h"
 #include "program/native.h"
-#include "support/tables.h"
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -26,13 +25,6 @@ struct session {
     ze_context_handle_t context;
     ze_module_handle_t module;
 };
-
-static bool succeeds(ze_result_t result, const char *what)
-{
-    if (result)
-        sl_complain(EXIT_FAILURE, "%s: %s", what, sl_result_name(result));
-    return !result;
-}
 
 static bool report_errno(const char *path)
 {
@@ -107,7 +99,7 @@ static bool create_module(struct session *session, ze_device_handle_t device)
     ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .pBuildFlags = session->options.flags};
     ze_context_desc_t context = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     if (!read_input(session, &desc) ||
-        !succeeds(zeContextCreate(session->driver, &context, &session->context), "context"))
+        !sl_call_succeeds(zeContextCreate(session->driver, &context, &session->context), "context"))
         return false;
     ze_module_build_log_handle_t log = NULL;
     ze_result_t result = zeModuleCreate(session->context, device, &desc, &session->module, &log);
@@ -119,7 +111,7 @@ static bool create_module(struct session *session, ze_device_handle_t device)
     }
     if (log)
         zeModuleBuildLogDestroy(log);
-    return succeeds(result, session->options.input);
+    return sl_call_succeeds(result, session->options.input);
 }
 
 static ze_result_t set_group_size(ze_kernel_handle_t kernel, const uint32_t wanted[3])
@@ -148,7 +140,7 @@ static bool compile_kernel(const struct session *session, const char *name)
         sl_print_log(reason);
     if (kernel)
         zeKernelDestroy(kernel);
-    return succeeds(result, session->options.input);
+    return sl_call_succeeds(result, session->options.input);
 }
 
 static bool compile_kernels(struct session *session)
@@ -158,7 +150,7 @@ static bool compile_kernels(struct session *session)
     uint32_t count = 0;
     zeModuleGetKernelNames(session->module, &count, NULL);
     const char **names = sl_arena_new(&session->arena, const char *, count);
-    bool done = succeeds(zeModuleGetKernelNames(session->module, &count, names), "kernel names");
+    bool done = sl_call_succeeds(zeModuleGetKernelNames(session->module, &count, names), "kernel names");
     for (uint32_t i = 0; done && i < count; i++)
         done = compile_kernel(session, names[i]);
     return done;
@@ -221,7 +213,7 @@ static bool deliver(struct session *session)
     zeModuleGetNativeBinary(session->module, &size, NULL);
     uint8_t *binary = sl_arena_alloc(&session->arena, size);
     const char *output = session->options.output;
-    return succeeds(zeModuleGetNativeBinary(session->module, &size, binary), "native binary") &&
+    return sl_call_succeeds(zeModuleGetNativeBinary(session->module, &size, binary), "native binary") &&
            (!output || write_file(output, binary, size)) && report(binary, size, session->options.json);
 }
 

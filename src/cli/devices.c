@@ -1,6 +1,7 @@
 #include "cli/devices.h"
 
 #include "cli/command.h"
+#include "support/tables.h"
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,6 +12,13 @@
 
 /* Many programs look only at the first driver, so the CPU's comes last. */
 static const char *const driver_names[] = {"cuda", "cpu"};
+
+bool sl_call_succeeds(ze_result_t result, const char *what)
+{
+    if (result)
+        sl_complain(EXIT_FAILURE, "%s: %s", what, sl_result_name(result));
+    return !result;
+}
 
 uint32_t sl_find_devices(struct sl_found_device devices[SL_MOST_FOUND])
 {

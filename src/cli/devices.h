@@ -11,6 +11,9 @@ struct sl_found_device {
     ze_device_handle_t handle;
 };
 
+/* Prints a message if it does not. */
+bool sl_call_succeeds(ze_result_t result, const char *what);
+
 /* Starts the drivers, and gives the number of devices. */
 uint32_t sl_find_devices(struct sl_found_device devices[SL_MOST_FOUND]);
 /* After sl_find_devices. */
