@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#pragma weak sl_cpu_generator
-
 const struct sl_linked_program *sl_answer_check(struct sl_compile *c, const struct sl_program_source *source)
 {
     if (setjmp(c->on_failure))
@@ -23,8 +21,6 @@ static const struct sl_code *compile(struct sl_compile *c, const struct sl_linke
 {
     const struct sl_code_generator *generator =
         c->target->kind == SL_TARGET_PTX ? &sl_ptx_generator : &sl_cpu_generator;
-    if (!generator && !front_end_only)
-        sl_fail(c, "this compiler has no code generator for the CPU");
     sl_compile_open_module(c, front_end_only ? NULL : generator->create_machine(c));
     LLVMValueRef kernel = sl_lower_kernel(c, program);
 

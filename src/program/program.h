@@ -47,10 +47,13 @@ struct sl_program_source {
     uint32_t flags; /* enum sl_build_flag */
 };
 
+enum { SL_WHOLE_ROW_MULTIPLE = 64 };
+
 enum sl_variant_flag {
     SL_VARIANT_SMALL_IDS = 1 << 0,        /* in each dimension, global offset plus global size is below 2^31 */
     SL_VARIANT_NO_OFFSET = 1 << 1,        /* the global offset is zero */
     SL_VARIANT_ALIGNED_POINTERS = 1 << 2, /* every pointer argument is a multiple of 16 */
+    SL_VARIANT_WHOLE_ROWS = 1 << 3,       /* the global size in x is a multiple of SL_WHOLE_ROW_MULTIPLE */
 };
 
 /* What one compilation of a kernel may assume about its launches. It has no padding, so its bytes are a key. */

@@ -33,6 +33,8 @@ static ze_result_t get_variant(struct sl_kernel *kernel, const uint32_t *counts,
     variant.flags = (has_small_ids ? SL_VARIANT_SMALL_IDS : 0) |
                     (offset[0] | offset[1] | offset[2] ? 0 : SL_VARIANT_NO_OFFSET) |
                     (has_aligned_pointers(kernel) ? SL_VARIANT_ALIGNED_POINTERS : 0);
+    if (counts && (uint64_t)counts[0] * kernel->group_size[0] % SL_WHOLE_ROW_MULTIPLE == 0)
+        variant.flags |= SL_VARIANT_WHOLE_ROWS;
     sl_backend.choose_variant(kernel->info, cooperative, &variant);
     return sl_executable_get_variant(kernel->executable, kernel->module->device, kernel->index, &variant, loaded);
 }

@@ -10,7 +10,8 @@ void sl_code_choose_variant(const struct sl_kernel_info *kernel, bool cooperativ
     (void)cooperative;
     if (!(kernel->flags & SL_KERNEL_USES_GROUPS))
         memset(variant->group_size, 0, sizeof variant->group_size);
-    variant->flags &= SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET;
+    variant->flags &=
+        SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | (variant->group_size[0] ? 0 : SL_VARIANT_WHOLE_ROWS);
 }
 
 static void *resolve(const struct sl_code_request *request, const struct sl_import *import, char *image)

@@ -1,0 +1,86 @@
+/* Building blocks for generated code: vectors, masks, branches and loops, at the builder's position. */
+#pragma once
+
+#include "compiler/ir.h"
+
+enum { SL_MAX_LANES = 64 };
+
+unsigned sl_lane_count(LLVMValueRef vector);
+/* A vector of `element` as long as `like`. */
+LLVMTypeRef sl_vector_like(LLVMValueRef like, LLVMTypeRef element);
+LLVMValueRef sl_const_vector(LLVMTypeRef element, const int64_t *values, unsigned count);
+/* 0, step, 2 * step and so on. */
+LLVMValueRef sl_const_steps(LLVMTypeRef element, int64_t step, unsigned count);
+
+LLVMValueRef sl_build_broadcast(struct sl_compile *c, LLVMValueRef scalar, unsigned count);
+/* Elements of `a` and then `b`, which may be NULL. A negative index gives any value. */
+LLVMValueRef sl_build_permute(struct sl_compile *c, LLVMValueRef a, LLVMValueRef b, const int64_t *indices,
+                              unsigned count);
+/* What lies past the vector's end has any value. */
+LLVMValueRef sl_build_slice(struct sl_compile *c, LLVMValueRef vector, unsigned first, unsigned count);
+/* Joins vectors of one type. */
+LLVMValueRef sl_build_concat(struct sl_compile *c, const LLVMValueRef *pieces, unsigned count);
+LLVMValueRef sl_build_extract(struct sl_compile *c, LLVMValueRef vector, unsigned index);
+
+/* An integer with a bit for each lane. */
+LLVMValueRef sl_build_mask_bits(struct sl_compile *c, LLVMValueRef mask);
+LLVMValueRef sl_build_any(struct sl_compile *c, LLVMValueRef mask);
+LLVMValueRef sl_build_all(struct sl_compile *c, LLVMValueRef mask);
+/* Of two conditions, where NULL stands for true. */
+LLVMValueRef sl_build_both(struct sl_compile *c, LLVMValueRef a, LLVMValueRef b);
+
+LLVMValueRef sl_build_load(struct sl_compile *c, LLVMTypeRef type, LLVMValueRef address, unsigned alignment);
+void sl_build_store(struct sl_compile *c, LLVMValueRef value, LLVMValueRef address, unsigned alignment);
+LLVMValueRef sl_build_element_address(struct sl_compile *c, LLVMTypeRef element, LLVMValueRef base, LLVMValueRef index);
+/* An alloca in the entry block of the function being built. */
+LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type);
+LLVMValueRef sl_load_slot(struct sl_compile *c, LLVMValueRef slot);
+/* Inserts a copy of an instruction; the caller sets its operands. */
+LLVMValueRef sl_build_copy(struct sl_compile *c, LLVMValueRef inst);
+void sl_drop_metadata(LLVMValueRef inst);
+static inline uint64_t sl_constant_operand(LLVMValueRef inst, unsigned index)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(inst, index));
+}
+
+/* Without the callee, for a call. */
+unsigned sl_value_operand_count(LLVMValueRef inst);
+/* An integer, a floating-point number or a pointer. */
+bool sl_is_scalar(LLVMTypeRef type);
+/* Whether an instruction calls an intrinsic whose name starts so. */
+bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix);
+
+LLVMBasicBlockRef sl_new_block(struct sl_compile *c, const char *name);
+/* Moves the builder to a block, and the block after the last one, so that the code reads in order. */
+void sl_continue_in(struct sl_compile *c, LLVMBasicBlockRef block);
+
+enum sl_odds { SL_EVEN, SL_LIKELY, SL_ALMOST_SURE };
+
+/* Says how likely a conditional branch is to go to its first target. */
+void sl_set_odds(struct sl_compile *c, LLVMValueRef branch, enum sl_odds odds);
+
+struct sl_if {
+    LLVMBasicBlockRef otherwise; /* NULL once it has begun */
+    LLVMBasicBlockRef after;
+    LLVMBasicBlockRef then_end;
+    LLVMValueRef then_value;
+};
+
+/* Each arm may give a value, which sl_end_if merges. */
+struct sl_if sl_begin_if(struct sl_compile *c, LLVMValueRef condition, enum sl_odds odds);
+void sl_begin_else(struct sl_compile *c, struct sl_if *branch, LLVMValueRef then_value);
+LLVMValueRef sl_end_if(struct sl_compile *c, struct sl_if *branch, LLVMValueRef else_value);
+
+/* for (counter = first; counter < limit; counter += step), unsigned */
+struct sl_for {
+    LLVMValueRef counter;
+    LLVMValueRef limit;
+    LLVMBasicBlockRef body;
+    LLVMBasicBlockRef after;
+};
+
+struct sl_for sl_begin_for(struct sl_compile *c, LLVMValueRef first, LLVMValueRef limit);
+/* Returns the branch back. */
+LLVMValueRef sl_end_for(struct sl_compile *c, const struct sl_for *loop, uint64_t step);
+/* Asks the unroller for `count` copies of a loop; 1 forbids unrolling. */
+void sl_set_unroll_count(struct sl_compile *c, LLVMValueRef back_branch, unsigned count);

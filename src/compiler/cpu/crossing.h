@@ -1,0 +1,39 @@
+/* The values that a gang computes before a barrier and uses after it, and where each is best kept. */
+#pragma once
+
+#include "compiler/cpu/flow.h"
+#include "compiler/cpu/kernel.h"
+
+enum sl_keeping {
+    SL_KEEP_RECOMPUTED, /* from the function's parameters */
+    SL_KEEP_ONCE,       /* it is the same in all gangs */
+    SL_KEEP_PER_GANG,
+};
+
+struct sl_crossing {
+    LLVMValueRef value;
+    enum sl_keeping keeping;
+    uint64_t offset;   /* in a gang's saved bytes */
+    LLVMValueRef slot; /* if it is kept once */
+};
+
+/* All the code that can be reached from one barrier, or from the start, before the next barrier. */
+struct sl_region {
+    unsigned number;
+    LLVMValueRef barrier; /* NULL for the first */
+    LLVMBasicBlockRef start;
+    SL_ARRAY(struct sl_crossing *) live;
+};
+
+struct sl_regions {
+    struct sl_flow flow;
+    SL_ARRAY(struct sl_region *) all;
+    struct sl_map by_start;
+    SL_ARRAY(struct sl_crossing *) crossings;
+    bool gangs_may_part; /* some may return, or wait at another barrier than the rest */
+};
+
+void sl_find_regions(struct sl_regions *regions, struct sl_compile *c, const struct sl_gang *gang,
+                     LLVMValueRef gang_function);
+/* The region that begins after the block, if it ends with a barrier. */
+struct sl_region *sl_region_after(const struct sl_regions *regions, LLVMBasicBlockRef block);

@@ -1,0 +1,179 @@
+/* The function that the back end calls: see program/cpu_abi.h. */
+#include "compiler/cpu/kernel.h"
+#include "program/cpu_abi.h"
+
+#include <string.h>
+
+enum { ENTRY_GRID, ENTRY_ARGUMENTS, ENTRY_SCRATCH, ENTRY_FIRST_GROUP, ENTRY_END_GROUP, ENTRY_PARAMETER_COUNT };
+
+/* Its first parameters are pointers to memory that nothing else reaches, starting with the grid and the arguments. */
+static LLVMValueRef begin_function(struct sl_compile *c, const char *name, unsigned pointer_count, unsigned count)
+{
+    LLVMTypeRef types[SL_PARAMETER_COUNT];
+    for (unsigned i = 0; i < count; i++)
+        types[i] = i < pointer_count ? sl_pointer_type(c) : sl_int_type(c, 64);
+    LLVMValueRef function =
+        LLVMAddFunction(c->module, name, LLVMFunctionType(LLVMVoidTypeInContext(c->context), types, count, false));
+    sl_add_attribute(c, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    for (unsigned i = 0; i < pointer_count; i++)
+        sl_add_attribute(c, function, i + 1, "noalias", 0);
+    LLVMPositionBuilderAtEnd(c->builder, LLVMAppendBasicBlockInContext(c->context, function, "start"));
+    return function;
+}
+
+LLVMValueRef sl_begin_gang_function(struct sl_compile *c, const char *name)
+{
+    LLVMValueRef function = begin_function(c, name, SL_PARAMETER_POSITION, SL_PARAMETER_COUNT);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    sl_add_attribute(c, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    return function;
+}
+
+LLVMValueRef sl_build_grid_field(struct sl_compile *c, LLVMValueRef grid, LLVMTypeRef type, size_t offset)
+{
+    return LLVMBuildLoad2(c->builder, type, sl_build_byte_offset(c, grid, sl_const_i64(c, offset)), "");
+}
+
+LLVMValueRef sl_build_host_call(struct sl_compile *c, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                size_t count)
+{
+    LLVMValueRef function = LLVMGetNamedFunction(c->module, name);
+    LLVMTypeRef pointers[] = {sl_pointer_type(c), sl_pointer_type(c)};
+    if (!function)
+        function = LLVMAddFunction(c->module, name, LLVMFunctionType(result, pointers, count, false));
+    return sl_build_call(c, function, arguments, count);
+}
+
+struct entry {
+    struct sl_compile *c;
+    LLVMValueRef arguments[SL_PARAMETER_COUNT];
+};
+
+static LLVMValueRef grid_size(struct entry *e, size_t offset, unsigned dimension)
+{
+    return sl_build_grid_field(e->c, e->arguments[SL_PARAMETER_GRID], sl_int_type(e->c, 64),
+                               offset + dimension * sizeof(uint64_t));
+}
+
+static void call_at(struct entry *e, LLVMValueRef function, const LLVMValueRef position[3], LLVMValueRef gang)
+{
+    memcpy((void *)&e->arguments[SL_PARAMETER_POSITION], (const void *)position, 3 * sizeof(LLVMValueRef));
+    e->arguments[SL_PARAMETER_GANG] = gang;
+    sl_build_call(e->c, function, e->arguments, SL_PARAMETER_COUNT);
+}
+
+/* Where a tile begins. Along a row that is a multiple of the gang's lanes, which shapes rely on. */
+static LLVMValueRef tile_edge(struct entry *e, LLVMValueRef tile, unsigned dimension, unsigned multiple)
+{
+    struct sl_compile *c = e->c;
+    LLVMValueRef edge =
+        LLVMBuildMul(c->builder, tile, grid_size(e, offsetof(struct sl_cpu_grid, group_size), dimension), "");
+    edge = LLVMBuildAdd(c->builder, edge, sl_const_i64(c, multiple - 1), "");
+    return LLVMBuildAnd(c->builder, edge, sl_const_i64(c, ~(uint64_t)(multiple - 1)), "");
+}
+
+static void build_tile(struct entry *e, const struct sl_gang *gang, const LLVMValueRef tile[3], LLVMValueRef body,
+                       LLVMValueRef tail, unsigned tail_lanes)
+{
+    struct sl_compile *c = e->c;
+    LLVMValueRef first[3];
+    LLVMValueRef end[3];
+    for (unsigned i = 0; i < 3; i++) {
+        unsigned multiple = i ? 1 : gang->lanes;
+        first[i] = tile_edge(e, tile[i], i, multiple);
+        end[i] = tile_edge(e, LLVMBuildAdd(c->builder, tile[i], sl_const_i64(c, 1), ""), i, multiple);
+        end[i] = sl_build_simple_intrinsic(
+            c, "llvm.umin", SL_VALUES(end[i], grid_size(e, offsetof(struct sl_cpu_grid, global_size), i)));
+    }
+    LLVMValueRef whole_end = LLVMBuildAnd(c->builder, end[0], sl_const_i64(c, ~(uint64_t)(gang->lanes - 1)), "");
+    LLVMValueRef tail_first = sl_build_simple_intrinsic(c, "llvm.umax", SL_VALUES(first[0], whole_end));
+
+    struct sl_for z = sl_begin_for(c, first[2], end[2]);
+    struct sl_for y = sl_begin_for(c, first[1], end[1]);
+    struct sl_for x = sl_begin_for(c, first[0], whole_end);
+    call_at(e, body, (LLVMValueRef[]){x.counter, y.counter, z.counter}, sl_const_i64(c, gang->lanes));
+    sl_end_for(c, &x, gang->lanes);
+    if (tail) {
+        x = sl_begin_for(c, tail_first, end[0]);
+        call_at(e, tail, (LLVMValueRef[]){x.counter, y.counter, z.counter},
+                LLVMBuildSub(c->builder, end[0], x.counter, ""));
+        sl_end_for(c, &x, tail_lanes);
+    }
+    sl_end_for(c, &y, 1);
+    sl_end_for(c, &z, 1);
+}
+
+/* The scratch holds private memory, saved values, then static and dynamic local memory, with padding around each. */
+static uint64_t divide_scratch(struct entry *e, const struct sl_cpu_kernel *k, const struct sl_gang *gang,
+                               LLVMValueRef scratch)
+{
+    const struct {
+        enum sl_parameter parameter;
+        uint64_t size;
+    } areas[] = {
+        {SL_PARAMETER_PRIVATE, k->private_bytes * (k->has_barriers ? gang->count : 1)},
+        {SL_PARAMETER_SAVED, k->saved_bytes},
+        {SL_PARAMETER_LOCAL, k->local_bytes},
+    };
+    uint64_t used = SL_SCRATCH_PADDING;
+    for (size_t i = 0; i < SL_COUNT(areas); i++) {
+        uint64_t offset = sl_reserve(&used, areas[i].size + SL_SCRATCH_PADDING, SL_CPU_SCRATCH_ALIGNMENT);
+        e->arguments[areas[i].parameter] = sl_build_byte_offset(e->c, scratch, sl_const_i64(e->c, offset));
+    }
+    return sl_align_up(used, SL_CPU_SCRATCH_ALIGNMENT);
+}
+
+/* The group's ID is kept in slots and counted up, so that only a call's first group needs divisions. */
+static void start_counting(struct entry *e, LLVMValueRef number, LLVMValueRef slots[3])
+{
+    LLVMBuilderRef builder = e->c->builder;
+    for (unsigned i = 0; i < 3; i++) {
+        LLVMValueRef count = grid_size(e, offsetof(struct sl_cpu_grid, group_count), i);
+        slots[i] = sl_build_slot(e->c, LLVMTypeOf(number));
+        LLVMBuildStore(builder, i < 2 ? LLVMBuildURem(builder, number, count, "") : number, slots[i]);
+        number = LLVMBuildUDiv(builder, number, count, "");
+    }
+}
+
+static void count_up(struct entry *e, const LLVMValueRef slots[3], unsigned dimension)
+{
+    struct sl_compile *c = e->c;
+    LLVMValueRef next = LLVMBuildAdd(c->builder, sl_load_slot(c, slots[dimension]), sl_const_i64(c, 1), "");
+    LLVMBuildStore(c->builder, next, slots[dimension]);
+    if (dimension == 2)
+        return;
+    LLVMValueRef count = grid_size(e, offsetof(struct sl_cpu_grid, group_count), dimension);
+    struct sl_if carries = sl_begin_if(c, LLVMBuildICmp(c->builder, LLVMIntEQ, next, count, ""), SL_EVEN);
+    LLVMBuildStore(c->builder, sl_const_i64(c, 0), slots[dimension]);
+    count_up(e, slots, dimension + 1);
+    sl_end_if(c, &carries, NULL);
+}
+
+uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLVMValueRef body, LLVMValueRef tail)
+{
+    struct sl_compile *c = k->c;
+    LLVMValueRef function = begin_function(c, SL_ENTRY_NAME, ENTRY_FIRST_GROUP, ENTRY_PARAMETER_COUNT);
+    sl_add_attribute(c, function, ENTRY_GRID + 1, "dereferenceable", sizeof(struct sl_cpu_grid));
+    sl_add_attribute(c, function, ENTRY_GRID + 1, "align", _Alignof(struct sl_cpu_grid));
+    if (c->kernel->argument_bytes) {
+        sl_add_attribute(c, function, ENTRY_ARGUMENTS + 1, "dereferenceable", c->kernel->argument_bytes);
+        sl_add_attribute(c, function, ENTRY_ARGUMENTS + 1, "align", 16);
+    }
+    sl_add_attribute(c, function, ENTRY_SCRATCH + 1, "align", SL_CPU_SCRATCH_ALIGNMENT);
+
+    struct entry e = {c, {LLVMGetParam(function, ENTRY_GRID), LLVMGetParam(function, ENTRY_ARGUMENTS)}};
+    uint64_t scratch_bytes = divide_scratch(&e, k, gang, LLVMGetParam(function, ENTRY_SCRATCH));
+    LLVMValueRef slots[3];
+    start_counting(&e, LLVMGetParam(function, ENTRY_FIRST_GROUP), slots);
+    struct sl_for groups =
+        sl_begin_for(c, LLVMGetParam(function, ENTRY_FIRST_GROUP), LLVMGetParam(function, ENTRY_END_GROUP));
+    LLVMValueRef group[] = {sl_load_slot(c, slots[0]), sl_load_slot(c, slots[1]), sl_load_slot(c, slots[2])};
+    if (gang->by_rows)
+        build_tile(&e, gang, group, body, tail, sl_tail_gang(k, gang).lanes);
+    else
+        call_at(&e, body, group, sl_const_i64(c, 0));
+    count_up(&e, slots, 0);
+    sl_end_for(c, &groups, 1);
+    LLVMBuildRetVoid(c->builder);
+    return scratch_bytes;
+}

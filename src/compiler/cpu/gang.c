@@ -1,0 +1,232 @@
+/* Chooses how many work-items run in step, and lays a group out over its gangs.
+ *
+ * Several registers of lanes hide the latency of dependent operations and share the uniform work. Too many spill, and
+ * in a divergent loop they wait longer for the slowest lane. */
+#include "compiler/cpu/shape.h"
+
+enum { SHORTEST_PART = 4, MOST_PARTS = 8, LARGE_KERNEL = 400 /* varying instructions */ };
+
+/* The last dimension does not wrap, so that the idle lanes behind it keep the others' pattern. */
+LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *gang, unsigned dimension,
+                                  LLVMValueRef place)
+{
+    const uint32_t *size = c->variant.group_size;
+    const uint64_t extents[] = {gang->row_lanes, size[1], size[2]};
+    uint64_t below = 1;
+    uint64_t above = 1;
+    for (unsigned i = 0; i < 3; i++)
+        *(i < dimension ? &below : &above) *= i == dimension ? 1 : extents[i];
+    LLVMValueRef id = LLVMBuildUDiv(c->builder, place, sl_const_int(LLVMTypeOf(place), below), "");
+    return above == 1 ? id : LLVMBuildURem(c->builder, id, sl_const_int(LLVMTypeOf(place), extents[dimension]), "");
+}
+
+static unsigned power_of_two_above(unsigned value)
+{
+    unsigned power = 1;
+    while (power < value)
+        power *= 2;
+    return power;
+}
+
+struct needs {
+    bool sub_groups;
+    bool waits; /* in a loop, for another work-item */
+};
+
+static struct sl_gang lay_out(const struct sl_cpu_kernel *k, const struct needs *needs, unsigned lanes)
+{
+    const uint32_t *size = k->c->variant.group_size;
+    struct sl_gang gang = {.lanes = lanes, .part_lanes = lanes, .by_rows = !size[0], .row_lanes = size[0], .count = 1};
+    if (gang.by_rows)
+        return gang;
+
+    /* Idle lanes at the end of each row keep accesses along it consecutive. Sub-groups must have no gaps. */
+    unsigned rows = size[1] * size[2];
+    if (rows > 1 && !needs->sub_groups)
+        gang.row_lanes =
+            sl_align_up(size[0], SL_MIN(SL_MIN(lanes, k->isa.register_lanes), power_of_two_above(size[0])));
+    unsigned places = gang.row_lanes * rows;
+    gang.count = sl_divide_up(places, lanes);
+    gang.partial = gang.row_lanes != size[0] || places % lanes;
+
+    unsigned row_factor = gang.row_lanes & -gang.row_lanes;
+    if (rows > 1 && row_factor >= SHORTEST_PART && row_factor * MOST_PARTS >= lanes)
+        gang.part_lanes = SL_MIN(lanes, row_factor);
+    if (needs->sub_groups)
+        gang.part_lanes = SL_MIN(gang.part_lanes, sl_sub_group_size(k->c));
+    return gang;
+}
+
+/* An access by which a work-item may watch for what another does. */
+static bool watches_memory(LLVMValueRef inst)
+{
+    if (LLVMIsALoadInst(inst))
+        return LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic || LLVMGetVolatile(inst);
+    if (LLVMIsAAtomicRMWInst(inst))
+        return LLVMGetAtomicRMWBinOp(inst) != LLVMAtomicRMWBinOpAdd || LLVMIsNull(LLVMGetOperand(inst, 1));
+    return LLVMIsAAtomicCmpXchgInst(inst);
+}
+
+static bool decides_a_branch(LLVMValueRef value, unsigned depth)
+{
+    sl_foreach_use(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsABranchInst(user) || (depth && decides_a_branch(user, depth - 1)))
+            return true;
+    }
+    return false;
+}
+
+static struct needs find_needs(struct sl_cpu_kernel *k)
+{
+    enum { DEPTH = 4 };
+    struct needs needs = {0};
+    struct sl_flow flow;
+    sl_flow_init(k->c, &flow, k->function);
+    for (unsigned i = 0; i < flow.count; i++) {
+        sl_foreach_in_node(inst, flow.nodes[i]) {
+            k->has_barriers |= sl_is_barrier(inst);
+            needs.waits |= flow.nodes[i]->loop && watches_memory(inst) && decides_a_branch(inst, DEPTH);
+        }
+    }
+    sl_foreach_function(function, k->c->module) {
+        enum sl_primitive primitive = sl_primitive_of(function);
+        needs.sub_groups |= LLVMGetFirstUse(function) &&
+                            (sl_is_collective(primitive) || primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER ||
+                             primitive == SL_PRIMITIVE_SUB_GROUP_ID || primitive == SL_PRIMITIVE_SUB_GROUP_LANE);
+    }
+    return needs;
+}
+
+/* ---- What a wider gang would cost */
+
+struct load {
+    unsigned instructions; /* that are varying */
+    unsigned registers;    /* live at once in the busiest loop, for one register of lanes */
+    bool has_loop;
+    bool loop_diverges;
+};
+
+static unsigned registers_for(const struct sl_shapes *s, LLVMValueRef value)
+{
+    if (!LLVMIsAInstruction(value) || !sl_shape_of(s, value).varying || !sl_is_scalar(LLVMTypeOf(value)))
+        return 0;
+    uint64_t bits = LLVMSizeOfTypeInBits(s->kernel->c->layout, LLVMTypeOf(value));
+    if (bits == 1)
+        return !s->kernel->isa.mask_registers;
+    return bits > 32 && !LLVMIsAGetElementPtrInst(value) && !LLVMIsACastInst(value) ? 2 : 1;
+}
+
+static bool is_defined_in(const struct sl_shapes *s, LLVMValueRef value, unsigned first, unsigned last)
+{
+    const struct sl_node *node = sl_node_of(&s->flow, LLVMGetInstructionParent(value));
+    return node && first <= node->index && node->index <= last;
+}
+
+/* Backwards over a range of nodes. What comes from outside it can be read from memory, and does not count. */
+static unsigned peak_registers(const struct sl_shapes *s, unsigned first, unsigned last)
+{
+    struct sl_arena *arena = &s->kernel->c->arena;
+    struct sl_map live = {0};
+    unsigned now = 0;
+    unsigned peak = 0;
+    sl_value_array used = {0};
+    if (sl_is_header(s->flow.nodes[first]))
+        sl_foreach_phi(phi, s->flow.nodes[first]->block)
+            for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
+                sl_array_push(arena, &used, LLVMGetIncomingValue(phi, i));
+
+    for (unsigned i = last + 1; i-- > first;) {
+        LLVMBasicBlockRef block = s->flow.nodes[i]->block;
+        for (LLVMValueRef inst = block ? LLVMGetLastInstruction(block) : NULL; inst;
+             inst = LLVMGetPreviousInstruction(inst)) {
+            sl_foreach(value, &used) {
+                if (registers_for(s, *value) && !sl_map_get(&live, *value) && is_defined_in(s, *value, first, last)) {
+                    sl_map_set(arena, &live, *value, *value);
+                    now += registers_for(s, *value);
+                }
+            }
+            used.count = 0;
+            peak = SL_MAX(peak, now);
+            now -= sl_map_get(&live, inst) ? registers_for(s, inst) : 0;
+            for (unsigned operand = 0; operand < sl_value_operand_count(inst); operand++)
+                sl_array_push(arena, &used, LLVMGetOperand(inst, operand));
+        }
+    }
+    return peak;
+}
+
+static bool is_innermost_header(const struct sl_flow *flow, const struct sl_node *node)
+{
+    if (!sl_is_header(node))
+        return false;
+    for (unsigned i = node->index; i < node->loop->end->index; i++)
+        if (flow->nodes[i]->loop != node->loop)
+            return false;
+    return true;
+}
+
+static struct load measure(struct sl_cpu_kernel *k, const struct sl_gang *gang)
+{
+    struct sl_shapes s;
+    struct load load = {0};
+    sl_find_shapes(&s, k, gang);
+    for (unsigned i = 0; i < s.flow.count; i++) {
+        const struct sl_node *node = s.flow.nodes[i];
+        sl_foreach_in_node(inst, node)
+            load.instructions += sl_shape_of(&s, inst).varying;
+        if (!is_innermost_header(&s.flow, node))
+            continue;
+        load.has_loop = true;
+        load.loop_diverges |= node->loop->end->diverges;
+        load.registers = SL_MAX(load.registers, peak_registers(&s, i, node->loop->end->index));
+    }
+    if (!load.has_loop)
+        load.registers = peak_registers(&s, 0, s.flow.count - 1);
+    return load;
+}
+
+static unsigned registers_of_lanes(const struct sl_isa *isa, const struct load *load)
+{
+    unsigned count = load->loop_diverges ? 2 : 4;
+    while (count > 1 &&
+           (load->registers * count > isa->register_count * 3 / 2 || load->instructions * count > 4 * LARGE_KERNEL))
+        count /= 2;
+    return count;
+}
+
+struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
+{
+    struct needs needs = find_needs(k);
+    unsigned least = needs.sub_groups ? sl_sub_group_size(k->c) : 1;
+    /* Lanes in step cannot wait for each other. */
+    if (needs.waits)
+        sl_remark(k->c, "narrow: a loop waits on an atomic or a volatile value");
+    if (needs.waits || k->isa.one_lane)
+        return lay_out(k, &needs, least);
+
+    struct sl_gang gang = lay_out(k, &needs, SL_MAX(least, k->isa.register_lanes));
+    struct load load = measure(k, &gang);
+    unsigned lanes = SL_MAX(least, k->isa.register_lanes * registers_of_lanes(&k->isa, &load));
+    gang = lay_out(k, &needs, lanes);
+    if (gang.by_rows)
+        return gang;
+
+    /* A narrower gang is better than a mask, or than many idle lanes. */
+    while (gang.partial && gang.lanes > least) {
+        struct sl_gang half = lay_out(k, &needs, gang.lanes / 2);
+        bool saves_lanes = half.count * half.lanes * 5 <= gang.count * gang.lanes * 4;
+        if (half.lanes < k->isa.register_lanes ? gang.count > 1 || half.count > 1 : half.partial && !saves_lanes)
+            break;
+        gang = half;
+    }
+    return gang;
+}
+
+struct sl_gang sl_tail_gang(const struct sl_cpu_kernel *k, const struct sl_gang *gang)
+{
+    struct sl_gang tail = *gang;
+    tail.lanes = tail.part_lanes = SL_MIN(gang->lanes, k->isa.register_lanes);
+    tail.partial = true;
+    return tail;
+}

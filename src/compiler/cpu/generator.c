@@ -1,0 +1,89 @@
+/* The way from a work-item's code to an image for the CPU. */
+#include "compiler/cpu/kernel.h"
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+static void simplify(struct sl_cpu_kernel *k)
+{
+    struct sl_compile *c = k->c;
+    sl_specialize_ids(k);
+    sl_run_passes(c,
+                  "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-deletion,"
+                  "loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)");
+    if (sl_split_wide_accesses(k))
+        sl_run_passes(c, "always-inline,function(scalarizer)");
+    sl_split_vector_casts(k);
+    /* Without lower-switch first, fix-irreducible loses a switch's cases. */
+    sl_run_passes(c, "function(early-cse," COMBINE ",adce,lower-switch,fix-irreducible,loop-simplify,lcssa),globaldce");
+    sl_finish_stage(c, "simplified");
+}
+
+/* Hints that mean nothing once lanes share instructions and memory. */
+static void drop_hints(LLVMValueRef function)
+{
+    sl_foreach_instruction(inst, function)
+        if (sl_calls_intrinsic(inst, "llvm.lifetime.") || sl_calls_intrinsic(inst, "llvm.assume") ||
+            sl_calls_intrinsic(inst, "llvm.prefetch") || sl_calls_intrinsic(inst, "llvm.experimental.noalias"))
+            LLVMInstructionEraseFromParent(inst);
+}
+
+static bool needs_tail(const struct sl_compile *c, const struct sl_gang *gang)
+{
+    return gang->by_rows && gang->lanes > 1 && !(c->variant.flags & SL_VARIANT_WHOLE_ROWS);
+}
+
+static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
+{
+    struct sl_compile *c = k->c;
+    drop_hints(k->function);
+    struct sl_gang gang = sl_choose_gang(k);
+    sl_place_memory(k, &gang);
+    sl_pass_ids_to_callees(k);
+    sl_finish_stage(c, "placed");
+
+    LLVMValueRef body = sl_widen(k, &gang);
+    const char *remarks = c->remarks;
+    struct sl_gang tail_gang = sl_tail_gang(k, &gang);
+    LLVMValueRef tail = needs_tail(c, &gang) ? sl_widen(k, &tail_gang) : NULL;
+    c->remarks = remarks;
+    LLVMDeleteFunction(k->function);
+    sl_foreach_function(function, c->module)
+        sl_lower_scalar_operations(k, function);
+    sl_finish_stage(c, "widened");
+
+    if (!gang.by_rows) {
+        /* Nothing here may merge blocks, or lengthen the lives of values that are cheap to make again. */
+        sl_run_passes(c, "function(mem2reg,instsimplify,adce,loop-simplify,lcssa)");
+        body = sl_split_at_barriers(k, &gang, body);
+    }
+    code->lanes = gang.lanes;
+    code->scratch_bytes = sl_build_entry(k, &gang, body, tail);
+    sl_finish_stage(c, "grouped");
+}
+
+static void optimize(struct sl_cpu_kernel *k)
+{
+    struct sl_compile *c = k->c;
+    sl_run_passes(c, "always-inline,globaldce,function(mem2reg,early-cse<memssa>,sccp,simplifycfg," COMBINE
+                     ",loop-mssa(licm),loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse<memssa>," COMBINE
+                     ",simplifycfg,adce)");
+    sl_finish_stage(c, "optimized");
+    sl_foreach_function(function, c->module)
+        sl_carry_masks_in_registers(k, function);
+    sl_run_passes(c, "function(adce)");
+    sl_finish_stage(c, "masks");
+}
+
+static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *code)
+{
+    struct sl_cpu_kernel k = {.c = c, .isa = sl_describe_isa(c), .function = kernel};
+    if (c->kernel->flags & SL_KERNEL_USES_GROUPS && !c->variant.group_size[0])
+        sl_fail(c, "kernel %s uses its groups, so it is compiled for one group size at a time", c->kernel->name);
+    simplify(&k);
+    vectorize(&k, code);
+    optimize(&k);
+    size_t size;
+    sl_flatten_object(c, sl_emit(c, LLVMObjectFile, &size), code);
+}
+
+const struct sl_code_generator sl_cpu_generator = {sl_create_cpu_machine, generate};

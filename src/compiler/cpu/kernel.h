@@ -1,0 +1,147 @@
+/* One kernel on its way to machine code for the CPU, and the stages that take it there. */
+#pragma once
+
+#include "compiler/cpu/build.h"
+#include "compiler/cpu/isa.h"
+#include "compiler/primitives.h"
+
+/* The work-items that run in step, one in each lane. A group is cut into gangs in order, x fastest. */
+struct sl_gang {
+    unsigned lanes;
+    unsigned part_lanes; /* a part lies within one row and one sub-group, so many values are the same across it */
+    bool partial;        /* some lanes may have no work-item */
+    bool by_rows;        /* the kernel cannot tell its groups, so gangs run along rows of the whole range */
+    unsigned row_lanes;  /* a group's width, with any idle lanes that pad it */
+    unsigned count;      /* in a group */
+};
+
+/* Calls that stand in a work-item's code for what only its gang knows. */
+enum sl_marker {
+    SL_MARKER_LANE,
+    SL_MARKER_LOCAL,
+    SL_MARKER_LOCAL_BYTES,
+    SL_MARKER_PRIVATE, /* the gang's private memory */
+    SL_MARKER_FRAME,   /* the stack frames of called functions lie below this */
+    SL_MARKER_NONE
+};
+
+struct sl_cpu_kernel {
+    struct sl_compile *c;
+    struct sl_isa isa;
+    LLVMValueRef function;                /* of one work-item */
+    LLVMValueRef markers[SL_MARKER_NONE]; /* their functions */
+    bool has_barriers;
+    uint64_t local_bytes;   /* static */
+    uint64_t private_bytes; /* for each gang */
+    uint64_t saved_bytes;   /* of the values that a group keeps across barriers */
+};
+
+/* The parameters of the function that runs a gang, and of the one that runs a group. */
+enum sl_parameter {
+    SL_PARAMETER_GRID,
+    SL_PARAMETER_ARGUMENTS,
+    SL_PARAMETER_LOCAL,
+    SL_PARAMETER_PRIVATE,
+    SL_PARAMETER_SAVED,
+    SL_PARAMETER_POSITION, /* three: the group's ID; by rows, the first lane's place in the range */
+    SL_PARAMETER_GANG =
+        SL_PARAMETER_POSITION + 3, /* its number in the group; by rows, the work-items left in the row */
+    SL_PARAMETER_COUNT
+};
+
+/* Unused bytes around private and local memory, which idle lanes may read and write back. */
+enum { SL_SCRATCH_PADDING = 1024 };
+
+enum sl_memory { SL_MEMORY_LOCAL = 1, SL_MEMORY_PRIVATE = 2, SL_MEMORY_OTHER = 4 };
+
+static inline bool sl_is_barrier(LLVMValueRef inst)
+{
+    enum sl_primitive primitive = sl_primitive_of(inst);
+    return primitive == SL_PRIMITIVE_BARRIER || primitive == SL_PRIMITIVE_DEVICE_BARRIER;
+}
+
+static inline bool sl_has_dimension(enum sl_primitive primitive)
+{
+    return SL_PRIMITIVE_GLOBAL_ID <= primitive && primitive <= SL_PRIMITIVE_GROUP_COUNT;
+}
+
+static inline bool sl_is_collective(enum sl_primitive primitive)
+{
+    return primitive == SL_PRIMITIVE_BALLOT || primitive == SL_PRIMITIVE_SHUFFLE || primitive == SL_PRIMITIVE_REDUCE;
+}
+
+/* The operand that holds the address of a load, store or atomic; -1 for other instructions. */
+static inline int sl_address_operand(LLVMValueRef inst)
+{
+    if (LLVMIsAStoreInst(inst))
+        return 1;
+    return LLVMIsALoadInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) ? 0 : -1;
+}
+
+/* specialize.c */
+void sl_specialize_ids(struct sl_cpu_kernel *k);
+
+/* split.c */
+/* Both return whether they changed anything. */
+bool sl_split_wide_accesses(struct sl_cpu_kernel *k);
+bool sl_split_vector_casts(struct sl_cpu_kernel *k);
+
+/* callees.c */
+void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
+
+/* gang.c */
+struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k);
+/* The gang that runs what full gangs leave of a row. */
+struct sl_gang sl_tail_gang(const struct sl_cpu_kernel *k, const struct sl_gang *gang);
+/* The local ID of the work-item at a place in the group's gangs. */
+LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *gang, unsigned dimension,
+                                  LLVMValueRef place);
+
+/* private.c: returns the bytes that a gang needs */
+uint64_t sl_place_private_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
+
+/* placement.c */
+void sl_place_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
+LLVMValueRef sl_build_marker(struct sl_cpu_kernel *k, enum sl_marker marker);
+/* Reserves room in the memory of a marker, of which `*used` bytes are taken, and returns its offset. */
+uint64_t sl_reserve(uint64_t *used, uint64_t size, unsigned alignment);
+LLVMValueRef sl_build_reserved_address(struct sl_cpu_kernel *k, enum sl_marker memory, uint64_t offset,
+                                       unsigned alignment);
+enum sl_marker sl_marker_of(const struct sl_cpu_kernel *k, LLVMValueRef value);
+/* The objects that a pointer may lead into: allocas, globals, markers, or values of unknown origin. */
+typedef SL_ARRAY(LLVMValueRef) sl_value_array;
+sl_value_array sl_pointer_roots(struct sl_compile *c, LLVMValueRef pointer);
+/* The kinds of memory that a pointer may lead to. */
+unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer);
+/* Whether it surely leads into the worker's scratch: small, padded, and seen by no other thread. */
+bool sl_is_in_scratch(const struct sl_cpu_kernel *k, LLVMValueRef pointer);
+
+/* linearize.c */
+LLVMValueRef sl_widen(struct sl_cpu_kernel *k, const struct sl_gang *gang);
+
+/* atomic.c: how the operands of several such atomics combine */
+bool sl_reduction_of_atomic(LLVMAtomicRMWBinOp operation, enum sl_reduction *reduction);
+
+/* scalar.c */
+void sl_lower_scalar_operations(struct sl_cpu_kernel *k, LLVMValueRef function);
+LLVMValueRef sl_build_estimate(struct sl_cpu_kernel *k, enum sl_primitive estimate, LLVMValueRef value);
+
+/* regions.c: makes the function that runs a group from the one that runs a gang */
+LLVMValueRef sl_split_at_barriers(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLVMValueRef gang_function);
+
+/* entry.c */
+#define SL_ENTRY_NAME "sl.entry"
+/* Adds an empty function with the parameters above, and moves the builder there. */
+LLVMValueRef sl_begin_gang_function(struct sl_compile *c, const char *name);
+LLVMValueRef sl_build_grid_field(struct sl_compile *c, LLVMValueRef grid, LLVMTypeRef type, size_t offset);
+/* Calls a function of program/cpu_abi.h, whose parameters are all pointers. */
+LLVMValueRef sl_build_host_call(struct sl_compile *c, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                size_t count);
+/* `body` runs a group or, by rows, a gang; `tail` may be NULL. Returns the bytes of scratch that they need. */
+uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLVMValueRef body, LLVMValueRef tail);
+
+/* masks.c */
+void sl_carry_masks_in_registers(struct sl_cpu_kernel *k, LLVMValueRef function);
+
+/* image.c */
+void sl_flatten_object(struct sl_compile *c, const void *object, struct sl_code *code);

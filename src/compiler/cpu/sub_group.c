@@ -1,0 +1,119 @@
+/* A sub-group is a run of a gang's lanes, so its operations are shuffles. */
+#include "compiler/cpu/widen.h"
+
+LLVMValueRef sl_build_total(struct sl_compile *c, enum sl_reduction reduction, LLVMValueRef lanes)
+{
+    for (unsigned half = sl_lane_count(lanes) / 2; half; half /= 2)
+        lanes = sl_build_reduction_step(c, reduction, sl_build_slice(c, lanes, 0, half),
+                                        sl_build_slice(c, lanes, half, half));
+    return sl_build_extract(c, lanes, 0);
+}
+
+/* Moves values `distance` lanes up within each run, and fills up with the identity. */
+static LLVMValueRef shift_up(struct sl_compile *c, enum sl_reduction reduction, LLVMValueRef lanes, unsigned run,
+                             unsigned distance)
+{
+    unsigned count = sl_lane_count(lanes);
+    int64_t indices[SL_MAX_LANES];
+    for (unsigned lane = 0; lane < count; lane++)
+        indices[lane] = lane % run >= distance ? lane - distance : count + lane;
+    return sl_build_permute(c, lanes, sl_reduction_identity(reduction, LLVMTypeOf(lanes)), indices, count);
+}
+
+static LLVMValueRef swap(struct sl_compile *c, LLVMValueRef lanes, unsigned distance)
+{
+    int64_t indices[SL_MAX_LANES];
+    for (unsigned lane = 0; lane < sl_lane_count(lanes); lane++)
+        indices[lane] = lane ^ distance;
+    return sl_build_permute(c, lanes, NULL, indices, sl_lane_count(lanes));
+}
+
+LLVMValueRef sl_build_scan(struct sl_compile *c, enum sl_reduction reduction, enum sl_scan scan, LLVMValueRef lanes,
+                           unsigned run)
+{
+    for (unsigned distance = 1; distance < run; distance *= 2) {
+        LLVMValueRef other =
+            scan == SL_SCAN_NONE ? swap(c, lanes, distance) : shift_up(c, reduction, lanes, run, distance);
+        lanes = sl_build_reduction_step(c, reduction, other, lanes);
+    }
+    return scan == SL_SCAN_EXCLUSIVE ? shift_up(c, reduction, lanes, run, 1) : lanes;
+}
+
+static LLVMValueRef wrap_lane(struct sl_compile *c, LLVMValueRef lane)
+{
+    if (!LLVMIsConstant(lane))
+        lane = LLVMBuildFreeze(c->builder, lane, "");
+    return LLVMBuildAnd(c->builder, lane, sl_const_int(LLVMTypeOf(lane), sl_sub_group_size(c) - 1), "");
+}
+
+/* LLVM finds a shuffle or a permutation in this, wherever there is one. */
+static LLVMValueRef build_permutation(struct sl_widener *w, LLVMValueRef values, LLVMValueRef sources)
+{
+    struct sl_compile *c = w->c;
+    unsigned size = sl_sub_group_size(c);
+    sources = wrap_lane(c, sources);
+    LLVMValueRef pieces[SL_MAX_LANES];
+    for (unsigned first = 0; first < w->lanes; first += size) {
+        LLVMValueRef from = sl_build_slice(c, values, first, size);
+        LLVMValueRef which = sl_build_slice(c, sources, first, size);
+        LLVMValueRef piece = LLVMGetPoison(LLVMTypeOf(from));
+        for (unsigned i = 0; i < size; i++) {
+            LLVMValueRef element = LLVMBuildExtractElement(c->builder, from, sl_build_extract(c, which, i), "");
+            piece = LLVMBuildInsertElement(c->builder, piece, element, sl_const_i64(c, i), "");
+        }
+        pieces[first / size] = piece;
+    }
+    return sl_build_concat(c, pieces, w->lanes / size);
+}
+
+/* The first operand, with a harmless value in the lanes that take no part. */
+static LLVMValueRef build_contributions(struct sl_widener *w, LLVMValueRef call)
+{
+    LLVMValueRef values = sl_lanes(w, LLVMGetOperand(call, 0));
+    switch (sl_primitive_of(call)) {
+    case SL_PRIMITIVE_BALLOT: return sl_build_blend(w, values, LLVMConstNull(LLVMTypeOf(values)));
+    case SL_PRIMITIVE_SHUFFLE: return LLVMBuildFreeze(w->c->builder, values, "");
+    default: return sl_build_blend(w, values, sl_reduction_identity(sl_constant_operand(call, 1), LLVMTypeOf(values)));
+    }
+}
+
+static LLVMValueRef build_common_result(struct sl_widener *w, LLVMValueRef call, LLVMValueRef values)
+{
+    struct sl_compile *c = w->c;
+    switch (sl_primitive_of(call)) {
+    case SL_PRIMITIVE_BALLOT:
+        return LLVMBuildZExtOrBitCast(c->builder, sl_build_mask_bits(c, values), LLVMTypeOf(call), "");
+    case SL_PRIMITIVE_SHUFFLE:
+        return LLVMBuildExtractElement(c->builder, values, wrap_lane(c, sl_base(w, LLVMGetOperand(call, 1), 0)), "");
+    default: return sl_build_total(c, sl_constant_operand(call, 1), values);
+    }
+}
+
+static LLVMValueRef build_varying_result(struct sl_widener *w, LLVMValueRef call, LLVMValueRef values)
+{
+    if (sl_primitive_of(call) == SL_PRIMITIVE_SHUFFLE)
+        return build_permutation(w, values, sl_lanes(w, LLVMGetOperand(call, 1)));
+    unsigned size = sl_sub_group_size(w->c);
+    uint64_t cluster = sl_constant_operand(call, 3);
+    return sl_build_scan(w->c, sl_constant_operand(call, 1), sl_constant_operand(call, 2), values,
+                         sl_is_power_of_two(cluster) ? SL_MIN(cluster, size) : size);
+}
+
+void sl_widen_collective(struct sl_widener *w, LLVMValueRef call)
+{
+    struct sl_compile *c = w->c;
+    struct sl_shape shape = sl_shape_of(&w->shapes, call);
+    LLVMValueRef values = build_contributions(w, call);
+    if (shape.varying) {
+        sl_set_lanes(w, call, build_varying_result(w, call, values));
+        return;
+    }
+    unsigned size = sl_sub_group_size(c);
+    LLVMValueRef *bases = sl_arena_new(&c->arena, LLVMValueRef, sl_base_count(w, &shape));
+    for (unsigned part = 0; part < sl_base_count(w, &shape); part++) {
+        unsigned first = part * w->shapes.gang.part_lanes;
+        bases[part] =
+            first % size ? bases[part - 1] : build_common_result(w, call, sl_build_slice(c, values, first, size));
+    }
+    sl_wide_of(w, call)->bases = bases;
+}
