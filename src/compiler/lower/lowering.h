@@ -217,6 +217,7 @@ LLVMValueRef sl_own_sub_group_size(struct sl_lowering *l);
 LLVMValueRef sl_sub_group_lane(struct sl_lowering *l);
 /* The bits of the lanes below this one, and this one's too if `inclusive`. */
 LLVMValueRef sl_lanes_below(struct sl_lowering *l, bool inclusive);
+/* Those of a full sub-group, also in a short one. */
 LLVMValueRef sl_all_lanes(struct sl_lowering *l);
 
 /* ---- functions.c and calls.c */

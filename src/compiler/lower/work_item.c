@@ -95,14 +95,12 @@ LLVMValueRef sl_lanes_below(struct sl_lowering *l, bool inclusive)
 
 LLVMValueRef sl_all_lanes(struct sl_lowering *l)
 {
-    LLVMValueRef missing = LLVMBuildSub(l->builder, sl_const_i32(l->c, 32), sl_own_sub_group_size(l), "");
-    return LLVMBuildLShr(l->builder, sl_const_i32(l->c, UINT32_MAX), missing, "");
+    return sl_const_i32(l->c, (UINT64_C(1) << l->sub_group_size) - 1);
 }
 
 static LLVMValueRef lanes_above(struct sl_lowering *l, bool inclusive)
 {
-    LLVMValueRef all = sl_all_lanes(l);
-    return LLVMBuildXor(l->builder, all, sl_lanes_below(l, !inclusive), "");
+    return LLVMBuildXor(l->builder, sl_all_lanes(l), sl_lanes_below(l, !inclusive), "");
 }
 
 /* Level Zero's launches have no dimension count, so it is the last one that is longer than one. */

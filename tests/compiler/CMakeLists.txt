@@ -1,0 +1,15 @@
+if(NOT SEALEVEL_DRIVERS)
+    return()
+endif()
+
+foreach(subject build_logs limits linking lowering mutants)
+    sl_add_python_test(compiler_${subject} ${subject}.py)
+endforeach()
+
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+    add_executable(fuzz_spirv fuzz_spirv.c)
+    target_link_options(fuzz_spirv PRIVATE -fsanitize=fuzzer)
+else()
+    add_library(fuzz_spirv OBJECT fuzz_spirv.c)
+endif()
+target_link_libraries(fuzz_spirv PRIVATE sl_compiler)

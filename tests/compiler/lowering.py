@@ -1,0 +1,113 @@
+"""What the front end tells the targets and the runtime. No result shows these: they decide speed and rounding."""
+
+import re
+
+from harness import main
+from modules import CompilerTest, action, kernel
+
+USES_GROUPS, USES_SUB_GROUPS, USES_ATOMICS, USES_DEVICE_BARRIER = 1, 2, 4, 8
+STORE_FLOAT = "\n%target = OpBitcast %to_float %out\nOpStore %target %y"
+INPUT = "%input = OpTypePointer Input %ulong3\n%ids = OpVariable %input Input"
+BARRIER = "OpControlBarrier %two %two %zero"
+
+
+def string_constant(text: str) -> str:
+    """Declares %text, a pointer to it."""
+    data = text.encode() + b"\0"
+    characters = "".join(f"%c{byte} = OpConstant %uchar {byte}\n" for byte in set(data))
+    return f"""
+        %uchar = OpTypeInt 8 0
+        {characters}
+        %length = OpConstant %uint {len(data)}
+        %string = OpTypeArray %uchar %length
+        %to_string = OpTypePointer UniformConstant %string
+        %bytes = OpConstantComposite %string {" ".join(f"%c{byte}" for byte in data)}
+        %text = OpVariable %to_string UniformConstant %bytes
+    """
+
+
+class Freedoms(CompilerTest):
+    def division(self, head: str = "", flags: str = "") -> str:
+        module = kernel("%f = OpConvertUToF %float %n\n%y = OpFDiv %float %x %f" + STORE_FLOAT, head=head)
+        (line,) = re.findall("fdiv.*", self.lowered(module, options=("--options", flags)))
+        return str(line)
+
+    def test_only_contraction_is_allowed_by_default(self) -> None:
+        self.assertRegex(self.division(), "^fdiv contract float.*!fpmath")
+
+    def test_a_module_can_forbid_contraction(self) -> None:
+        self.assertRegex(self.division("OpExecutionMode %run ContractionOff"), "^fdiv float")
+        self.assertRegex(self.division("OpDecorate %y NoContraction"), "^fdiv float")
+
+    def test_fast_math_comes_from_the_module_or_the_flags(self) -> None:
+        self.assertRegex(self.division("OpDecorate %y FPFastMathMode NSZ|AllowRecip"), "^fdiv nsz arcp contract float")
+        self.assertRegex(self.division(flags="-cl-fast-relaxed-math"), "^fdiv fast float")
+
+    def test_exact_division_overrides_the_module(self) -> None:
+        line = self.division("OpDecorate %y FPFastMathMode AllowRecip", "-ze-fp32-correctly-rounded-divide-sqrt")
+        self.assertNotRegex(line, "arcp|fpmath")
+
+    def test_wrap_flags_bounds_and_alignment_are_kept(self) -> None:
+        body = "%i = OpIAdd %uint %n %one\n%p = OpInBoundsPtrAccessChain %to_uint %out %i\nOpStore %p %n Aligned 64"
+        code = self.lowered(kernel(body, head="OpDecorate %i NoSignedWrap"))
+        self.assertRegex(code, r"(?s)!invariant.load.*add nsw i32.*getelementptr inbounds i32.*store.*align 64")
+
+
+class Usage(CompilerTest):
+    def flags(self, module: str) -> int:
+        return int(re.findall(r"flags (\w+)", self.listing(module))[0], 0)
+
+    def test_only_ids_that_depend_on_groups_count_as_using_them(self) -> None:
+        body = "%v = OpLoad %ulong3 %ids\n%id = OpCompositeExtract %ulong %v 0\nOpStore %out %id"
+        for name, flags in {"GlobalInvocationId": 0, "GlobalSize": 0, "WorkgroupId": 1, "WorkgroupSize": 1}.items():
+            self.assertEqual(self.flags(kernel(body, INPUT, f"OpDecorate %ids BuiltIn {name}")), flags, name)
+
+    def test_flags_come_from_what_the_kernel_reaches(self) -> None:
+        subgroup = "%three = OpConstant %uint 3"
+        for body, flags in {
+            BARRIER: USES_GROUPS,
+            "OpControlBarrier %three %three %zero": USES_GROUPS | USES_SUB_GROUPS,
+            "OpControlBarrier %one %one %zero": USES_GROUPS | USES_DEVICE_BARRIER,
+            "%p = OpConvertUToPtr %to_uint %one\nOpAtomicStore %p %one %zero %one": USES_ATOMICS,
+        }.items():
+            callee = subgroup + action("callee", body)
+            self.assertEqual(self.flags(kernel("%r = OpFunctionCall %void %callee", callee)), flags, body)
+            self.assertEqual(self.flags(kernel("", callee)), 0, body)
+
+    def test_code_that_a_specialisation_constant_turns_off_is_left_out(self) -> None:
+        body = f"OpBranchConditional %wanted %then %join\n%then = OpLabel\n{BARRIER}\nOpBranch %join\n%join = OpLabel"
+        module = kernel(body, "%wanted = OpSpecConstantFalse %bool", "OpDecorate %wanted SpecId 9")
+        self.assertEqual(self.flags(module), 0)
+        self.assertIn("sl.barrier", self.lowered(module, options=("--constant", "9=1")))
+        self.assertNotIn("sl.barrier", self.lowered(module, options=("--constant", "9=0x100")))
+
+    def test_attributes_are_spelt_as_in_the_source(self) -> None:
+        modes = ("LocalSizeHint 1 2 3", "LocalSize 4 5 6", "VecTypeHint 0x40005", "SubgroupSize 8")
+        listing = self.listing(kernel(head="".join(f"OpExecutionMode %run {mode}\n" for mode in modes)))
+        expected = "work_group_size_hint(1,2,3) reqd_work_group_size(4,5,6) vec_type_hint(float4)"
+        self.assertIn(expected + " intel_reqd_sub_group_size(8)\n", listing)
+
+
+class Printing(CompilerTest):
+    def test_a_vector_becomes_its_components(self) -> None:
+        body = "%v = OpCompositeConstruct %float2 %x %x\n%r = OpExtInst %uint %cl printf %text %v %n"
+        module = kernel(body, string_constant("%%v2d (%4.1v2hlf) %hhd") + "%float2 = OpTypeVector %float 2")
+        self.assertIn('c"%%v2d (%4.1f,%4.1f) %hhd\\00"', self.lowered(module))
+
+    def test_a_failed_assertion_is_printed(self) -> None:
+        types = ["%to_string", "%to_string", "%uint", "%to_string", *["%ulong"] * 6]
+        parameters = "".join(f"%p{i} = OpFunctionParameter {kind}\n" for i, kind in enumerate(types))
+        handler = f"""
+            %id = OpConstant %ulong 5
+            %handler = OpTypeFunction %void {" ".join(types)}
+            %fail = OpFunction %void None %handler
+            {parameters}%start = OpLabel
+            OpUnreachable
+            OpFunctionEnd"""
+        call = "%r = OpFunctionCall %void %fail %text %text %n %text" + " %id" * 6
+        code = self.lowered(kernel(call, string_constant("x > 0") + handler, 'OpName %fail "__devicelib_assert_fail"'))
+        self.assertRegex(code, r"(?s)Assertion `%s` failed.*call i32 @sl\.printf")
+
+
+if __name__ == "__main__":
+    main()
