@@ -3,8 +3,9 @@
 
 /* Below this, a square that underflowed might have mattered. */
 #define SMALL_SQUARE BY_TYPE(0x1p-100, 0x1p-960)
-/* Brings any vector whose squared length is out of range into it. */
-#define RESCALE BY_TYPE(0x1p100, 0x1p700)
+/* These bring any squared length into range. Shrinking more would lose the small components of a direction. */
+#define ENLARGE BY_TYPE(0x1p100, 0x1p700)
+#define SHRINK BY_TYPE(0x1p-65, 0x1p-513)
 
 struct vector {
     real x, y, z, w;
@@ -27,7 +28,7 @@ INLINE bool is_out_of_range(real square)
 
 INLINE real rescaled_length(struct vector v, real square)
 {
-    return sqrt(squared_length(times(v, square < 1 ? RESCALE : 1 / RESCALE))) * (square < 1 ? 1 / RESCALE : RESCALE);
+    return sqrt(squared_length(times(v, square < 1 ? ENLARGE : SHRINK))) * (square < 1 ? 1 / ENLARGE : 1 / SHRINK);
 }
 
 real FUNCTION(hypot)(real x, real y)
@@ -57,7 +58,7 @@ void FUNCTION(normalize)(struct vector *v)
 {
     real square = squared_length(*v);
     if (RARE(is_out_of_range(square))) {
-        *v = times(*v, square < 1 ? RESCALE : 1 / RESCALE);
+        *v = times(*v, square < 1 ? ENLARGE : SHRINK);
         if (squared_length(*v) == INFINITY)
             *v = (struct vector){one_if_infinite(v->x), one_if_infinite(v->y), one_if_infinite(v->z),
                                  one_if_infinite(v->w)};
