@@ -1,0 +1,24 @@
+if(NOT SEALEVEL_DRIVERS)
+    return()
+endif()
+
+include(CheckLibraryExists)
+check_library_exists(mpfr mpfr_sinpi "" SEALEVEL_HAS_MPFR)
+if(NOT SEALEVEL_HAS_MPFR OR NOT SEALEVEL_CAN_MAKE_SPIRV)
+    message(STATUS "The math tests are left out: they need MPFR 4.2, clang-15 and llvm-spirv-15 (./dev setup)")
+    return()
+endif()
+
+add_library(math_test_support STATIC device.c format.c)
+target_link_libraries(math_test_support PUBLIC ze_loader)
+
+foreach(suite accuracy geometric integer)
+    set(module ${CMAKE_CURRENT_BINARY_DIR}/${suite}.spv)
+    sl_add_spirv(${module} ${suite}.cl)
+    add_custom_command(OUTPUT ${module} APPEND DEPENDS kernels.h functions.def)
+    sl_add_test(math_${suite} SOURCES ${suite}.c ${module} LIBRARIES math_test_support)
+endforeach()
+
+target_sources(test_math_accuracy PRIVATE reference.c)
+target_link_libraries(test_math_accuracy PRIVATE mpfr)
+set_tests_properties(math_accuracy PROPERTIES COST 20)
