@@ -1,0 +1,27 @@
+# A kernel file for each math function. The runner takes this folder of the build tree as --kernels.
+
+# add_math_kernels(NAME ARGUMENTS LOW HIGH [the host's expression]): x is from LOW to HIGH, and y from 0.5 to 3.
+function(add_math_kernels name arguments low high)
+    set(reference "${name}(${arguments})")
+    if(ARGN)
+        set(reference ${ARGN})
+    endif()
+    foreach(type float double)
+        configure_file(function.cl.in ${name}_${type}.cl @ONLY)
+    endforeach()
+endfunction()
+
+foreach(name exp exp2 expm1 sin cos tanh atan erf erfc cbrt sinh asinh)
+    add_math_kernels(${name} x -5 5)
+endforeach()
+foreach(name log log2 log10 log1p)
+    add_math_kernels(${name} x 0.1 100)
+endforeach()
+foreach(name tan asin acos)
+    add_math_kernels(${name} x -0.9 0.9)
+endforeach()
+foreach(name pow atan2 hypot)
+    add_math_kernels(${name} "x, y" 0.1 10)
+endforeach()
+add_math_kernels(exp10 x -2 2 "pow(10, x)")
+add_math_kernels(rsqrt x 0.1 100 "1 / sqrt(x)")
