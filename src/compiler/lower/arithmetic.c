@@ -35,7 +35,7 @@ static LLVMFastMathFlags freedoms_of(const struct sl_lowering *l)
     return flags;
 }
 
-LLVMValueRef sl_relax(struct sl_lowering *l, LLVMValueRef value)
+LLVMValueRef sl_add_freedoms(struct sl_lowering *l, LLVMValueRef value)
 {
     if (LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value))
         LLVMSetFastMathFlags(value, freedoms_of(l));
@@ -124,7 +124,7 @@ static LLVMValueRef lower_float_binary(struct sl_lowering *l)
     const float division_ulp = 2.5F;
     LLVMValueRef x[2];
     read_operands(l, FLOATS, x, SL_COUNT(x));
-    LLVMValueRef result = sl_relax(l, LLVMBuildBinOp(l->builder, l->variant, x[0], x[1], ""));
+    LLVMValueRef result = sl_add_freedoms(l, LLVMBuildBinOp(l->builder, l->variant, x[0], x[1], ""));
     if (l->variant == LLVMFDiv)
         sl_allow_error(l, result, division_ulp);
     return result;
@@ -134,7 +134,7 @@ static LLVMValueRef lower_float_negate(struct sl_lowering *l)
 {
     LLVMValueRef x = NULL;
     read_operands(l, FLOATS, &x, 1);
-    return sl_relax(l, LLVMBuildFNeg(l->builder, x, ""));
+    return sl_add_freedoms(l, LLVMBuildFNeg(l->builder, x, ""));
 }
 
 /* Through OpenCL's fmod, since no target has an instruction for it. OpFMod's result has the divisor's sign. */
@@ -170,7 +170,7 @@ static LLVMValueRef lower_times_scalar(struct sl_lowering *l)
     LLVMValueRef vector = NULL;
     LLVMTypeRef type = read_operands(l, FLOATS, &vector, 1);
     LLVMValueRef factor = sl_build_splat(l, sl_operand_of_type(l, 1, sl_scalar_type(type)), type);
-    return sl_relax(l, LLVMBuildFMul(l->builder, vector, factor, ""));
+    return sl_add_freedoms(l, LLVMBuildFMul(l->builder, vector, factor, ""));
 }
 
 static LLVMValueRef lower_dot(struct sl_lowering *l)
@@ -180,8 +180,8 @@ static LLVMValueRef lower_dot(struct sl_lowering *l)
     LLVMValueRef sum = NULL;
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(x)); i++) {
         LLVMValueRef factor = sl_get_component(l, x, i);
-        LLVMValueRef product = sl_relax(l, LLVMBuildFMul(l->builder, factor, sl_get_component(l, y, i), ""));
-        sum = sum ? sl_relax(l, LLVMBuildFAdd(l->builder, sum, product, "")) : product;
+        LLVMValueRef product = sl_add_freedoms(l, LLVMBuildFMul(l->builder, factor, sl_get_component(l, y, i), ""));
+        sum = sum ? sl_add_freedoms(l, LLVMBuildFAdd(l->builder, sum, product, "")) : product;
     }
     return sum;
 }

@@ -19,7 +19,7 @@ static LLVMValueRef lower_float_comparison(struct sl_lowering *l)
 {
     LLVMValueRef x = float_operand(l);
     LLVMValueRef result = LLVMBuildFCmp(l->builder, l->variant, x, sl_operand_of_type(l, 1, LLVMTypeOf(x)), "");
-    return l->variant == LLVMRealORD || l->variant == LLVMRealUNO ? result : sl_relax(l, result);
+    return l->variant == LLVMRealORD || l->variant == LLVMRealUNO ? result : sl_add_freedoms(l, result);
 }
 
 static LLVMValueRef lower_is_nan(struct sl_lowering *l)

@@ -232,7 +232,7 @@ struct sl_usage sl_lower_function(struct sl_lowering *l, const struct sl_symbol 
 /* ---- arithmetic.c, convert.c */
 
 /* Gives an instruction on floats the freedoms that the module and the build flags allow. */
-LLVMValueRef sl_relax(struct sl_lowering *l, LLVMValueRef value);
+LLVMValueRef sl_add_freedoms(struct sl_lowering *l, LLVMValueRef value);
 /* Lets a float division or square root err by `ulp`, unless exact ones were asked for. */
 void sl_allow_error(struct sl_lowering *l, LLVMValueRef value, float ulp);
 LLVMValueRef sl_build_float_conversion(struct sl_lowering *l, LLVMValueRef value, LLVMTypeRef type, uint32_t rounding);
