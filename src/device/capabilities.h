@@ -38,7 +38,6 @@ struct sl_capabilities {
     uint32_t threads_per_unit;
     uint32_t simd_width;
     uint32_t local_memory_per_sub_slice;
-    uint32_t vector_bits; /* of a register that one thread computes on */
     struct sl_vector_widths native_widths;
     struct sl_vector_widths preferred_widths;
 

@@ -43,17 +43,14 @@ static ze_result_t need(struct link *link, struct sl_module *module)
     return ZE_RESULT_SUCCESS;
 }
 
-/* Every module that exports the name is taken, so that the compiler sees a second definition that is not link-once. */
-static ze_result_t need_exporters(struct link *link, const char *name)
+/* Of several definitions, which link-once symbols have, the first is taken. */
+static ze_result_t need_exporter(struct link *link, const char *name)
 {
-    if (!find_exporter(link->modules, link->count, name)) {
-        sl_build_log_add(link->log, "unresolved import: %s", name);
-        return sl_error(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "no module exports %s", name);
-    }
-    for (uint32_t i = 0; i < link->count; i++)
-        if (exports(link->modules[i], name))
-            SL_TRY(need(link, link->modules[i]));
-    return ZE_RESULT_SUCCESS;
+    struct sl_module *exporter = find_exporter(link->modules, link->count, name);
+    if (exporter)
+        return need(link, exporter);
+    sl_build_log_add(link->log, "unresolved import: %s", name);
+    return sl_error(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "no module exports %s", name);
 }
 
 /* A module that was linked before keeps the libraries that it was given then. */
@@ -64,7 +61,7 @@ static ze_result_t need_libraries_of(struct link *link, const struct sl_module *
     for (uint32_t i = 0; linked && i < linked->library_count; i++)
         SL_TRY(need(link, linked->libraries[i]));
     for (uint32_t i = 0; !linked && i < module->info->import_count; i++) {
-        ze_result_t resolved = need_exporters(link, module->info->imports[i]);
+        ze_result_t resolved = need_exporter(link, module->info->imports[i]);
         if (resolved != ZE_RESULT_SUCCESS)
             result = resolved;
     }

@@ -1,0 +1,94 @@
+/* usage: test_device [cpu|cuda [PATTERN]] */
+#include "fixture.h"
+
+#include <level_zero/loader/sealevel_loader.h>
+#include <unistd.h>
+
+enum { MAX_TESTS = 256, SECONDS_PER_TEST = 120, NVIDIA = 0x10de };
+
+static struct test {
+    const char *name;
+    void (*run)(void);
+} tests[MAX_TESTS];
+static size_t test_count;
+
+void register_test(const char *name, void (*test)(void))
+{
+    if (test_count == MAX_TESTS)
+        abort();
+    tests[test_count++] = (struct test){name, test};
+}
+
+static bool is_wanted(ze_device_handle_t device)
+{
+    fixture.properties = (ze_device_properties_t){STYPE(DEVICE_PROPERTIES_1_2)};
+    fixture.compute = (ze_device_compute_properties_t){STYPE(DEVICE_COMPUTE_PROPERTIES)};
+    return zeDeviceGetProperties(device, &fixture.properties) == ZE_RESULT_SUCCESS &&
+           zeDeviceGetComputeProperties(device, &fixture.compute) == ZE_RESULT_SUCCESS &&
+           (fixture.is_cpu ? strstr(fixture.properties.name, "Sealevel CPU") != NULL
+                           : fixture.properties.vendorId == NVIDIA);
+}
+
+static ze_device_handle_t find_device(void)
+{
+    ze_driver_handle_t drivers[8];
+    uint32_t driver_count = COUNT(drivers);
+    if (zeInit(0) != ZE_RESULT_SUCCESS || zeDriverGet(&driver_count, drivers) != ZE_RESULT_SUCCESS)
+        return NULL;
+    for (uint32_t i = 0; i < driver_count; i++) {
+        ze_device_handle_t device = NULL;
+        fixture.driver = drivers[i];
+        if (zeDeviceGet(drivers[i], &(uint32_t){1}, &device) == ZE_RESULT_SUCCESS && device && is_wanted(device))
+            return device;
+    }
+    return NULL;
+}
+
+static void explain_absence(const char *driver)
+{
+    static sealevel_driver_file_t files[16];
+    uint32_t count = COUNT(files);
+    const char *reason = "its driver was not found";
+    char name[32];
+    snprintf(name, sizeof name, "sealevel_%s", driver);
+    if (sealevelLoaderGetDriverFiles(&count, files) == ZE_RESULT_SUCCESS)
+        for (uint32_t i = 0; i < count; i++)
+            if (strstr(files[i].path, name) && files[i].reason[0])
+                reason = files[i].reason;
+    printf("There is no %s device: %s\n", driver, reason);
+}
+
+/* Every machine has a CPU, so its absence is a failure. */
+static void run_in_new_context(void **state)
+{
+    const struct test *test = *state;
+    if (!fixture.device && !fixture.is_cpu)
+        skip();
+    assert_non_null(fixture.device);
+    alarm(SECONDS_PER_TEST);
+    open_context();
+    test->run();
+    close_context();
+}
+
+static int run_on(const char *driver)
+{
+    struct CMUnitTest group[MAX_TESTS];
+    fixture.is_cpu = strcmp(driver, "cpu") == 0;
+    fixture.device = find_device();
+    if (fixture.device)
+        printf("Testing %s\n", fixture.properties.name);
+    else
+        explain_absence(driver);
+    for (size_t i = 0; i < test_count; i++)
+        group[i] =
+            (struct CMUnitTest){.name = tests[i].name, .test_func = run_in_new_context, .initial_state = &tests[i]};
+    return _cmocka_run_group_tests(driver, group, test_count, NULL, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    return (argc > 1 ? run_on(argv[1]) : run_on("cpu") + run_on("cuda")) != 0;
+}

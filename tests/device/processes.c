@@ -1,0 +1,109 @@
+/* Threads, forks, exits and idleness. */
+#include "fixture.h"
+
+#include <pthread.h>
+#include <time.h>
+
+enum { THREADS = 6, ROUNDS = 300, ITEMS = 20000 };
+
+struct job {
+    list_t list;
+    kernel_t kernel;
+    event_t event;
+    uint32_t *visits;
+    ze_result_t result;
+};
+
+static struct job new_job(void)
+{
+    struct job job = {new_immediate_list(), new_kernel("count_visits"), new_event(), zeroed(ITEMS * sizeof(uint32_t)),
+                      0};
+    set_argument(job.kernel, 0, job.visits);
+    return job;
+}
+
+/* Small and large launches, waited for in each of the ways. */
+static void *run_job(void *argument)
+{
+    struct job *job = argument;
+    for (uint32_t round = 0; round < ROUNDS && job->result == ZE_RESULT_SUCCESS; round++) {
+        ze_group_count_t groups = {round % 2 ? ITEMS : 100, 1, 1};
+        job->result = zeCommandListAppendLaunchKernel(job->list, job->kernel, &groups, job->event, 0, NULL)
+                          ?: zeEventHostSynchronize(job->event, round % 3 ? FOREVER : 60000 * MILLISECOND)
+                          ?: zeEventHostReset(job->event);
+        if (job->visits[99] != round + 1)
+            job->result = ZE_RESULT_ERROR_UNKNOWN;
+    }
+    return NULL;
+}
+
+static void check_job(const struct job *job)
+{
+    assert_ok(job->result);
+    for (size_t i = 0; i < ITEMS; i++)
+        assert_int_equal(job->visits[i], i < 100 ? ROUNDS : ROUNDS / 2);
+}
+
+DEVICE_TEST(threads_use_their_own_lists_at_once)
+{
+    struct job jobs[THREADS];
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        jobs[i] = new_job();
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, run_job, &jobs[i]), 0);
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    for (int i = 0; i < THREADS; i++)
+        check_job(&jobs[i]);
+}
+
+static int work_in_child(void *argument)
+{
+    (void)argument;
+    if (!fixture.is_cpu)
+        return zeContextCreate(fixture.driver, &(ze_context_desc_t){STYPE(CONTEXT_DESC)}, &fixture.context) !=
+               ZE_RESULT_ERROR_UNINITIALIZED;
+    struct job job = new_job();
+    run_job(&job);
+    check_job(&job);
+    /* The child exits with a kernel running and a list that waits for ever. */
+    kernel_t endless = new_kernel("wait_for_flag");
+    set_argument(endless, 0, zeroed(sizeof(uint32_t)));
+    launch(new_immediate_list(), endless, 1, NULL, NULL);
+    launch(job.list, endless, 1, NULL, new_event());
+    return 0;
+}
+
+DEVICE_TEST(a_child_forked_amid_work_uses_the_cpu_and_is_refused_a_gpu)
+{
+    uint32_t *flag = zeroed(sizeof *flag);
+    kernel_t kernel = new_kernel("wait_for_flag");
+    list_t list = new_immediate_list();
+    set_argument(kernel, 0, flag);
+    launch(list, kernel, 1, NULL, NULL);
+    run_in_child(work_in_child, NULL);
+    *(volatile uint32_t *)flag = 1;
+    finish(list);
+}
+
+static uint64_t processor_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000 * MILLISECOND + (uint64_t)used.tv_nsec;
+}
+
+DEVICE_TEST(a_process_that_only_waits_uses_no_processor_time)
+{
+    struct job job = new_job();
+    event_t gate = new_event();
+    run_job(&job);
+    launch(job.list, job.kernel, 1, NULL, gate);
+    assert_pending(zeCommandListHostSynchronize(job.list, 50 * MILLISECOND));
+    uint64_t before = processor_time();
+    assert_pending(zeCommandListHostSynchronize(job.list, 200 * MILLISECOND));
+    assert_true(processor_time() - before < 40 * MILLISECOND);
+    assert_ok(zeEventHostSignal(gate));
+    finish(job.list);
+}
