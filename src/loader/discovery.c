@@ -52,9 +52,8 @@ void sl_find_library(const char *name, const char *first_folder, struct sl_opene
     if (open_in(first_folder, name, out) || open_in(own_folder, name, out))
         return;
     out->exists = open_path(name, out) || !names_as_missing(out->reason, name);
-    char folder[SL_PATH_SIZE];
-    for (unsigned i = 0; !out->exists && sl_system_library_folder(i, folder); i++)
-        open_in(folder, name, out);
+    for (unsigned i = 0; !out->exists && sl_system_spare_folder(i); i++)
+        open_in(sl_system_spare_folder(i), name, out);
 }
 
 static void add_listed_drivers(char *list)

@@ -76,6 +76,8 @@ static void open_once(void)
         .order = sl_environment_copy("ZEL_DRIVERS_ORDER"),
         .library_folder = sl_environment_copy("ZEL_LIBRARY_PATH"),
     };
+    if (!sl_settings.library_folder)
+        sl_settings.library_folder = sl_system_layer_folder();
     sl_system_watch_exit();
     sl_discover_drivers();
     sl_layers_open();

@@ -5,7 +5,9 @@
 
 /* Calls sl_driver_add for each of the vendors' drivers, or of the names that they go by. */
 void sl_system_list_drivers(void);
-/* Folders for a library that is not beside the loader, nor where the system looks by itself. False after the last. */
-bool sl_system_library_folder(unsigned index, char folder[SL_PATH_SIZE]);
+/* Where the system's settings say that the layers are: a copy to free, or NULL. */
+char *sl_system_layer_folder(void);
+/* Folders to try for a library that the system does not find by itself. NULL after the last. */
+const char *sl_system_spare_folder(unsigned index);
 /* Called once, when the loader opens. */
 void sl_system_watch_exit(void);

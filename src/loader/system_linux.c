@@ -2,7 +2,6 @@
 
 #include "loader/driver.h"
 #include "loader/loader.h"
-#include <stdio.h>
 #include <stdlib.h>
 
 static bool is_exiting;
@@ -17,14 +16,16 @@ void sl_system_list_drivers(void)
     sl_driver_add(SL_CPU_DRIVER, SL_TYPE_ANY, true);
 }
 
+char *sl_system_layer_folder(void)
+{
+    return NULL;
+}
+
 /* `make install` puts libraries here, where the system finds them only after ldconfig has run. */
-bool sl_system_library_folder(unsigned index, char folder[SL_PATH_SIZE])
+const char *sl_system_spare_folder(unsigned index)
 {
     static const char *const folders[] = {"/usr/local/lib", "/usr/local/lib64"};
-    if (index >= SL_COUNT(folders))
-        return false;
-    snprintf(folder, SL_PATH_SIZE, "%s", folders[index]);
-    return true;
+    return index < SL_COUNT(folders) ? folders[index] : NULL;
 }
 
 static void note_exit(void)

@@ -2,6 +2,10 @@
 add_library(sl_portable STATIC diagnostics.c $<IF:$<BOOL:${WIN32}>,windows.c,posix.c> ../arena.c ../log.c ../settings.c)
 target_include_directories(sl_portable PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(sl_portable PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+if(WIN32)
+    set_target_properties(sl_base PROPERTIES EXCLUDE_FROM_ALL ON)
+    target_compile_definitions(sl_portable PRIVATE _POSIX_THREAD_SAFE_FUNCTIONS)
+endif()
 
 # sl_add_drop_in(NAME source...): a shared library that takes the place of upstream's of that name.
 function(sl_add_drop_in name)

@@ -1,0 +1,3 @@
+include(../mock/Mock.cmake)
+sl_add_cases(validation mock_scene validated.c arguments.c lifetime.c lists.c threads.c events.c reports.c)
+sl_add_cases(tracing mock_scene tracing.c)

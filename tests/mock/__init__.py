@@ -1,0 +1,1 @@
+"""The mock driver's cases are run from here."""

@@ -1,0 +1,3 @@
+if(SEALEVEL_SLOW_TESTS)
+    sl_add_python_test(windows under_wine.py)
+endif()

@@ -1,0 +1,13 @@
+# The loader, the layers and their tests as a project of its own, for under_wine.py to cross-compile.
+cmake_minimum_required(VERSION 3.25)
+project(SealevelOnWindows LANGUAGES C)
+
+set(root ${CMAKE_CURRENT_SOURCE_DIR}/../../..)
+add_subdirectory(${root} sealevel)
+# One folder for programs and libraries, where Windows finds the loader.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${Sealevel_BINARY_DIR}/bin)
+add_subdirectory(${root}/tests/loader loader)
+add_subdirectory(${root}/tests/layers layers)
+
+sl_add_cases(discovery mock_scene ../discovery.c)
+target_link_libraries(test_discovery PRIVATE setupapi)
