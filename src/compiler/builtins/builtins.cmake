@@ -32,8 +32,8 @@ endfunction()
 
 add_custom_command(
     OUTPUT ${builtins_binary}/libclc.bc
-    COMMAND ${llvm_tools}/llvm-extract --func=_Z3erfd --func=_Z4erfcd --func=_Z8lgamma_rdPi --glob=LN_TBL
-            --glob=TWO_TO_JBY64_EP ${SEALEVEL_LIBCLC} -o ${builtins_binary}/libclc.bc
+    COMMAND ${llvm_tools}/llvm-extract --func=_Z8lgamma_rdPi --glob=LN_TBL ${SEALEVEL_LIBCLC}
+            -o ${builtins_binary}/libclc.bc
     DEPENDS ${SEALEVEL_LIBCLC}
     VERBATIM)
 sl_compile_builtins(portable_builtins library 32 64)

@@ -61,6 +61,11 @@ def atanh_ratio(z: Any) -> Any:
     return mp.atanh(mp.sqrt(z)) / mp.sqrt(z)
 
 
+def scaled_erfc(u: Any, knee: int) -> Any:
+    x = knee * u / (1 - u)
+    return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
+
+
 LN2 = mp.log(2)
 ATANH_RANGE = (0, 0.17158**2)
 FITS = [
@@ -81,8 +86,13 @@ FITS = [
     odd("asin", "asin", 0.5, mp.asin, {32: 5, 64: 12}),
     Fit("erf", "erf(x) = x P(x^2) / Q(x^2)", (0, 3.92**2), lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), zero, one,
         {32: 6}, 5),
-    Fit("erfc", "erfc(x) e^(x^2) = P(x) / Q(x)", (0, 10.1), lambda v: mp.erfc(v) * mp.exp(v * v), zero, one,
-        {32: 5}, 5),
+    # An error in the exponent matters as much as erfc(x) does.
+    Fit("erf", "erf(x) = 1 - e^(x P(x))", (0, 5.93), mp.erf, lambda v: mp.erf(v) - mp.erfc(v) * mp.log(mp.erfc(v)),
+        lambda v: v * mp.erfc(v), {64: 21}),
+    Fit("erfc", "(1 + 2 x) e^(x^2) erfc(x) = 1 + u P(u - 3/8), u = x / (x + 2)", (-0.375, 0.46),
+        lambda v: scaled_erfc(v + 0.375, 2), one, lambda v: v + 0.375, {32: 8}),
+    Fit("erfc", "(1 + 2 x) e^(x^2) erfc(x) = 1 + u P(u - 3/8), u = x / (x + 4)", (-0.375, 0.498),
+        lambda v: scaled_erfc(v + 0.375, 4), one, lambda v: v + 0.375, {64: 21}),
     Fit("gamma", "1 / gamma(1 + x) = 1 + x P(x)", (-0.5, 0.5), lambda v: mp.rgamma(1 + v), one, same, {64: 16}),
     Fit("stirling", "gamma(1 / x) = e^(-1 / x) x^(1/2 - 1 / x) P(x)", (0, 1 / 8),
         lambda v: mp.gamma(1 / v) * mp.exp(1 / v) * v ** (1 / v - 0.5), zero, one, {64: 9}),

@@ -1,28 +1,34 @@
 /* The error and gamma functions. */
 #include "exponential.h"
 
-#if BITS == 32
-double sl_lgamma_r_f64(double x, int *sign);
-double sl_tgamma_f64(double x);
-
 real FUNCTION(erf)(real x)
 {
-    const real saturated = 3.92f;
-    real a = fabs(x), z = a * a;
-    real result = a * (polynomial(z, erf_terms) / polynomial(z, erf_denominator_terms));
-    return copysign(a > saturated ? 1 : at_most(result, 1), x);
+    const real saturated = BY_TYPE(3.92, 5.93);
+    real a = fabs(x);
+#if BITS == 32
+    real result = at_most(a * (polynomial(a * a, erf_terms) / polynomial(a * a, erf_denominator_terms)), 1);
+#else
+    real result = -scaled_expm1(a * polynomial(a, erf_terms), 0);
+#endif
+    return copysign(a > saturated ? 1 : result, x);
 }
 
 real FUNCTION(erfc)(real x)
 {
-    enum { HEADROOM = 32 }; /* keeps the power of two normal, down to where the result is zero */
-    real a = at_most(fabs(x), 10.1f);
+    enum { HEADROOM = 64 }; /* keeps the power of two normal, down to where the result is zero */
+    real a = at_most(fabs(x), BY_TYPE(10.1, 27.3));
     struct exponent e = nearest_exponent(a * a, -LOG2_E);
     real r = mad(e.n, -LN_2_TAIL, fma(-a, a, e.n * -LN_2_HEAD));
-    real ratio = polynomial(a, erfc_terms) / polynomial(a, erfc_denominator_terms);
-    real result = mad(r, polynomial(r, exp_terms), 1) * ratio * power_of(e, HEADROOM) * power_of_two(-HEADROOM);
+    real gaussian = mad(r, polynomial(r, exp_terms), 1) * power_of(e, HEADROOM);
+    real u = a / (a + BY_TYPE(2, 4));
+    real ratio = mad(u, polynomial(u - 0.375f, erfc_terms), 1) / mad(a, 2, 1);
+    real result = gaussian * ratio * power_of_two(-HEADROOM);
     return x < 0 ? 2 - result : result;
 }
+
+#if BITS == 32
+double sl_lgamma_r_f64(double x, int *sign);
+double sl_tgamma_f64(double x);
 
 real FUNCTION(lgamma_r)(real x, int *sign)
 {
@@ -34,19 +40,7 @@ real FUNCTION(tgamma)(real x)
     return (real)sl_tgamma_f64(x);
 }
 #else
-double libclc_erf(double x) __asm__("_Z3erfd");
-double libclc_erfc(double x) __asm__("_Z4erfcd");
 double libclc_lgamma_r(double x, int *sign) __asm__("_Z8lgamma_rdPi");
-
-real FUNCTION(erf)(real x)
-{
-    return copysign(libclc_erf(x), x); /* it loses a zero's sign */
-}
-
-real FUNCTION(erfc)(real x)
-{
-    return libclc_erfc(x);
-}
 
 real FUNCTION(lgamma_r)(real x, int *sign)
 {
