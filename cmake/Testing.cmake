@@ -16,6 +16,7 @@ function(sl_add_test name)
     target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} ${CMOCKA_LIBRARY} Threads::Threads m)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES LABELS cmocka)
 endfunction()
 
 # sl_add_spirv(OUTPUT SOURCE [clang flag...]): compiles OpenCL C to SPIR-V.
@@ -38,6 +39,17 @@ function(sl_add_python_test name script)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
                                             "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests;SEALEVEL_BUILD=${PROJECT_BINARY_DIR}")
+endfunction()
+
+# sl_add_fuzzer(NAME SOURCE library...): a libFuzzer program under `./dev fuzz`. Other builds only compile it.
+function(sl_add_fuzzer name source)
+    if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+        add_executable(fuzz_${name} ${source})
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(fuzz_${name} OBJECT ${source})
+    endif()
+    target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 
 # Adds each subfolder that has a CMakeLists.txt.

@@ -1,0 +1,5 @@
+if(SEALEVEL_DRIVERS)
+    sl_add_python_test(command command.py)
+    sl_add_python_test(examples examples.py)
+    sl_add_python_test(installation installation.py)
+endif()
