@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .model import Function, Registry, Variable
 
@@ -48,9 +48,22 @@ def array_checks(registry: Registry, param: Variable) -> Iterator[Check]:
     yield Check(f"sl_holds_null_handle({name}, {count})", "INVALID_NULL_HANDLE", f"an element of {name} is null")
 
 
-def argument_checks(registry: Registry, function: Function) -> list[Check]:
-    """Null and enumeration checks. Each relies on those before it. Handles come first, as in the specification."""
-    direct = [check for p in function.params for check in value_checks(registry, p, p.name)]
+def parameter_checks(registry: Registry, param: Variable, *, lenient: bool) -> Iterator[Check]:
+    for check in value_checks(registry, param, param.name):
+        if not lenient or not param.count:
+            yield check
+        elif not param.count.startswith("*"):
+            yield replace(check, condition=f"{check.condition} && {param.count}")
+        else:
+            pointer = param.count.lstrip("*")
+            yield replace(check, condition=f"{check.condition} && {pointer} && {param.count}")
+
+
+def argument_checks(registry: Registry, function: Function, *, lenient: bool = False) -> list[Check]:
+    """Null and enumeration checks. Each relies on those before it. Handles come first, as in the specification.
+
+    With `lenient`, any array of no elements may be null, as released clients assume."""
+    direct = [check for p in function.params for check in parameter_checks(registry, p, lenient=lenient)]
     direct.sort(key=lambda check: check.error != "INVALID_NULL_HANDLE")
     members = [check for p in function.params for check in descriptor_checks(registry, p)]
     return direct + members + [check for p in function.params for check in array_checks(registry, p)]

@@ -98,6 +98,13 @@ static struct scene wrapped_scene(void)
     return make_scene(drivers_by_init(0).handles[0]);
 }
 
+CASE(generated_driver_checks_let_an_empty_array_be_null)
+{
+    struct scene scene = wrapped_scene();
+    OK(zeCommandListAppendWaitOnEvents(scene.list, 0, NULL));
+    EQUAL(zeCommandListAppendWaitOnEvents(scene.list, 1, NULL), ZE_RESULT_ERROR_INVALID_NULL_POINTER);
+}
+
 CASE(null_handle_cannot_be_routed)
 {
     wrapped_scene();

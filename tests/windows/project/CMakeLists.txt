@@ -2,8 +2,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(SealevelOnWindows LANGUAGES C)
 
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+add_compile_definitions(_GNU_SOURCE)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../../..)
 add_subdirectory(${root} sealevel)
+find_package(Threads REQUIRED)
 # One folder for programs and libraries, where Windows finds the loader.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${Sealevel_BINARY_DIR}/bin)
 add_subdirectory(${root}/tests/loader loader)
