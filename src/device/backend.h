@@ -9,6 +9,7 @@
 
 #include "device/capabilities.h"
 #include "device/command.h"
+#include "device/optional.h"
 
 /* Each back end defines it. */
 struct sl_stream;
@@ -27,7 +28,7 @@ struct sl_memory {
     /* Set by `allocate`. */
     void *address;
     uint64_t page_size;
-    uintptr_t origin[2]; /* for the back end to find its block again */
+    uintptr_t origin[3]; /* for the back end to find its block again */
 };
 
 enum { SL_MIN_ALIGNMENT = 128, SL_MAX_ALIGNMENT = 1 << 30, SL_MAX_DEVICES = 32 };
@@ -95,6 +96,13 @@ struct sl_backend {
     /* Success if the point is reached by `deadline` on sl_clock_now, else ZE_RESULT_NOT_READY. A deadline of 0 only
      * looks, and must be cheap. With SL_FOREVER the caller may be put to work. */
     ze_result_t (*wait)(struct sl_stream *stream, uint64_t point, uint64_t deadline);
+
+    /* ---- Optional: see device/optional.h */
+
+    const struct sl_telemetry *telemetry;
+    const struct sl_virtual_memory *virtual_memory;
+    const struct sl_sharing *sharing;
+    const struct sl_pinning *pinning;
 };
 
 extern const struct sl_backend sl_backend;

@@ -1,6 +1,7 @@
 /* A device's capabilities in the API's terms. */
 #include "runtime/driver.h"
 
+#include <sealevel_extensions.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,6 +65,10 @@ static void describe_extension(const struct sl_device *device, ze_base_propertie
         ((ze_event_query_kernel_timestamps_ext_properties_t *)link)->flags =
             ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
         break;
+    case ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES:
+        sl_device_read(device, SL_SENSOR_FREE_MEMORY,
+                       &((ze_device_usablemem_size_ext_properties_t *)link)->currUsableMemSize);
+        break;
     case ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES: ((ze_device_event_properties_t *)link)->flags = 0; break;
     default: break;
     }
@@ -98,6 +103,10 @@ ze_result_t sl_zeDeviceGetComputeProperties(ze_device_handle_t hDevice,
     for (uint32_t size = 1; size && out->numSubGroupSizes < ZE_SUBGROUPSIZE_COUNT; size <<= 1)
         if (caps->target.sub_group_sizes & size)
             out->subGroupSizes[out->numSubGroupSizes++] = size;
+    sealevel_sub_slice_properties_t *sub_slice =
+        sl_find_in_chain(out->pNext, SEALEVEL_STRUCTURE_TYPE_SUB_SLICE_PROPERTIES);
+    if (sub_slice)
+        sub_slice->sharedLocalMemory = caps->local_memory_per_sub_slice;
     return ZE_RESULT_SUCCESS;
 }
 

@@ -74,6 +74,7 @@ static void open_backend(void)
             continue;
         struct sl_device *device = &sl_driver.devices[sl_driver.device_count++];
         device->base = sl_driver_dispatch;
+        device->processor = device->memory = (struct sl_component){sl_driver_dispatch, device};
         device->backend = found[i];
         device->capabilities = &found[i]->capabilities;
         sl_log(SL_LOG_INFO, "device %u of the %s driver is %s", i, sl_backend.name, device->capabilities->name);

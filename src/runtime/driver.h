@@ -5,10 +5,18 @@
 #include "device/wait.h"
 #include "runtime/object.h"
 
+/* What a Sysman handle for a part of a device points to. */
+struct sl_component {
+    ze_handle_t base;
+    struct sl_device *device;
+};
+
 struct sl_device {
     ze_handle_t base;
     struct sl_backend_device *backend;
     const struct sl_capabilities *capabilities;
+    /* The handle's type tells the kind of part, and there is one of each but for the clocks. */
+    struct sl_component processor, memory;
 
     /* Every timeline ever made, newest first, and those that no queue uses now. */
     struct sl_timeline *_Atomic timelines;
@@ -32,6 +40,11 @@ ze_result_t sl_driver_start(void);
 static inline ze_result_t sl_device_status(const struct sl_device *device)
 {
     return sl_backend.status ? sl_backend.status(device->backend) : ZE_RESULT_SUCCESS;
+}
+
+static inline bool sl_device_read(const struct sl_device *device, enum sl_sensor sensor, uint64_t *value)
+{
+    return sl_backend.telemetry && sl_backend.telemetry->read(device->backend, sensor, value);
 }
 
 /* As zeDeviceGetProperties, without the extension structures. */

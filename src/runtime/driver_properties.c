@@ -1,36 +1,17 @@
 /* What the driver says about itself. */
 #include "runtime/driver.h"
 
+#include <sealevel_extensions.h>
 #include <stdio.h>
 #include <string.h>
 
 /* In 8, 8 and 16 bits. DPC++ takes a version from 1.14 on for Intel's driver of that age. */
 enum { DRIVER_VERSION = SEALEVEL_VERSION_MAJOR << 24 | SEALEVEL_VERSION_MINOR << 16 | SEALEVEL_VERSION_PATCH };
 
-static const struct extension {
+struct extension {
     const char *name;
     uint32_t minor_version;
-} extensions[] = {
-    {ZE_DRIVER_DDI_HANDLES_EXT_NAME, 1},
-    {ZE_CACHELINE_SIZE_EXT_NAME, 0},
-    {ZE_COMMAND_LIST_CLONE_EXP_NAME, 0},
-    {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, 0},
-    {ZE_EU_COUNT_EXT_NAME, 0},
-    {ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, 0},
-    {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, 0},
-    {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, 0},
-    {ZE_FLOAT_ATOMICS_EXT_NAME, 0},
-    {ZE_GET_KERNEL_BINARY_EXP_NAME, 0},
-    {ZE_GLOBAL_OFFSET_EXP_NAME, 0},
-    {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, 0},
-    {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, 0},
-    {ZE_LINKAGE_INSPECTION_EXT_NAME, 0},
-    {ZE_LINKONCE_ODR_EXT_NAME, 0},
-    {ZE_MEMORY_FREE_POLICIES_EXT_NAME, 0},
-    {ZE_MODULE_PROGRAM_EXP_NAME, 0},
-    {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, 0},
-    {ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME, 0},
-    {ZE_SUBGROUPS_EXT_NAME, 0},
+    bool is_missing;
 };
 
 ze_result_t sl_zeDriverGetApiVersion(ze_driver_handle_t hDriver, ze_api_version_t *version)
@@ -66,12 +47,41 @@ ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t hDriver, ze_driver_ip
 ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t *pCount,
                                               ze_driver_extension_properties_t *pExtensionProperties)
 {
-    uint32_t count = sl_answer_count(pCount, pExtensionProperties, SL_COUNT(extensions));
-    for (uint32_t i = 0; i < count; i++) {
-        ze_driver_extension_properties_t *out = &pExtensionProperties[i];
-        *out = (ze_driver_extension_properties_t){.version = ZE_MAKE_VERSION(1, extensions[i].minor_version)};
-        snprintf(out->name, sizeof out->name, "%s", extensions[i].name);
+    const struct extension extensions[] = {
+        {ZE_DRIVER_DDI_HANDLES_EXT_NAME, .minor_version = 1},
+        {.name = SEALEVEL_SUB_SLICE_PROPERTIES_EXT_NAME},
+        {.name = ZE_CACHELINE_SIZE_EXT_NAME},
+        {.name = ZE_COMMAND_LIST_CLONE_EXP_NAME},
+        {.name = ZE_DEVICE_VECTOR_SIZES_EXT_NAME},
+        {.name = ZE_EU_COUNT_EXT_NAME},
+        {.name = ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME},
+        {.name = ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME},
+        {.name = ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME},
+        {.name = ZE_FLOAT_ATOMICS_EXT_NAME},
+        {.name = ZE_GET_KERNEL_BINARY_EXP_NAME},
+        {.name = ZE_GLOBAL_OFFSET_EXP_NAME},
+        {.name = ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME},
+        {.name = ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME},
+        {.name = ZE_LINKAGE_INSPECTION_EXT_NAME},
+        {.name = ZE_LINKONCE_ODR_EXT_NAME},
+        {.name = ZE_MEMORY_FREE_POLICIES_EXT_NAME},
+        {.name = ZE_MODULE_PROGRAM_EXP_NAME},
+        {.name = ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME},
+        {.name = ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME},
+        {.name = ZE_SUBGROUPS_EXT_NAME},
+        {ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME, .is_missing = !sl_backend.telemetry},
+        {ZE_PCI_PROPERTIES_EXT_NAME, .is_missing = !sl_driver.devices[0].capabilities->pci.present},
+    };
+    uint32_t room = pExtensionProperties ? *pCount : 0;
+    uint32_t total = 0;
+    for (const struct extension *extension = extensions; extension < extensions + SL_COUNT(extensions); extension++) {
+        if (extension->is_missing || total++ >= room)
+            continue;
+        ze_driver_extension_properties_t *out = &pExtensionProperties[total - 1];
+        *out = (ze_driver_extension_properties_t){.version = ZE_MAKE_VERSION(1, extension->minor_version)};
+        snprintf(out->name, sizeof out->name, "%s", extension->name);
     }
+    sl_answer_count(pCount, pExtensionProperties, total);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -54,4 +54,5 @@ const struct sl_backend sl_backend = {
     .mark = sl_stream_mark,
     .depend = sl_stream_depend,
     .wait = sl_pool_wait,
+    .telemetry = &sl_cpu_telemetry,
 };

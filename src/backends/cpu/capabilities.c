@@ -73,7 +73,7 @@ static void describe_memory(struct sl_capabilities *caps)
     for (size_t i = 0; i < SL_COUNT(levels); i++) {
         char path[64];
         /* Entry 1 is the instruction cache. */
-        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%zu/size", i + (i > 0));
+        snprintf(path, sizeof path, SL_FIRST_CPU "/cache/index%zu/size", i + (i > 0));
         uint64_t size = sl_read_number(path, "") << 10 ?: (uint64_t)SL_MAX(sysconf(levels[i]), 0);
         if (size)
             caps->cache_bytes[caps->cache_count++] = size;

@@ -14,6 +14,7 @@ struct sl_cpu {
 };
 
 extern struct sl_cpu sl_cpu;
+extern const struct sl_telemetry sl_cpu_telemetry;
 
 void sl_cpu_describe(struct sl_cpu *cpu);
 

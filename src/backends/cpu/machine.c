@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FIRST_CPU "/sys/devices/system/cpu/cpu0"
-
 bool sl_read_text(const char *path, char *text, size_t size)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -24,7 +22,7 @@ bool sl_read_text(const char *path, char *text, size_t size)
 
 uint64_t sl_read_number(const char *path, const char *key)
 {
-    char text[1024];
+    char text[2048];
     const char *found = sl_read_text(path, text, sizeof text) ? strstr(text, key) : NULL;
     if (!found)
         return 0;
@@ -71,7 +69,7 @@ void sl_machine_identify(struct sl_processor *processor)
     enum { ARM_IMPLEMENTER = 0x41, ARM_VENDOR_ID = 0x13b5 };
     struct utsname system = {0};
     uname(&system);
-    unsigned long model = sl_read_number(FIRST_CPU "/regs/identification/midr_el1", "");
+    unsigned long model = sl_read_number(SL_FIRST_CPU "/regs/identification/midr_el1", "");
     snprintf(processor->name, sizeof processor->name, "%.32s processor %#lx", system.machine, model);
     processor->vendor_id = model >> 24 == ARM_IMPLEMENTER ? ARM_VENDOR_ID : 0;
     processor->vector_bits = 128;
@@ -82,7 +80,7 @@ void sl_machine_identify(struct sl_processor *processor)
 
 uint32_t sl_machine_clock_mhz(void)
 {
-    uint64_t kilohertz = sl_read_number(FIRST_CPU "/cpufreq/cpuinfo_max_freq", "");
+    uint64_t kilohertz = sl_read_number(SL_FIRST_CPU "/cpufreq/cpuinfo_max_freq", "");
     return (uint32_t)(kilohertz ? kilohertz / 1000 : sl_read_number("/proc/cpuinfo", "cpu MHz"));
 }
 
@@ -90,7 +88,7 @@ uint32_t sl_machine_threads_per_core(void)
 {
     char mask[512];
     uint32_t count = 0;
-    if (sl_read_text(FIRST_CPU "/topology/thread_siblings", mask, sizeof mask))
+    if (sl_read_text(SL_FIRST_CPU "/topology/thread_siblings", mask, sizeof mask))
         for (const char *digit = mask; *digit; digit++)
             count += (uint32_t)__builtin_popcountl(strtoul((char[]){*digit, '\0'}, NULL, 16));
     return SL_MAX(count, 1);
@@ -119,6 +117,15 @@ static uint64_t read_thread_limit(const char *folder)
 static uint64_t read_memory_limit(const char *folder)
 {
     return read_in(folder, "memory.max", "") ?: read_in(folder, "memory.limit_in_bytes", "");
+}
+
+/* Files that are cached count as used, but give way when the memory is needed. */
+static uint64_t read_memory_left(const char *folder)
+{
+    uint64_t limit = read_memory_limit(folder);
+    uint64_t used = read_in(folder, "memory.current", "") ?: read_in(folder, "memory.usage_in_bytes", "");
+    used -= SL_MIN(read_in(folder, "memory.stat", "inactive_file"), used);
+    return limit ? limit - SL_MIN(used, limit - 1) : 0;
 }
 
 /* Version 1 has a line and a folder for each controller; version 2 has one line, "0::", for all. */
@@ -173,4 +180,9 @@ uint64_t sl_machine_usable_memory(void)
 {
     uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     return apply_group_limits(installed, "memory", read_memory_limit);
+}
+
+uint64_t sl_machine_free_memory(void)
+{
+    return apply_group_limits(sl_read_number("/proc/meminfo", "MemAvailable") << 10, "memory", read_memory_left);
 }

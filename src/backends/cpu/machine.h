@@ -4,6 +4,8 @@
 #include "base/macros.h"
 #include <sched.h>
 
+#define SL_FIRST_CPU "/sys/devices/system/cpu/cpu0"
+
 enum { SL_CPU_MAX_THREADS = 1024 };
 
 struct sl_processor {
@@ -19,6 +21,7 @@ uint32_t sl_machine_threads_per_core(void);
 /* As far as this process may use them: its affinity and its control groups count. */
 uint32_t sl_machine_usable_threads(const cpu_set_t *affinity);
 uint64_t sl_machine_usable_memory(void);
+uint64_t sl_machine_free_memory(void);
 
 /* The start of a small file, with a NUL after it. False if it cannot be read. */
 bool sl_read_text(const char *path, char *text, size_t size);

@@ -1,0 +1,79 @@
+/* What a back end may offer besides device/backend.h. Where it does not, the API reports the feature as unsupported. */
+#pragma once
+
+#include "device/capabilities.h"
+
+struct sl_backend_device;
+struct sl_memory;
+
+/* ---- Telemetry. It only reads. */
+
+enum sl_sensor {
+    SL_SENSOR_FREE_MEMORY, /* bytes, out of sl_capabilities.memory_bytes */
+    SL_SENSOR_BUSY_TIME,   /* microseconds of work since some fixed time; a half-used device counts half */
+    SL_SENSOR_CLOCK,       /* MHz, as are the next five */
+    SL_SENSOR_LOWEST_CLOCK,
+    SL_SENSOR_HIGHEST_CLOCK,
+    SL_SENSOR_MEMORY_CLOCK,
+    SL_SENSOR_LOWEST_MEMORY_CLOCK,
+    SL_SENSOR_HIGHEST_MEMORY_CLOCK,
+    SL_SENSOR_ENERGY,      /* microjoules since some fixed time */
+    SL_SENSOR_POWER_LIMIT, /* milliwatts */
+    SL_SENSOR_TEMPERATURE, /* thousandths of a degree Celsius, as is the next */
+    SL_SENSOR_HIGHEST_TEMPERATURE,
+};
+
+struct sl_process {
+    uint32_t id;
+    uint64_t memory_bytes;
+};
+
+struct sl_telemetry {
+    /* False for a sensor that the device lacks, or that this user may not read. */
+    bool (*read)(struct sl_backend_device *device, enum sl_sensor sensor, uint64_t *value);
+    /* Writes up to `room` of the processes that use the device, and how many there are. */
+    ze_result_t (*list_processes)(struct sl_backend_device *device, struct sl_process *processes, uint32_t room,
+                                  uint32_t *count);
+};
+
+/* ---- Virtual memory. The runtime has checked that addresses, sizes and offsets are multiples of the page size, and
+ * that ranges lie in one reservation. */
+
+struct sl_virtual_memory {
+    uint64_t (*page_size)(void); /* for all devices */
+    ze_result_t (*reserve)(const void *hint, uint64_t size, void **address);
+    void (*release)(void *address, uint64_t size);
+    /* As sl_backend.allocate and .free, for host or device memory that has no address. Pages that are mapped live on
+     * until they are unmapped. */
+    ze_result_t (*create_pages)(struct sl_memory *pages);
+    void (*destroy_pages)(const struct sl_memory *pages);
+    /* Nothing is mapped there, and `protect` follows. */
+    ze_result_t (*map)(void *address, uint64_t size, const struct sl_memory *pages, uint64_t offset);
+    /* The range is all of one call to `map`. */
+    ze_result_t (*unmap)(void *address, uint64_t size);
+    /* The range is mapped, from pages of `device`. */
+    ze_result_t (*protect)(struct sl_backend_device *device, void *address, uint64_t size,
+                           ze_memory_access_attribute_t access);
+};
+
+/* ---- Memory that another process can open. It travels as a file from device/shared_file.h, which holds either the
+ * memory itself or whatever the back end needs to find it. */
+
+struct sl_sharing {
+    /* The file holds the memory itself, so it also serves an application as an opaque file descriptor. */
+    bool file_is_memory;
+    /* For an allocation, or pages, that no work uses during the first call. The file belongs to the memory, and is
+     * closed when that is freed. `offset` is passed on to `open`. */
+    ze_result_t (*share)(struct sl_memory *memory, int *file, uint64_t *offset);
+    /* As sl_backend.allocate, for which sl_backend.free is the counterpart too. The file is only lent, and the offset
+     * and size come from another process, so they need checking. */
+    ze_result_t (*open)(int file, uint64_t offset, struct sl_memory *memory);
+};
+
+/* ---- Whole pages of the host's that the devices use as if they were a host allocation. Events that are shared between
+ * processes need it too. */
+
+struct sl_pinning {
+    ze_result_t (*pin)(void *address, uint64_t size, bool read_only);
+    void (*unpin)(void *address, uint64_t size);
+};

@@ -1,0 +1,114 @@
+#include "device/shared_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_PREFIX "sealevel-"
+#define LINK_PREFIX "/memfd:" NAME_PREFIX
+
+enum {
+    FORMAT = 'S' | 'L' << 8 | 1 << 16, /* its version is the third byte */
+    PATH_SIZE = 64,
+    /* A file that shrank would crash those that have mapped it. */
+    SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL,
+};
+
+ze_result_t sl_shared_file_create(uint64_t size, int *file)
+{
+    uint64_t key;
+    char name[PATH_SIZE];
+    if (getrandom(&key, sizeof key, 0) != sizeof key)
+        return sl_error(ZE_RESULT_ERROR_UNKNOWN, "no random key for shared memory: %m");
+    snprintf(name, sizeof name, NAME_PREFIX "%016" PRIx64, key);
+    *file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (*file >= 0 && size <= INT64_MAX && ftruncate(*file, (off_t)size) == 0 && fcntl(*file, F_ADD_SEALS, SEALS) == 0)
+        return ZE_RESULT_SUCCESS;
+    ze_result_t result = sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no file for shared memory: %m");
+    if (*file >= 0)
+        close(*file);
+    return result;
+}
+
+static bool read_key(const char *path, uint64_t *key)
+{
+    char target[PATH_SIZE] = {0};
+    if (readlink(path, target, sizeof target - 1) < 0 || strncmp(target, LINK_PREFIX, strlen(LINK_PREFIX)) != 0)
+        return false;
+    *key = strtoull(target + strlen(LINK_PREFIX), NULL, 16);
+    return true;
+}
+
+static bool inspect(int file, uint64_t *key, uint64_t *size)
+{
+    char path[PATH_SIZE];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    if (!read_key(path, key) || fstat(file, &status) != 0 || status.st_uid != geteuid())
+        return false;
+    int seals = fcntl(file, F_GET_SEALS);
+    *size = (uint64_t)status.st_size;
+    return seals >= 0 && (seals & SEALS) == SEALS;
+}
+
+ze_result_t sl_shared_file_inspect(int file, uint64_t *key, uint64_t *size)
+{
+    if (!inspect(file, key, size))
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "descriptor %d is no memory that this user has exported",
+                        file);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_shared_file_refer(int file, struct sl_file_reference *reference)
+{
+    uint64_t size;
+    *reference =
+        (struct sl_file_reference){.file = file, .owners_file = file, .owner = (uint32_t)getpid(), .format = FORMAT};
+    return sl_shared_file_inspect(file, &reference->key, &size);
+}
+
+bool sl_file_reference_is_ours(const struct sl_file_reference *reference)
+{
+    return reference->format == FORMAT;
+}
+
+static bool has_key(int file, uint64_t wanted)
+{
+    uint64_t key;
+    uint64_t size;
+    return inspect(file, &key, &size) && key == wanted;
+}
+
+/* Nothing is opened before its name has shown it to be the file that is meant. */
+static int open_owners_file(const struct sl_file_reference *reference)
+{
+    char path[PATH_SIZE];
+    uint64_t key;
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/fd/%" PRId32, reference->owner, reference->owners_file);
+    errno = 0;
+    return read_key(path, &key) && key == reference->key ? open(path, O_RDWR | O_CLOEXEC) : -1;
+}
+
+ze_result_t sl_shared_file_open(const struct sl_file_reference *reference, int *file)
+{
+    if (!sl_file_reference_is_ours(reference))
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is not one of this driver's");
+    *file = has_key(reference->file, reference->key) ? fcntl(reference->file, F_DUPFD_CLOEXEC, 0)
+                                                     : open_owners_file(reference);
+    if (*file < 0 && errno == EACCES)
+        return sl_error(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "the IPC handle belongs to another user's process");
+    if (*file < 0 && (errno == EMFILE || errno == ENFILE))
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the IPC handle cannot be opened: %m");
+    if (*file >= 0 && has_key(*file, reference->key))
+        return ZE_RESULT_SUCCESS;
+    if (*file >= 0)
+        close(*file);
+    return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "what the IPC handle names is gone, or is another user's");
+}
