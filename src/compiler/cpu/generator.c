@@ -7,6 +7,7 @@ static void simplify(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
     sl_specialize_ids(k);
+    sl_fold_memory_tests(k);
     sl_run_passes(c,
                   "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-deletion,"
                   "loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)");

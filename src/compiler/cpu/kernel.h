@@ -52,7 +52,7 @@ enum sl_parameter {
 /* Unused bytes around private and local memory, which idle lanes may read and write back. */
 enum { SL_SCRATCH_PADDING = 1024 };
 
-enum sl_memory { SL_MEMORY_LOCAL = 1, SL_MEMORY_PRIVATE = 2, SL_MEMORY_OTHER = 4 };
+enum sl_memory { SL_MEMORY_LOCAL = 1, SL_MEMORY_PRIVATE = 2, SL_MEMORY_GLOBAL = 4, SL_MEMORY_ANY = 7 };
 
 static inline bool sl_is_barrier(LLVMValueRef inst)
 {
@@ -101,6 +101,7 @@ LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *ga
 uint64_t sl_place_private_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
 
 /* placement.c */
+void sl_fold_memory_tests(struct sl_cpu_kernel *k);
 void sl_place_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
 LLVMValueRef sl_build_marker(struct sl_cpu_kernel *k, enum sl_marker marker);
 /* Reserves room in the memory of a marker, of which `*used` bytes are taken, and returns its offset. */

@@ -174,9 +174,10 @@ static void rewrite_test(struct carrier *m, LLVMValueRef test)
     LLVMValueRef bits = LLVMGetOperand(test, 0);
     LLVMValueRef limit = LLVMGetOperand(test, 1);
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
+    if (!LLVMIsABitCastInst(bits) || !is_mask(m, LLVMGetOperand(bits, 0)) || sl_is_vector(LLVMTypeOf(bits)))
+        return;
     bool of_all = limit == LLVMConstAllOnes(LLVMTypeOf(limit));
-    if (!LLVMIsABitCastInst(bits) || !is_mask(m, LLVMGetOperand(bits, 0)) || sl_is_vector(LLVMTypeOf(bits)) ||
-        (!of_all && !LLVMIsNull(limit)) || (predicate != LLVMIntEQ && predicate != LLVMIntNE))
+    if ((!of_all && !LLVMIsNull(limit)) || (predicate != LLVMIntEQ && predicate != LLVMIntNE))
         return;
 
     LLVMValueRef mask = LLVMGetOperand(bits, 0);

@@ -71,24 +71,32 @@ static bool is_local_variable(LLVMValueRef value)
     return LLVMIsAGlobalVariable(value) && LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SL_LOCAL_ADDRESS_SPACE;
 }
 
+static bool is_argument(const struct sl_cpu_kernel *k, LLVMValueRef value)
+{
+    if (!LLVMIsALoadInst(value))
+        return false;
+    sl_value_array roots = sl_pointer_roots(k->c, LLVMGetOperand(value, 0));
+    return roots.count == 1 && roots.items[0] == LLVMGetParam(k->function, 0);
+}
+
 unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer)
 {
     sl_value_array roots = sl_pointer_roots(k->c, pointer);
-    unsigned memory = roots.count ? 0 : SL_MEMORY_OTHER;
+    unsigned memory = roots.count ? 0 : SL_MEMORY_ANY;
     sl_foreach(root, &roots) {
         if (is_local_variable(*root) || sl_marker_of(k, *root) == SL_MARKER_LOCAL)
             memory |= SL_MEMORY_LOCAL;
         else if (LLVMIsAAllocaInst(*root) || sl_marker_of(k, *root) == SL_MARKER_PRIVATE)
             memory |= SL_MEMORY_PRIVATE;
         else
-            memory |= SL_MEMORY_OTHER;
+            memory |= LLVMIsAGlobalVariable(*root) || is_argument(k, *root) ? SL_MEMORY_GLOBAL : SL_MEMORY_ANY;
     }
     return memory;
 }
 
 bool sl_is_in_scratch(const struct sl_cpu_kernel *k, LLVMValueRef pointer)
 {
-    return !(sl_memory_of(k, pointer) & SL_MEMORY_OTHER);
+    return !(sl_memory_of(k, pointer) & SL_MEMORY_GLOBAL);
 }
 
 /* ---- Local variables */
@@ -199,15 +207,29 @@ static LLVMValueRef build_lies_in(struct sl_compile *c, LLVMValueRef pointer, LL
     return LLVMBuildICmp(c->builder, LLVMIntULE, distance, size, "");
 }
 
+static bool is_memory_test(LLVMValueRef inst)
+{
+    enum sl_primitive primitive = sl_primitive_of(inst);
+    return primitive == SL_PRIMITIVE_IS_LOCAL || primitive == SL_PRIMITIVE_IS_PRIVATE;
+}
+
+void sl_fold_memory_tests(struct sl_cpu_kernel *k)
+{
+    sl_foreach_instruction(inst, k->function) {
+        if (!is_memory_test(inst))
+            continue;
+        unsigned wanted = sl_primitive_of(inst) == SL_PRIMITIVE_IS_LOCAL ? SL_MEMORY_LOCAL : SL_MEMORY_PRIVATE;
+        unsigned memory = sl_memory_of(k, LLVMGetOperand(inst, 0));
+        if (memory == wanted || !(memory & wanted))
+            sl_replace_instruction(inst, sl_const_int(LLVMTypeOf(inst), memory == wanted));
+    }
+}
+
 static LLVMValueRef build_memory_test(struct sl_cpu_kernel *k, LLVMValueRef call, LLVMValueRef function)
 {
     struct sl_compile *c = k->c;
     LLVMValueRef pointer = LLVMGetOperand(call, 0);
-    unsigned wanted = sl_primitive_of(call) == SL_PRIMITIVE_IS_LOCAL ? SL_MEMORY_LOCAL : SL_MEMORY_PRIVATE;
-    unsigned memory = sl_memory_of(k, pointer);
-    if (memory == SL_MEMORY_LOCAL || memory == SL_MEMORY_PRIVATE)
-        return sl_const_int(LLVMTypeOf(call), memory == wanted);
-    if (wanted == SL_MEMORY_LOCAL)
+    if (sl_primitive_of(call) == SL_PRIMITIVE_IS_LOCAL)
         return build_lies_in(c, pointer, sl_build_marker(k, SL_MARKER_LOCAL),
                              sl_build_marker(k, SL_MARKER_LOCAL_BYTES));
 
@@ -237,9 +259,8 @@ static void set_index_widths(struct sl_cpu_kernel *k, LLVMValueRef gep)
 static void use_placement(struct sl_cpu_kernel *k, LLVMValueRef function)
 {
     sl_foreach_instruction(inst, function) {
-        enum sl_primitive primitive = sl_primitive_of(inst);
         LLVMPositionBuilderBefore(k->c->builder, inst);
-        if (primitive == SL_PRIMITIVE_IS_LOCAL || primitive == SL_PRIMITIVE_IS_PRIVATE)
+        if (is_memory_test(inst))
             sl_replace_instruction(inst, build_memory_test(k, inst, function));
         else if (LLVMIsAGetElementPtrInst(inst))
             set_index_widths(k, inst);

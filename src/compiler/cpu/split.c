@@ -95,8 +95,9 @@ static bool split_block_operation(struct sl_cpu_kernel *k, LLVMValueRef inst)
     if (!LLVMIsAConstantInt(LLVMGetOperand(inst, 2)))
         return false;
     uint64_t length = sl_constant_operand(inst, 2);
-    unsigned memory = sl_memory_of(k, LLVMGetOperand(inst, 0)) | (is_copy ? sl_memory_of(k, source) : 0);
-    if (length > LONGEST_GLOBAL_BLOCK && !(memory & SL_MEMORY_PRIVATE))
+    bool is_private = sl_memory_of(k, LLVMGetOperand(inst, 0)) == SL_MEMORY_PRIVATE ||
+                      (is_copy && sl_memory_of(k, source) == SL_MEMORY_PRIVATE);
+    if (length > LONGEST_GLOBAL_BLOCK && !is_private)
         return false;
 
     unsigned size = SL_MIN(alignment_at(WORD_BYTES, length), argument_alignment(inst, 0));
