@@ -39,6 +39,10 @@ add_executable(sealevel-compiler ${sources})
 target_link_libraries(sealevel-compiler PRIVATE sl_compiler sl_program)
 # The build ID is part of the cache's key.
 target_link_options(sealevel-compiler PRIVATE LINKER:--build-id=sha1 LINKER:--gc-sections LINKER:--as-needed)
+# A cold build waits for this program to start, and relocating LLVM's tables would take a third of that time.
+if(NOT CMAKE_C_FLAGS MATCHES sanitize)
+    target_link_options(sealevel-compiler PRIVATE -no-pie)
+endif()
 set_target_properties(sealevel-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${SEALEVEL_LIBEXEC})
 install(TARGETS sealevel-compiler DESTINATION ${SEALEVEL_LIBEXEC})
 

@@ -1,8 +1,6 @@
 /* Calls. A pointer to a function is a token, and a call through one is a switch over the functions that it could be. */
 #include "compiler/lower/lowering.h"
 
-#include <string.h>
-
 const struct sl_type *sl_function_type(struct sl_lowering *l, const struct sl_symbol *symbol)
 {
     const struct sl_spirv *module = l->module;
@@ -51,23 +49,6 @@ static LLVMValueRef call(struct sl_lowering *l, struct sl_symbol *callee, LLVMVa
     return sl_build_call(l->c, sl_declare_function(l, callee), arguments, l->inst->count - 1);
 }
 
-/* DPC++ leaves it to the driver to say that an assertion failed. */
-static void report_if_assertion(struct sl_lowering *l, const struct sl_symbol *callee, LLVMValueRef *arguments)
-{
-    enum { EXPRESSION, FILE_NAME, LINE, FUNCTION, IDS, PARAMETERS = IDS + 6 };
-    static const char format[] =
-        "%s:%d: %s: global id: [%lu,%lu,%lu], local id: [%lu,%lu,%lu] Assertion `%s` failed.\n";
-    if (l->inst->count - 1 != PARAMETERS || strcmp(name_of(callee), "__devicelib_assert_fail") != 0)
-        return;
-    for (uint32_t i = 0; i < PARAMETERS; i++)
-        sl_operand_of_kind(l, 1 + i, i == LINE || i >= IDS ? SL_INTEGER : SL_POINTER);
-    LLVMValueRef values[PARAMETERS] = {arguments[FILE_NAME], arguments[LINE], arguments[FUNCTION]};
-    for (uint32_t i = IDS; i < PARAMETERS; i++)
-        values[i - 1] = arguments[i];
-    values[PARAMETERS - 1] = arguments[EXPRESSION];
-    sl_build_printf(l, sl_constant_memory(l, format, sizeof format, 1), values, PARAMETERS);
-}
-
 static LLVMValueRef lower_call(struct sl_lowering *l)
 {
     struct sl_symbol *declared = function_operand(l);
@@ -79,7 +60,10 @@ static LLVMValueRef lower_call(struct sl_lowering *l)
     for (uint32_t i = 0; i < type->count; i++)
         arguments[i] = sl_operand_of_type(l, 1 + i, type->members[i]->ir);
 
-    report_if_assertion(l, declared, arguments);
+    LLVMValueRef replacement = sl_replace_stand_in(l, name_of(declared), arguments);
+    if (replacement)
+        return replacement;
+    sl_report_if_assertion(l, name_of(declared), arguments);
     struct sl_symbol *callee = sl_resolve(l, declared);
     if (callee && sl_function_type(l, callee)->ir != type->ir)
         sl_refuse(l, "the module that defines \"%s\" gives it another type", name_of(callee));

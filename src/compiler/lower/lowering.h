@@ -229,6 +229,12 @@ const struct sl_type *sl_by_value_type(struct sl_lowering *l);
 /* Builds the function's body in `function`, and gives what it uses. */
 struct sl_usage sl_lower_function(struct sl_lowering *l, const struct sl_symbol *symbol, LLVMValueRef function);
 
+/* ---- stand_ins.c: for the current OpFunctionCall, to a function of that name */
+
+/* What the call amounts to, or NULL if it is an ordinary one. */
+LLVMValueRef sl_replace_stand_in(struct sl_lowering *l, const char *name, LLVMValueRef *arguments);
+void sl_report_if_assertion(struct sl_lowering *l, const char *name, LLVMValueRef *arguments);
+
 /* ---- arithmetic.c, convert.c */
 
 /* Gives an instruction on floats the freedoms that the module and the build flags allow. */
