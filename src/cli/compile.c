@@ -134,7 +134,7 @@ static bool compile_kernel(const struct session *session, const char *name)
     if (!result)
         result = set_group_size(kernel, session->options.group_size);
     if (!result)
-        result = zeKernelGetBinaryExp(kernel, &(size_t){0}, &(uint8_t){0});
+        result = zeKernelGetBinaryExp(kernel, &(size_t){0}, NULL);
     const char *reason = NULL;
     if (result && !zeDriverGetLastErrorDescription(session->driver, &reason) && reason)
         sl_print_log(reason);

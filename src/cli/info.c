@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/devices.h"
 #include "cli/tree.h"
+#include <level_zero/sealevel_extensions.h>
 #include <stdlib.h>
 
 enum { MOST_ITEMS = 128 };
@@ -86,7 +87,8 @@ static void put_memory_access(struct sl_tree *tree, ze_device_handle_t device)
 
 static void put_group_limits(struct sl_tree *tree, ze_device_handle_t device)
 {
-    ze_device_compute_properties_t limits = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+    sealevel_sub_slice_properties_t sub_slice = {.stype = SEALEVEL_STRUCTURE_TYPE_SUB_SLICE_PROPERTIES};
+    ze_device_compute_properties_t limits = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES, .pNext = &sub_slice};
     if (zeDeviceGetComputeProperties(device, &limits))
         return;
     uint32_t sizes[] = {limits.maxGroupSizeX, limits.maxGroupSizeY, limits.maxGroupSizeZ};
@@ -97,6 +99,8 @@ static void put_group_limits(struct sl_tree *tree, ze_device_handle_t device)
     sl_tree_numbers(tree, "sub_group_sizes", limits.subGroupSizes,
                     SL_MIN(limits.numSubGroupSizes, SL_COUNT(limits.subGroupSizes)));
     sl_tree_bytes(tree, "local_memory_per_group", limits.maxSharedLocalMemory);
+    if (sub_slice.sharedLocalMemory)
+        sl_tree_bytes(tree, "local_memory_per_sub_slice", sub_slice.sharedLocalMemory);
 }
 
 static void put_kernel_features(struct sl_tree *tree, ze_device_handle_t device)

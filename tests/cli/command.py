@@ -31,6 +31,8 @@ class Command(ProgramTest):
             ("launch", "'launch'"),
             ("info --jsno", "'--jsno'"),
             ("cache purge", "'purge'"),
+            ("top --interval 0", "--interval"),
+            ("top --count many", "--count"),
             ("compile", "name a file"),
             ("compile --group-size 4,0 x", "--group-size"),
             ("run", "name a program"),
@@ -46,7 +48,14 @@ class Command(ProgramTest):
         cpu = self.query("info")["devices"][-1]
         self.assertEqual((cpu["type"], cpu["api_version"]), ("cpu", "1.17"))
         self.assertEqual(cpu["sub_group_sizes"], [8, 16, 32])
+        self.assertGreaterEqual(cpu["local_memory_per_sub_slice"], cpu["local_memory_per_group"])
         self.assertIn(cpu["name"], self.execute(SEALEVEL, "info").stdout)
+
+    def test_top_shows_the_devices_of_info(self) -> None:
+        devices = self.query("top", "--count", 1, "--interval", 0.05)["devices"]
+        self.assertEqual([d["name"] for d in devices], [d["name"] for d in self.query("info")["devices"]])
+        self.assertIn("busy_percent", devices[-1])
+        self.assertTrue(0 < devices[-1]["memory_used"] < devices[-1]["memory_total"])
 
     def test_info_says_why_a_driver_did_not_load(self) -> None:
         broken = self.folder / 'a "dri\\ver" \x1b[31m é.so'

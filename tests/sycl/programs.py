@@ -1,0 +1,44 @@
+"""A binary from DPC++ runs unchanged under `sealevel run`."""
+
+from pathlib import Path
+
+from harness import BUILD, SEALEVEL, ProgramTest, main
+
+SOURCE = Path(__file__).with_name("histogram.cpp")
+PROGRAM = BUILD / "tests/sycl/histogram"
+
+
+class Sycl(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.dpcpp = self.peer("dpcpp")
+        self.environment["LD_LIBRARY_PATH"] = str(self.dpcpp / "lib")
+
+    def run_program(self, **settings: object) -> str:
+        """Gives the log."""
+        if not PROGRAM.exists() or PROGRAM.stat().st_mtime < SOURCE.stat().st_mtime:
+            self.execute(self.dpcpp / "bin/icpx", "-fsycl", SOURCE, "-o", PROGRAM)
+        done = self.execute(SEALEVEL, "run", "--", PROGRAM, status=0, SEALEVEL_LOG="info", **settings)
+        self.assertRegex(done.stdout, "level_zero.*result correct")
+        return done.stderr
+
+    def test_sycl_ls_lists_the_device(self) -> None:
+        self.assertIn("[level_zero:gpu]", self.execute(SEALEVEL, "run", self.dpcpp / "bin/sycl-ls").stdout)
+
+    def test_program_runs_on_the_first_adapter(self) -> None:
+        self.run_program(SYCL_UR_USE_LEVEL_ZERO_V2=0)
+
+    def test_program_runs_on_immediate_lists(self) -> None:
+        self.run_program(SYCL_UR_USE_LEVEL_ZERO_V2=0, UR_L0_USE_IMMEDIATE_COMMANDLISTS=1)
+
+    def test_program_runs_on_the_second_adapter(self) -> None:
+        self.run_program(SYCL_UR_USE_LEVEL_ZERO_V2=1)
+
+    def test_program_runs_from_the_persistent_cache_of_dpcpp(self) -> None:
+        settings = {"SYCL_CACHE_PERSISTENT": 1, "SYCL_CACHE_DIR": self.folder / "sycl"}
+        self.assertNotIn("from a native binary", self.run_program(**settings))
+        self.assertIn("from a native binary", self.run_program(**settings))
+
+
+if __name__ == "__main__":
+    main()
