@@ -28,7 +28,7 @@ struct sl_memory {
     /* Set by `allocate`. */
     void *address;
     uint64_t page_size;
-    uintptr_t origin[3]; /* for the back end to find its block again */
+    uintptr_t origin[4]; /* for the back end to find its block again */
 };
 
 enum { SL_MIN_ALIGNMENT = 128, SL_MAX_ALIGNMENT = 1 << 30, SL_MAX_DEVICES = 32 };

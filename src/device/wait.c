@@ -58,6 +58,12 @@ bool sl_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
     return true;
 }
 
+void sl_futex_nap(_Atomic uint32_t *word, uint32_t expected, uint64_t duration, uint64_t deadline)
+{
+    uint64_t until = sl_clock_now() + duration + WAKE_DELAY;
+    sl_futex_wait(word, expected, SL_MIN(until, deadline));
+}
+
 void sl_futex_wake(_Atomic uint32_t *word, int count)
 {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);

@@ -18,6 +18,8 @@ uint64_t sl_deadline_after(uint64_t timeout);
 
 /* Sleeps while `*word` is `expected`. It may return early. False once the deadline has passed. */
 bool sl_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
+/* Likewise for about `duration`, though it does not oversleep the deadline. */
+void sl_futex_nap(_Atomic uint32_t *word, uint32_t expected, uint64_t duration, uint64_t deadline);
 void sl_futex_wake(_Atomic uint32_t *word, int count);
 
 /* One round of a spinning wait. */

@@ -27,7 +27,7 @@ static int compare_ranges(const void *left, const void *right)
     return a_start - b_start < b->size ? 0 : 1;
 }
 
-static bool remember(struct sl_allocation *allocation)
+ze_result_t sl_allocation_remember(struct sl_allocation *allocation)
 {
     struct sl_context *context = allocation->context;
     sl_lock(&sl_allocations_lock);
@@ -42,7 +42,9 @@ static bool remember(struct sl_allocation *allocation)
         context->allocations = allocation;
     }
     sl_unlock(&sl_allocations_lock);
-    return is_new;
+    if (!node)
+        return sl_out_of_memory("an allocation's record");
+    return is_new ? ZE_RESULT_SUCCESS : sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory overlaps an allocation");
 }
 
 static void forget_locked(struct sl_allocation *allocation)
@@ -63,10 +65,33 @@ void sl_allocation_forget(struct sl_allocation *allocation)
     sl_unlock(&sl_allocations_lock);
 }
 
+static void give_back(const struct sl_allocation *allocation)
+{
+    if (allocation->origin == SL_ALLOCATION_PINNED)
+        sl_backend.pinning->unpin(allocation->memory.address, allocation->memory.size);
+    else
+        sl_backend.free(&allocation->memory);
+}
+
 void sl_allocation_destroy(struct sl_allocation *allocation)
 {
-    sl_backend.free(&allocation->memory);
+    give_back(allocation);
     free(allocation);
+}
+
+ze_result_t sl_allocation_adopt(const struct sl_allocation *existing, struct sl_allocation **allocation)
+{
+    struct sl_allocation *record = malloc(sizeof *record);
+    if (record)
+        *record = *existing;
+    ze_result_t result = record ? sl_allocation_remember(record) : sl_out_of_memory("an allocation's record");
+    if (result != ZE_RESULT_SUCCESS) {
+        give_back(existing);
+        free(record);
+        return result;
+    }
+    *allocation = record;
+    return ZE_RESULT_SUCCESS;
 }
 
 static void defer(struct sl_context *context, struct sl_deferred_free *deferred)
@@ -100,23 +125,11 @@ static void finish_deferred_frees(struct sl_context *context, uint64_t deadline)
 ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation)
 {
     finish_deferred_frees(wanted->context, 0);
-    struct sl_allocation *created = malloc(sizeof *created);
-    if (!created)
-        return sl_out_of_memory("an allocation's record");
-    *created = *wanted;
-    created->memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
-    created->memory.alignment = SL_MAX(wanted->memory.alignment, SL_MIN_ALIGNMENT);
-    ze_result_t result = sl_backend.allocate(&created->memory);
-    if (result != ZE_RESULT_SUCCESS) {
-        free(created);
-        return result;
-    }
-    if (!remember(created)) {
-        sl_allocation_destroy(created);
-        return sl_out_of_memory("an allocation's record");
-    }
-    *allocation = created;
-    return ZE_RESULT_SUCCESS;
+    struct sl_allocation created = *wanted;
+    created.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
+    created.memory.alignment = SL_MAX(wanted->memory.alignment, SL_MIN_ALIGNMENT);
+    SL_TRY(sl_backend.allocate(&created.memory));
+    return sl_allocation_adopt(&created, allocation);
 }
 
 static struct sl_allocation *find_locked(const struct sl_context *context, const void *address)
@@ -147,9 +160,7 @@ ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bo
 {
     struct sl_context *context = allocation->context;
     struct sl_progress users = {0};
-    ze_result_t result = ZE_RESULT_SUCCESS;
-    for (uint32_t i = 0; i < context->device_count && result == ZE_RESULT_SUCCESS; i++)
-        result = sl_progress_capture(&users, context->devices[i], allocation);
+    ze_result_t result = sl_progress_capture_context(&users, context, allocation);
 
     struct sl_deferred_free *deferred = blocking || !users.count ? NULL : malloc(sizeof *deferred);
     if (deferred) {

@@ -6,6 +6,9 @@
 enum sl_allocation_origin {
     SL_ALLOCATION_OF_APPLICATION,
     SL_ALLOCATION_OF_MODULE, /* a program-scope variable */
+    SL_ALLOCATION_OF_OTHER_PROCESS,
+    SL_ALLOCATION_PINNED,
+    SL_ALLOCATION_MAPPED, /* into a reservation, which owns it */
 };
 
 struct sl_allocation {
@@ -14,6 +17,9 @@ struct sl_allocation {
     struct sl_context *context;
     struct sl_device *device; /* NULL if it is tied to none */
     uint64_t id;
+    uint64_t bytes_beyond; /* of its reservation, into which a copy may run on */
+    ze_memory_atomic_attr_exp_flags_t atomics;
+    bool is_shared;
     bool is_resident; /* on request, so that any kernel may reach it through a pointer in memory */
     struct sl_allocation *next, **link;
 };
@@ -22,7 +28,10 @@ extern struct sl_lock sl_allocations_lock;
 
 /* Allocates as `wanted` says, of whose memory the type, size and alignment count. */
 ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation);
-/* Makes its addresses unknown. */
+/* Likewise for memory that exists already, and which is given back if this fails. */
+ze_result_t sl_allocation_adopt(const struct sl_allocation *existing, struct sl_allocation **allocation);
+/* These two make its addresses known and unknown. */
+ze_result_t sl_allocation_remember(struct sl_allocation *allocation);
 void sl_allocation_forget(struct sl_allocation *allocation);
 /* Gives back the memory of an allocation that was forgotten. */
 void sl_allocation_destroy(struct sl_allocation *allocation);

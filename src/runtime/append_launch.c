@@ -1,6 +1,5 @@
 /* From a kernel's settings to a launch, and launches in a list. */
-#include "runtime/kernel.h"
-#include "runtime/list.h"
+#include "runtime/mutable.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -128,7 +127,7 @@ ze_result_t sl_zeKernelGetBinaryExp(ze_kernel_handle_t hKernel, size_t *pSize, u
 
 /* ---- Appending */
 
-static ze_result_t check_list(const struct sl_list *list, const struct sl_kernel *kernel)
+ze_result_t sl_list_check_kernel(const struct sl_list *list, const struct sl_kernel *kernel)
 {
     if (kernel->base.pCore != list->base.pCore || kernel->module->device != list->device)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the kernel was built for another device");
@@ -141,8 +140,10 @@ static ze_result_t append_launch(struct sl_list *list, struct sl_kernel *kernel,
                                  bool cooperative, struct sl_events events)
 {
     struct sl_command command;
-    SL_TRY(check_list(list, kernel));
+    SL_TRY(sl_list_check_kernel(list, kernel));
     SL_TRY(sl_kernel_make_launch(kernel, counts, cooperative, &command));
+    if (list->next_launch_is_mutable)
+        return sl_mutable_append(list, kernel, &command, events);
     bool is_empty = !counts->groupCountX || !counts->groupCountY || !counts->groupCountZ;
     return sl_list_append_command(list, is_empty ? NULL : &command, events);
 }
@@ -199,7 +200,7 @@ ze_result_t sl_zeCommandListAppendLaunchKernelWithArguments(ze_command_list_hand
                                                             const void *pNext, ze_event_handle_t hSignalEvent,
                                                             uint32_t numWaitEvents, ze_event_handle_t *phWaitEvents)
 {
-    SL_TRY(check_list(sl_list_from_handle(hCommandList), sl_kernel_from_handle(hKernel)));
+    SL_TRY(sl_list_check_kernel(sl_list_from_handle(hCommandList), sl_kernel_from_handle(hKernel)));
     SL_TRY(sl_zeKernelSetGroupSize(hKernel, groupSizes.groupSizeX, groupSizes.groupSizeY, groupSizes.groupSizeZ));
     SL_TRY(set_arguments(hKernel, pArguments));
     return sl_zeCommandListAppendLaunchKernelWithParameters(hCommandList, hKernel, &groupCounts, pNext, hSignalEvent,
@@ -209,7 +210,7 @@ ze_result_t sl_zeCommandListAppendLaunchKernelWithArguments(ze_command_list_hand
 static ze_result_t make_indirect_launch(struct sl_list *list, struct sl_kernel *kernel, const ze_group_count_t *counts,
                                         struct sl_command *command)
 {
-    SL_TRY(check_list(list, kernel));
+    SL_TRY(sl_list_check_kernel(list, kernel));
     if (!list->device->capabilities->indirect_launches)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot read group counts from memory");
     SL_TRY(sl_kernel_make_launch(kernel, NULL, false, command));

@@ -11,7 +11,8 @@ ze_result_t sl_locate_range(const void *address, uint64_t size, struct sl_copy_e
     const struct sl_memory *memory = &allocation.memory;
     uint64_t room = memory->type == ZE_MEMORY_TYPE_UNKNOWN
                         ? (uint64_t)INTPTR_MAX - SL_MIN((uintptr_t)address, (uintptr_t)INTPTR_MAX)
-                        : memory->size - (uint64_t)((const char *)address - (const char *)memory->address);
+                        : memory->size + allocation.bytes_beyond -
+                              (uint64_t)((const char *)address - (const char *)memory->address);
     end->address = (void *)address;
     end->type = memory->type;
     if (size > room)

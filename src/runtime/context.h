@@ -9,6 +9,10 @@ struct sl_context {
     /* Both under sl_allocations_lock. */
     struct sl_allocation *allocations;
     struct sl_deferred_free *_Atomic deferred_frees;
+
+    struct sl_lock virtual_lock; /* over these two, and over sharing an allocation */
+    struct sl_reservation *reservations;
+    struct sl_physical *physicals;
 };
 SL_DEFINE_HANDLE(context, ze_context_handle_t)
 

@@ -58,7 +58,7 @@ ze_result_t sl_zeDeviceGetGlobalTimestamps(ze_device_handle_t hDevice, uint64_t 
 ze_result_t sl_zeDeviceSynchronize(ze_device_handle_t hDevice)
 {
     struct sl_progress progress = {0};
-    ze_result_t result = sl_progress_capture(&progress, sl_device_from_handle(hDevice), NULL);
+    ze_result_t result = sl_progress_capture_device(&progress, sl_device_from_handle(hDevice));
     if (result == ZE_RESULT_SUCCESS)
         result = sl_progress_wait(&progress, SL_FOREVER);
     sl_progress_finish(&progress);

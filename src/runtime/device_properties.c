@@ -1,5 +1,6 @@
 /* A device's capabilities in the API's terms. */
-#include "runtime/driver.h"
+#include "runtime/mutable.h"
+#include "runtime/sharing.h"
 
 #include <sealevel_extensions.h>
 #include <stdio.h>
@@ -69,7 +70,15 @@ static void describe_extension(const struct sl_device *device, ze_base_propertie
         sl_device_read(device, SL_SENSOR_FREE_MEMORY,
                        &((ze_device_usablemem_size_ext_properties_t *)link)->currUsableMemSize);
         break;
-    case ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES: ((ze_device_event_properties_t *)link)->flags = 0; break;
+    case ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES:
+        ((ze_device_event_properties_t *)link)->flags =
+            ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION |
+            (sl_backend.pinning ? ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_IPC : 0);
+        break;
+    case ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_PROPERTIES:
+        ((ze_mutable_command_list_exp_properties_t *)link)->mutableCommandListFlags = 0;
+        ((ze_mutable_command_list_exp_properties_t *)link)->mutableCommandFlags = SL_MUTABLE_PARTS;
+        break;
     default: break;
     }
 }
@@ -216,6 +225,7 @@ ze_result_t sl_zeDeviceGetExternalMemoryProperties(ze_device_handle_t hDevice,
 {
     ze_device_external_memory_properties_t *out = pExternalMemoryProperties;
     *out = (ze_device_external_memory_properties_t){.stype = out->stype, .pNext = out->pNext};
+    out->memoryAllocationImportTypes = out->memoryAllocationExportTypes = sl_external_memory_types();
     return ZE_RESULT_SUCCESS;
 }
 

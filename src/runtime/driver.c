@@ -6,6 +6,7 @@
 #include "runtime/allocation.h"
 #include "runtime/timeline.h"
 #include "runtime/times.h"
+#include "runtime/watcher.h"
 #include <loader/sealevel_loader.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -38,6 +39,7 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     after_fork();
+    sl_watcher_resume_after_fork();
     for (uint32_t i = 0; i < sl_driver.device_count; i++)
         sl_timelines_resume_after_fork(&sl_driver.devices[i]);
     if (!sl_backend.resume_after_fork || !sl_backend.resume_after_fork())

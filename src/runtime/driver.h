@@ -5,7 +5,7 @@
 #include "device/wait.h"
 #include "runtime/object.h"
 
-/* What a Sysman handle for a part of a device points to. */
+/* What the handle of a fabric vertex, or of a part in Sysman, points to. */
 struct sl_component {
     ze_handle_t base;
     struct sl_device *device;

@@ -40,7 +40,8 @@ ze_result_t sl_zeDriverGetProperties(ze_driver_handle_t hDriver, ze_driver_prope
 
 ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t hDriver, ze_driver_ipc_properties_t *pIpcProperties)
 {
-    pIpcProperties->flags = 0;
+    pIpcProperties->flags = (sl_backend.sharing ? ZE_IPC_PROPERTY_FLAG_MEMORY : 0) |
+                            (sl_backend.pinning ? ZE_IPC_PROPERTY_FLAG_EVENT_POOL : 0);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -57,6 +58,7 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32
         {.name = ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME},
         {.name = ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME},
         {.name = ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME},
+        {.name = ZE_FABRIC_EXP_NAME},
         {.name = ZE_FLOAT_ATOMICS_EXT_NAME},
         {.name = ZE_GET_KERNEL_BINARY_EXP_NAME},
         {.name = ZE_GLOBAL_OFFSET_EXP_NAME},
@@ -66,10 +68,13 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32
         {.name = ZE_LINKONCE_ODR_EXT_NAME},
         {.name = ZE_MEMORY_FREE_POLICIES_EXT_NAME},
         {.name = ZE_MODULE_PROGRAM_EXP_NAME},
+        {ZE_MUTABLE_COMMAND_LIST_EXP_NAME, .minor_version = 1},
         {.name = ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME},
         {.name = ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME},
         {.name = ZE_SUBGROUPS_EXT_NAME},
         {ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME, .is_missing = !sl_backend.telemetry},
+        {ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME, .is_missing = !sl_backend.pinning},
+        {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, .is_missing = !sl_backend.sharing},
         {ZE_PCI_PROPERTIES_EXT_NAME, .is_missing = !sl_driver.devices[0].capabilities->pci.present},
     };
     uint32_t room = pExtensionProperties ? *pCount : 0;

@@ -1,7 +1,7 @@
 #include "runtime/event.h"
 
+#include "runtime/shared_pages.h"
 #include "runtime/timeline.h"
-#include "runtime/times.h"
 #include <stdlib.h>
 
 enum {
@@ -35,7 +35,7 @@ ze_result_t sl_event_next_signal(struct sl_event *event, struct sl_device *devic
     return ZE_RESULT_SUCCESS;
 }
 
-/* ---- Pools. An event's state is its own, so a pool only says what kind of events it gives. */
+/* ---- Pools. Unless it is shared, a pool holds no state, and only says what kind of events it gives. */
 
 /* Counter-based events are for immediate lists unless they say otherwise. */
 static ze_event_counter_based_flags_t with_list_kind(uint32_t flags)
@@ -63,13 +63,21 @@ ze_result_t sl_zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_po
         sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
     if (counter)
         pool->counter_flags = with_list_kind(counter->flags & LIST_KINDS);
+    bool is_shared = desc->flags & ZE_EVENT_POOL_FLAG_IPC && !counter && sl_backend.pinning;
+    ze_result_t result = is_shared ? sl_shared_pages_create(desc->count, &pool->pages) : ZE_RESULT_SUCCESS;
+    if (result != ZE_RESULT_SUCCESS) {
+        free(pool);
+        return result;
+    }
     *phEventPool = sl_event_pool_to_handle(pool);
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
 {
-    free(sl_event_pool_from_handle(hEventPool));
+    struct sl_event_pool *pool = sl_event_pool_from_handle(hEventPool);
+    sl_shared_pages_release(pool->pages);
+    free(pool);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -87,7 +95,8 @@ ze_result_t sl_zeEventPoolGetFlags(ze_event_pool_handle_t hEventPool, ze_event_p
 
 /* ---- Events */
 
-static ze_result_t create_event(const struct sl_event *wanted, struct sl_device *device, ze_event_handle_t *phEvent)
+ze_result_t sl_event_create(const struct sl_event *wanted, struct sl_device *device,
+                            const struct sl_external_value *external, ze_event_handle_t *phEvent)
 {
     struct sl_event *event = malloc(sizeof *event);
     if (!event)
@@ -99,7 +108,9 @@ static ze_result_t create_event(const struct sl_event *wanted, struct sl_device 
         free(event);
         return result;
     }
-    if (event->counter_flags)
+    if (external)
+        sl_signal_make_external(event->signal, external);
+    else if (event->counter_flags)
         sl_timelines_signal(event->signal);
     *phEvent = sl_event_to_handle(event);
     return ZE_RESULT_SUCCESS;
@@ -116,7 +127,17 @@ ze_result_t sl_zeEventCreate(ze_event_pool_handle_t hEventPool, const ze_event_d
                               .signal_scope = desc->signal,
                               .wait_scope = desc->wait,
                               .is_timed = pool->flags & TIMED_POOL};
-    return create_event(&wanted, pool->device, phEvent);
+    if (!pool->pages)
+        return sl_event_create(&wanted, pool->device, NULL, phEvent);
+
+    /* The process that opened the pool takes an event as it finds it. */
+    struct sl_shared_slot *slot = &pool->pages->slots[desc->index];
+    if (!pool->is_opened)
+        __atomic_store_n(&slot->value, 0, __ATOMIC_RELEASE);
+    SL_TRY(sl_event_create(&wanted, pool->device, &(struct sl_external_value){&slot->value, 1, pool->pages}, phEvent));
+    if (wanted.is_timed)
+        sl_event_from_handle(*phEvent)->signal->times = &slot->times;
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeEventCounterBasedCreate(ze_context_handle_t hContext, ze_device_handle_t hDevice,
@@ -124,21 +145,28 @@ ze_result_t sl_zeEventCounterBasedCreate(ze_context_handle_t hContext, ze_device
 {
     struct sl_device *device = sl_device_from_handle(hDevice);
     SL_TRY(sl_context_check_device(sl_context_from_handle(hContext), device));
-    if (desc->flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC ||
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC) ||
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC))
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-                        "a counter-based event cannot be shared or stored outside");
+    if (desc->flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC && (!sl_backend.pinning || desc->flags & TIMED_COUNTER))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot share such an event");
+    if (sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "an event cannot add to aggregate storage");
+    const ze_event_counter_based_external_sync_allocation_desc_t *storage =
+        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC);
+    if (storage && (!storage->hostAddress || (uintptr_t)storage->hostAddress % sizeof(uint64_t)))
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "an external counter needs an aligned host address");
     struct sl_event wanted = {.counter_flags = with_list_kind(desc->flags),
                               .signal_scope = desc->signal,
                               .wait_scope = desc->wait,
                               .is_timed = desc->flags & TIMED_COUNTER};
-    return create_event(&wanted, device, phEvent);
+    if (!storage)
+        return sl_event_create(&wanted, device, NULL, phEvent);
+    struct sl_external_value external = {.value = storage->hostAddress, .threshold = storage->completionValue};
+    return sl_event_create(&wanted, device, &external, phEvent);
 }
 
 ze_result_t sl_zeEventDestroy(ze_event_handle_t hEvent)
 {
     struct sl_event *event = sl_event_from_handle(hEvent);
+    sl_event_counter_destroy(event->counter);
     sl_signal_release(event->signal);
     free(event);
     return ZE_RESULT_SUCCESS;
@@ -150,7 +178,7 @@ ze_result_t sl_zeEventHostSignal(ze_event_handle_t hEvent)
     if (event->counter_flags)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the host cannot signal a counter-based event");
     if (event->is_timed && !sl_signal_is_set(event->signal)) {
-        ze_kernel_timestamp_data_t *times = event->signal->times->data;
+        ze_kernel_timestamp_data_t *times = event->signal->times;
         SL_TRY(sl_backend.read_clock(event->signal->device->backend, &times->kernelStart));
         times->kernelEnd = times->kernelStart;
     }

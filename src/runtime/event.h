@@ -12,6 +12,8 @@ struct sl_event_pool {
     ze_event_pool_flags_t flags;
     ze_event_counter_based_flags_t counter_flags; /* 0 for ordinary events */
     uint32_t count;
+    struct sl_shared_pages *pages; /* if other processes may open it */
+    bool is_opened;                /* from an IPC handle */
 };
 SL_DEFINE_HANDLE(event_pool, ze_event_pool_handle_t)
 
@@ -23,8 +25,15 @@ struct sl_event {
     bool is_timed;
     struct sl_lock lock; /* over a change of `signal` */
     struct sl_signal *signal;
+    struct sl_lock counter_lock;
+    struct sl_event_counter *counter; /* or NULL */
 };
 SL_DEFINE_HANDLE(event, ze_event_handle_t)
+
+/* `external` is where its first signal lives, or NULL. */
+ze_result_t sl_event_create(const struct sl_event *wanted, struct sl_device *device,
+                            const struct sl_external_value *external, ze_event_handle_t *phEvent);
+void sl_event_counter_destroy(struct sl_event_counter *counter); /* takes NULL too */
 
 /* Both give a reference: to the signal that a wait is for, and to the one that a new command will set. */
 struct sl_signal *sl_event_current_signal(struct sl_event *event);

@@ -1,6 +1,5 @@
 /* Reading a timed event on the host. No other context takes turns with ours, so both of its clocks agree. */
 #include "runtime/event.h"
-#include "runtime/times.h"
 
 ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t hEvent, ze_kernel_timestamp_result_t *dstptr)
 {
@@ -9,7 +8,7 @@ ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t hEvent, ze_kernel_t
                                        : sl_error(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
                                                   "the event was not created with a timestamp flag");
     if (signal->times && result == ZE_RESULT_SUCCESS)
-        dstptr->global = dstptr->context = *signal->times->data;
+        dstptr->global = dstptr->context = *signal->times;
     sl_signal_release(signal);
     return result;
 }

@@ -11,6 +11,26 @@ static const struct sl_capabilities *capabilities_of(const struct sl_kernel *ker
     return kernel->module->device->capabilities;
 }
 
+static size_t size_of_block(const struct sl_kernel_info *info)
+{
+    return sl_align_up(info->argument_bytes, 16);
+}
+
+static size_t size_of_kernel(const struct sl_kernel_info *info)
+{
+    return sizeof(struct sl_kernel) + size_of_block(info) + info->argument_count * sizeof(uint32_t);
+}
+
+struct sl_kernel *sl_kernel_copy(const struct sl_kernel *kernel)
+{
+    struct sl_kernel *copy = malloc(size_of_kernel(kernel->info));
+    if (copy) {
+        memcpy(copy, kernel, size_of_kernel(kernel->info));
+        sl_module_retain(kernel->module);
+    }
+    return copy;
+}
+
 /* The module's own kernels come first in a linked program. */
 static ze_result_t find_kernel(const struct sl_module *module, const char *name, uint32_t *index)
 {
@@ -32,15 +52,13 @@ ze_result_t sl_zeKernelCreate(ze_module_handle_t hModule, const ze_kernel_desc_t
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "%s takes %u bytes of arguments, and the device at most %u",
                         info->name, info->argument_bytes, module->device->capabilities->max_argument_bytes);
 
-    size_t block_size = sl_align_up(info->argument_bytes, 16);
-    struct sl_kernel *kernel = sl_object_create(sizeof *kernel + block_size + info->argument_count * sizeof(uint32_t));
+    struct sl_kernel *kernel = sl_object_create(size_of_kernel(info));
     if (!kernel)
         return sl_out_of_memory("a kernel");
     kernel->module = sl_module_retain(module);
     kernel->executable = executable;
     kernel->index = index;
     kernel->info = info;
-    kernel->local_sizes = (uint32_t *)(kernel->arguments + block_size);
     for (int i = 0; i < 3; i++)
         kernel->group_size[i] = SL_MAX(info->required_group_size[i], 1);
     *phKernel = sl_kernel_to_handle(kernel);
@@ -65,14 +83,15 @@ static ze_result_t set_local_size(struct sl_kernel *kernel, uint32_t index, size
         return sl_error(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
                         "argument %u of %s asks for %zu bytes of local memory, and a group has %u", index, info->name,
                         size, limit);
-    kernel->local_sizes[index] = (uint32_t)size;
+    uint32_t *local_sizes = (uint32_t *)(kernel->arguments + size_of_block(info));
+    local_sizes[index] = (uint32_t)size;
     uint64_t end = 0;
     for (uint32_t i = 0; i < info->argument_count; i++) {
         if (info->arguments[i].kind != SL_ARGUMENT_LOCAL)
             continue;
         uint64_t offset = sl_align_up(end, LOCAL_ALIGNMENT);
         memcpy(kernel->arguments + info->arguments[i].offset, &offset, sizeof offset);
-        end = offset + kernel->local_sizes[i];
+        end = offset + local_sizes[i];
     }
     kernel->dynamic_local_bytes = end;
     return ZE_RESULT_SUCCESS;

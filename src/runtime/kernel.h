@@ -14,8 +14,7 @@ struct sl_kernel {
     uint32_t global_offset[3];
     ze_kernel_indirect_access_flags_t indirect_access;
     uint64_t dynamic_local_bytes;
-    uint32_t *local_sizes; /* for each argument */
-    _Alignas(16) char arguments[];
+    _Alignas(16) char arguments[]; /* the block, then for each argument a uint32_t with its local size */
 };
 SL_DEFINE_HANDLE(kernel, ze_kernel_handle_t)
 
@@ -23,3 +22,5 @@ SL_DEFINE_HANDLE(kernel, ze_kernel_handle_t)
  * `counts`, the code serves any counts. */
 ze_result_t sl_kernel_make_launch(struct sl_kernel *kernel, const ze_group_count_t *counts, bool cooperative,
                                   struct sl_command *command);
+/* With the same settings, for zeKernelDestroy; or NULL. */
+struct sl_kernel *sl_kernel_copy(const struct sl_kernel *kernel);

@@ -1,5 +1,6 @@
 #include "runtime/list.h"
 
+#include "runtime/mutable.h"
 #include "runtime/times.h"
 #include <stdlib.h>
 
@@ -21,7 +22,7 @@ static ze_result_t check_events(const struct sl_list *list, const struct sl_even
 
 static bool only_runs_commands(const struct sl_segment *segment)
 {
-    return !segment->reset && !segment->timed;
+    return !segment->reset && !segment->timed && !segment->is_mutable && !segment->batch.prepared;
 }
 
 /* Longer batches are cheaper to submit. A timed event must span its own commands alone. */
@@ -105,6 +106,7 @@ ze_result_t sl_zeCommandListCreate(ze_context_handle_t hContext, ze_device_handl
     SL_TRY(create_list(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), desc->commandQueueGroupOrdinal,
                        &list));
     list->flags = desc->flags;
+    list->is_mutable = sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC);
     *phCommandList = sl_list_to_handle(list);
     return ZE_RESULT_SUCCESS;
 }
@@ -131,8 +133,11 @@ ze_result_t sl_zeCommandListClose(ze_command_list_handle_t hCommandList)
     struct sl_list *list = sl_list_from_handle(hCommandList);
     if (list->is_immediate || list->is_closed)
         return ZE_RESULT_SUCCESS;
+    SL_TRY(sl_mutable_close(list));
     size_t first = 0;
     sl_foreach(segment, &list->segments) {
+        if (segment->is_mutable)
+            continue;
         segment->batch.commands = segment->batch.count ? &list->commands.items[first] : NULL;
         first += segment->batch.count;
     }
@@ -146,6 +151,7 @@ ze_result_t sl_zeCommandListReset(ze_command_list_handle_t hCommandList)
     sl_foreach(segment, &list->segments)
         if (segment->batch.prepared)
             sl_backend.release_batch(&segment->batch);
+    sl_mutable_reset(list);
     list->segments.count = 0;
     list->commands.count = 0;
     list->is_closed = false;
@@ -177,7 +183,9 @@ ze_result_t sl_zeCommandListCreateCloneExp(ze_command_list_handle_t hCommandList
     SL_TRY(create_list(original->context, original->device, original->ordinal, &clone));
     clone->flags = original->flags;
     sl_foreach(segment, &original->segments) {
-        ze_result_t result = sl_list_append(clone, segment);
+        struct sl_segment fixed = *segment;
+        fixed.is_mutable = false;
+        ze_result_t result = sl_list_append(clone, &fixed);
         if (result != ZE_RESULT_SUCCESS) {
             sl_zeCommandListDestroy(sl_list_to_handle(clone));
             return result;

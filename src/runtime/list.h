@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "runtime/queue.h"
 
+struct sl_kernel;
+
 struct sl_list {
     ze_handle_t base;
     struct sl_context *context;
@@ -20,11 +22,17 @@ struct sl_list {
     struct sl_arena storage, contents;
     SL_ARRAY(struct sl_command) commands;
     SL_ARRAY(struct sl_segment) segments;
+
+    bool is_mutable;
+    bool next_launch_is_mutable;
+    SL_ARRAY(struct sl_mutable_launch *) mutable_launches;
 };
 SL_DEFINE_HANDLE(list, ze_command_list_handle_t)
 
 /* Refuses an event of another driver. Takes NULL too. */
 ze_result_t sl_list_check_event(const struct sl_list *list, ze_event_handle_t event);
+/* Refuses a kernel that the list cannot launch. */
+ze_result_t sl_list_check_kernel(const struct sl_list *list, const struct sl_kernel *kernel);
 /* Copies all that the segment points to. */
 ze_result_t sl_list_append(struct sl_list *list, struct sl_segment *segment);
 

@@ -1,7 +1,9 @@
 /* Host, device and shared allocations. */
-#include "runtime/allocation.h"
+#include "runtime/sharing.h"
 
 #include <inttypes.h>
+
+enum { EXPORT_ALIGNMENT = 128 << 10 };
 
 static bool relaxes_size_limit(const void *chain)
 {
@@ -25,11 +27,7 @@ static ze_result_t check_request(const struct sl_allocation *wanted, const void 
     if (memory->alignment && (!sl_is_power_of_two(memory->alignment) || memory->alignment > SL_MAX_ALIGNMENT))
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "the alignment %" PRIu64 " is no power of two up to %d",
                         memory->alignment, SL_MAX_ALIGNMENT);
-    if (sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC) ||
-        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD) ||
-        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC))
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot import or export memory");
-    return ZE_RESULT_SUCCESS;
+    return sl_check_external_types(chain);
 }
 
 static ze_result_t allocate(ze_context_handle_t hContext, ze_device_handle_t hDevice, struct sl_memory memory,
@@ -39,7 +37,12 @@ static ze_result_t allocate(ze_context_handle_t hContext, ze_device_handle_t hDe
         .memory = memory, .context = sl_context_from_handle(hContext), .device = sl_device_from_handle(hDevice)};
     struct sl_allocation *allocation;
     SL_TRY(check_request(&wanted, chain));
-    SL_TRY(sl_allocation_create(&wanted, &allocation));
+    /* A descriptor has no room for an offset, so the memory must start with its file. */
+    if (sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC))
+        wanted.memory.alignment = SL_MAX(memory.alignment, EXPORT_ALIGNMENT);
+    const ze_external_memory_import_fd_t *import = sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+    SL_TRY(import ? sl_allocation_import(&wanted, import->fd, 0, &allocation)
+                  : sl_allocation_create(&wanted, &allocation));
     *pptr = allocation->memory.address;
     return ZE_RESULT_SUCCESS;
 }
@@ -47,6 +50,15 @@ static ze_result_t allocate(ze_context_handle_t hContext, ze_device_handle_t hDe
 ze_result_t sl_zeMemAllocHost(ze_context_handle_t hContext, const ze_host_mem_alloc_desc_t *host_desc, size_t size,
                               size_t alignment, void **pptr)
 {
+    const ze_external_memmap_sysmem_ext_desc_t *existing =
+        sl_find_in_chain(host_desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC);
+    if (existing) {
+        struct sl_allocation *allocation;
+        bool read_only = host_desc->flags & ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY;
+        SL_TRY(sl_allocation_pin(sl_context_from_handle(hContext), existing, read_only, &allocation));
+        *pptr = allocation->memory.address;
+        return ZE_RESULT_SUCCESS;
+    }
     struct sl_memory memory = {.type = ZE_MEMORY_TYPE_HOST, .size = size, .alignment = alignment};
     return allocate(hContext, NULL, memory, host_desc->pNext, pptr);
 }
@@ -78,7 +90,8 @@ static ze_result_t free_with_policy(struct sl_context *context, void *address,
     struct sl_allocation *allocation = sl_allocation_find(context, address);
     if (!allocation)
         return unknown_address(address);
-    if (allocation->origin != SL_ALLOCATION_OF_APPLICATION || allocation->memory.address != address)
+    bool is_freeable = allocation->origin != SL_ALLOCATION_OF_MODULE && allocation->origin != SL_ALLOCATION_MAPPED;
+    if (!is_freeable || allocation->memory.address != address)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from a zeMemAlloc function", address);
     sl_allocation_forget(allocation);
     if (policy)
@@ -103,12 +116,13 @@ ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t hContext, const void 
                                        ze_device_handle_t *phDevice)
 {
     struct sl_allocation allocation = sl_allocation_describe(sl_context_from_handle(hContext), ptr);
-    pMemAllocProperties->type = allocation.memory.type;
+    pMemAllocProperties->type =
+        allocation.origin == SL_ALLOCATION_PINNED ? ZE_MEMORY_TYPE_HOST_IMPORTED : allocation.memory.type;
     pMemAllocProperties->id = allocation.id;
     pMemAllocProperties->pageSize = allocation.memory.page_size;
     if (phDevice)
         *phDevice = sl_device_to_handle(allocation.device);
-    return ZE_RESULT_SUCCESS;
+    return sl_export_descriptor(sl_context_from_handle(hContext), ptr, pMemAllocProperties->pNext);
 }
 
 ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t hContext, const void *ptr, void **pBase, size_t *pSize)
@@ -142,4 +156,36 @@ ze_result_t sl_zeContextMakeMemoryResident(ze_context_handle_t hContext, ze_devi
 ze_result_t sl_zeContextEvictMemory(ze_context_handle_t hContext, ze_device_handle_t hDevice, void *ptr, size_t size)
 {
     return set_residency(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), ptr, false);
+}
+
+static ze_result_t find_shared(ze_context_handle_t hContext, const void *address, struct sl_allocation **allocation)
+{
+    *allocation = sl_allocation_find(sl_context_from_handle(hContext), address);
+    if (*allocation && (*allocation)->memory.type == ZE_MEMORY_TYPE_SHARED)
+        return ZE_RESULT_SUCCESS;
+    sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no shared allocation of this context", address);
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+/* The attribute says what the application will do. It changes nothing, since shared memory always allows all that the
+ * device can do. */
+ze_result_t sl_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze_device_handle_t hDevice,
+                                                const void *ptr, size_t size, ze_memory_atomic_attr_exp_flags_t attr)
+{
+    ze_memory_access_cap_flags_t access = sl_device_from_handle(hDevice)->capabilities->shared_access;
+    struct sl_allocation *allocation;
+    SL_TRY(find_shared(hContext, ptr, &allocation));
+    if (attr & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS && !(access & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC))
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device's atomics are not atomic with the host's");
+    allocation->atomics = attr;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze_device_handle_t hDevice,
+                                                const void *ptr, size_t size, ze_memory_atomic_attr_exp_flags_t *pAttr)
+{
+    struct sl_allocation *allocation;
+    SL_TRY(find_shared(hContext, ptr, &allocation));
+    *pAttr = allocation->atomics;
+    return ZE_RESULT_SUCCESS;
 }

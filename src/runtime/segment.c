@@ -1,7 +1,5 @@
 #include "runtime/segment.h"
 
-#include "runtime/times.h"
-
 static ze_result_t add_for_event(const struct sl_submission *to, enum sl_step_kind kind, struct sl_event *event)
 {
     struct sl_step step = {.kind = kind, .signal = sl_event_current_signal(event)};
@@ -38,7 +36,7 @@ ze_result_t sl_submit_epilogue(const struct sl_submission *to, struct sl_signal 
 static ze_result_t copy_times(const struct sl_submission *to, const struct sl_segment *segment)
 {
     struct sl_signal *signal = sl_event_current_signal(segment->timed);
-    ze_kernel_timestamp_data_t *times = signal->times->data;
+    ze_kernel_timestamp_data_t *times = signal->times;
     struct sl_copy_end from = {.address = times, .type = ZE_MEMORY_TYPE_HOST};
     struct sl_command command = sl_plain_copy(segment->times_to, from, sizeof *times);
     struct sl_step step = {.kind = SL_STEP_COMMAND, .command = &command, .signal = signal};

@@ -18,6 +18,7 @@ struct sl_segment {
     struct sl_event *reset;
     struct sl_event *timed;
     struct sl_copy_end times_to; /* receives a ze_kernel_timestamp_result_t from `timed` */
+    bool is_mutable;             /* its command is kept apart from the list's others */
 };
 
 static inline struct sl_command sl_plain_copy(struct sl_copy_end to, struct sl_copy_end from, uint64_t size)

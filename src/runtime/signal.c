@@ -1,6 +1,8 @@
 #include "runtime/signal.h"
 
+#include "runtime/shared_pages.h"
 #include "runtime/times.h"
+#include "runtime/watcher.h"
 #include <limits.h>
 #include <stdlib.h>
 
@@ -13,13 +15,21 @@ ze_result_t sl_signal_create(struct sl_device *device, bool timed, struct sl_sig
     if (!created)
         return sl_out_of_memory("an event");
     *created = (struct sl_signal){.references = 1, .device = device};
-    ze_result_t result = timed ? sl_times_acquire(device, &created->times) : ZE_RESULT_SUCCESS;
+    ze_result_t result = timed ? sl_times_acquire(device, &created->times_slot) : ZE_RESULT_SUCCESS;
     if (result != ZE_RESULT_SUCCESS) {
         free(created);
         return result;
     }
+    created->times = timed ? created->times_slot->data : NULL;
     *signal = created;
     return ZE_RESULT_SUCCESS;
+}
+
+void sl_signal_make_external(struct sl_signal *signal, const struct sl_external_value *external)
+{
+    signal->external = *external;
+    if (external->pages)
+        sl_shared_pages_retain(external->pages);
 }
 
 struct sl_signal *sl_signal_retain(struct sl_signal *signal)
@@ -34,8 +44,9 @@ void sl_signal_release(struct sl_signal *signal)
         return;
     /* The thread that set it may not have left yet. */
     sl_lock(&signal->lock);
-    if (signal->times)
-        sl_times_release(signal->times, signal->set_again_at);
+    if (signal->times_slot)
+        sl_times_release(signal->times_slot, signal->set_again_at);
+    sl_shared_pages_release_after(signal->external.pages, signal->set_again_at);
     free(signal);
 }
 
@@ -67,6 +78,8 @@ void sl_signal_set(struct sl_signal *signal, struct sl_point at, ze_result_t fai
 
 bool sl_signal_is_set(struct sl_signal *signal)
 {
+    if (signal->external.value)
+        return __atomic_load_n(signal->external.value, __ATOMIC_ACQUIRE) >= signal->external.threshold;
     sl_lock(&signal->lock);
     bool is_set = signal->is_set;
     sl_unlock(&signal->lock);
@@ -88,6 +101,10 @@ static bool is_pending(struct sl_point point)
 
 void sl_signal_clear_from_host(struct sl_signal *signal)
 {
+    if (signal->external.value) {
+        __atomic_store_n(signal->external.value, 0, __ATOMIC_RELEASE);
+        return;
+    }
     sl_lock(&signal->lock);
     signal->cleared_at = (struct sl_point){0};
     if (signal->is_set) {
@@ -119,8 +136,21 @@ static ze_result_t sleep_until_set(struct sl_signal *signal, uint32_t wakes, uin
     return in_time ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
 }
 
+static ze_result_t poll_until_set(struct sl_signal *signal, uint64_t deadline)
+{
+    struct sl_poll poll = {0};
+    while (!sl_signal_is_set(signal)) {
+        SL_TRY(sl_device_status(signal->device));
+        if (!sl_poll_pause(&poll, deadline))
+            return ZE_RESULT_NOT_READY;
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_signal_wait(struct sl_signal *signal, uint64_t deadline)
 {
+    if (signal->external.value)
+        return poll_until_set(signal, deadline);
     sl_lock(&signal->lock);
     uint32_t wakes = signal->wakes;
     while (!signal->is_set && !is_pending(signal->cleared_at) && signal->wakes == wakes) {

@@ -2,7 +2,9 @@
  *
  * A signal changes when the command that changes it is handed to a stream, not when it runs. It then names the point
  * at which the change takes effect, so a wait on a set signal is a wait for work that is already on its way. A
- * timeline that meets a clear signal parks on it. */
+ * timeline that meets a clear signal parks on it.
+ *
+ * An external signal is a value in memory instead, which others change too, and which has to be polled. */
 #pragma once
 
 #include "runtime/driver.h"
@@ -20,14 +22,23 @@ static inline ze_result_t sl_point_wait(struct sl_point point, uint64_t deadline
 /* A timeline's place among those that are parked on a signal, and then among those that it has released. */
 struct sl_waiter {
     struct sl_waiter *next;
-    struct sl_point granted; /* kept here, since the signal may be clear again before the timeline goes on */
+    struct sl_point granted;   /* kept here, since the signal may be clear again before the timeline goes on */
+    struct sl_signal *watched; /* if it is external; `granted` is then the end of the timeline's earlier work */
+};
+
+struct sl_external_value {
+    uint64_t *value;
+    uint64_t threshold;            /* from which the signal is set */
+    struct sl_shared_pages *pages; /* that hold it, or NULL */
 };
 
 struct sl_signal {
     struct sl_lock lock;
     _Atomic uint32_t references;
-    struct sl_device *device; /* a host wait ends if this one is lost */
-    struct sl_times *times;   /* NULL unless it is timed */
+    struct sl_device *device;          /* a host wait ends if this one is lost */
+    ze_kernel_timestamp_data_t *times; /* NULL unless it is timed */
+    struct sl_times *times_slot;
+    struct sl_external_value external;
 
     bool is_set;
     struct sl_point set_at;
@@ -42,12 +53,13 @@ struct sl_signal {
 
 /* Clear, with one reference. */
 ze_result_t sl_signal_create(struct sl_device *device, bool timed, struct sl_signal **signal);
+/* Retains the pages. */
+void sl_signal_make_external(struct sl_signal *signal, const struct sl_external_value *external);
 struct sl_signal *sl_signal_retain(struct sl_signal *signal);
 void sl_signal_release(struct sl_signal *signal); /* takes NULL too */
 
 /* Adds the waiters that it releases to `*released`, for sl_timelines_resume. */
 void sl_signal_set(struct sl_signal *signal, struct sl_point at, ze_result_t failure, struct sl_waiter **released);
-/* Whether a clear needs to know its point: it does not if the signal is clear already. */
 bool sl_signal_is_set(struct sl_signal *signal);
 void sl_signal_clear(struct sl_signal *signal, struct sl_point at);
 void sl_signal_clear_from_host(struct sl_signal *signal);

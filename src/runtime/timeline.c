@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "runtime/allocation.h"
-#include "runtime/times.h"
+#include "runtime/watcher.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,12 +71,23 @@ static ze_result_t follow(struct sl_timeline *timeline, struct sl_point point)
     return sl_backend.depend(timeline->stream, point.stream, point.value);
 }
 
+/* Only the point of the latest write is kept, so that the value's memory outlives it. */
+static ze_result_t store(struct sl_timeline *timeline, struct sl_signal *signal, uint64_t value)
+{
+    struct sl_point point;
+    SL_TRY(submit(timeline, &(struct sl_command){.kind = SL_COMMAND_STORE, .store = {signal->external.value, value}}));
+    SL_TRY(mark(timeline, &point));
+    sl_signal_set(signal, point, ZE_RESULT_SUCCESS, &timeline->released);
+    return ZE_RESULT_SUCCESS;
+}
+
 /* The signal is set even after an error, so that nobody waits for ever. */
 static ze_result_t set(struct sl_timeline *timeline, struct sl_signal *signal)
 {
     struct sl_point point = {0};
-    ze_result_t result =
-        signal->times ? submit_timestamp(timeline, &signal->times->data->kernelEnd) : ZE_RESULT_SUCCESS;
+    ze_result_t result = signal->times ? submit_timestamp(timeline, &signal->times->kernelEnd) : ZE_RESULT_SUCCESS;
+    if (result == ZE_RESULT_SUCCESS && signal->external.value)
+        return store(timeline, signal, signal->external.threshold);
     if (result == ZE_RESULT_SUCCESS)
         result = mark(timeline, &point);
     sl_signal_set(signal, point, result != ZE_RESULT_SUCCESS ? result : timeline->failure, &timeline->released);
@@ -85,6 +96,8 @@ static ze_result_t set(struct sl_timeline *timeline, struct sl_signal *signal)
 
 static ze_result_t clear(struct sl_timeline *timeline, struct sl_signal *signal)
 {
+    if (signal->external.value)
+        return store(timeline, signal, 0);
     if (sl_signal_is_set(signal)) {
         struct sl_point point;
         SL_TRY(mark(timeline, &point));
@@ -102,7 +115,7 @@ static ze_result_t issue(struct sl_timeline *timeline, const struct sl_step *ste
         timeline->has_unmarked_work = true;
         return sl_backend.submit_batch(timeline->stream, step->batch);
     case SL_STEP_WAIT: return follow(timeline, timeline->waiter.granted);
-    case SL_STEP_START_TIMER: return submit_timestamp(timeline, &step->signal->times->data->kernelStart);
+    case SL_STEP_START_TIMER: return submit_timestamp(timeline, &step->signal->times->kernelStart);
     case SL_STEP_SET: return set(timeline, step->signal);
     case SL_STEP_CLEAR: return clear(timeline, step->signal);
     }
@@ -141,7 +154,16 @@ static void drop_first_held(struct sl_timeline *timeline)
 
 static bool may_go_on(struct sl_timeline *timeline, const struct sl_step *step)
 {
-    return step->kind != SL_STEP_WAIT || sl_signal_pass(step->signal, &timeline->waiter);
+    struct sl_waiter *waiter = &timeline->waiter;
+    if (step->kind != SL_STEP_WAIT)
+        return true;
+    if (!step->signal->external.value)
+        return sl_signal_pass(step->signal, waiter);
+    *waiter = (struct sl_waiter){.watched = step->signal};
+    if (mark(timeline, &waiter->granted) != ZE_RESULT_SUCCESS || sl_watched_wait_is_over(waiter))
+        return true;
+    sl_watcher_add(waiter);
+    return false;
 }
 
 /* Issues the first held step, and all up to the next that has to wait. */
@@ -158,7 +180,7 @@ static void issue_held(struct sl_timeline *timeline)
 }
 
 /* One timeline is locked at a time, and a long chain of them takes no stack. */
-static void resume(struct sl_waiter *released)
+void sl_timelines_resume(struct sl_waiter *released)
 {
     while (released) {
         struct sl_timeline *timeline = SL_CONTAINER_OF(released, struct sl_timeline, waiter);
@@ -196,14 +218,16 @@ void sl_timeline_end(struct sl_timeline *timeline)
     struct sl_waiter *released = timeline->released;
     timeline->released = NULL;
     sl_unlock(&timeline->lock);
-    resume(released);
+    sl_timelines_resume(released);
 }
 
 void sl_timelines_signal(struct sl_signal *signal)
 {
     struct sl_waiter *released = NULL;
+    if (signal->external.value)
+        __atomic_store_n(signal->external.value, signal->external.threshold, __ATOMIC_RELEASE);
     sl_signal_set(signal, (struct sl_point){0}, ZE_RESULT_SUCCESS, &released);
-    resume(released);
+    sl_timelines_resume(released);
 }
 
 /* ---- Waiting on the host */
@@ -212,7 +236,8 @@ static ze_result_t find_held_end(struct sl_timeline *timeline, struct sl_milesto
 {
     /* A caller that polls finds the signal of its last call, which only the held step refers to. */
     const struct sl_step *last = &timeline->last_held->step;
-    if (last->kind == SL_STEP_SET && last->signal->references == 1 && !sl_signal_is_set(last->signal)) {
+    if (last->kind == SL_STEP_SET && last->signal->references == 1 && !last->signal->external.value &&
+        !sl_signal_is_set(last->signal)) {
         end->signal = sl_signal_retain(last->signal);
         return ZE_RESULT_SUCCESS;
     }
@@ -246,28 +271,36 @@ static bool step_may_use(const struct sl_step *step, const struct sl_allocation 
     return step->command && sl_command_may_use(step->command, allocation);
 }
 
-/* Held work may wait for the very thread that asks, so it counts only where it must. */
-static bool held_work_counts(const struct sl_timeline *timeline, const struct sl_allocation *allocation)
+static bool held_work_may_use(const struct sl_timeline *timeline, const struct sl_allocation *allocation)
 {
-    if (!timeline->owner || !timeline->first_held)
-        return false;
     for (const struct held_step *held = timeline->first_held; held; held = held->next)
-        if (!allocation || step_may_use(&held->step, allocation))
+        if (step_may_use(&held->step, allocation))
             return true;
     return false;
 }
 
-ze_result_t sl_progress_capture(struct sl_progress *progress, struct sl_device *device,
-                                const struct sl_allocation *allocation)
+/* With an owner, held work counts only where it must, since it may wait for the very thread that asks. Nobody can wait
+ * for the held work of a queue that was destroyed. */
+static ze_result_t find_end(struct sl_timeline *timeline, const void *owner, const struct sl_allocation *allocation,
+                            struct sl_milestone *end)
+{
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    sl_lock(&timeline->lock);
+    if (!owner || !timeline->owner || timeline->owner == owner) {
+        bool held_counts = timeline->owner && timeline->first_held &&
+                           (!owner || (allocation && held_work_may_use(timeline, allocation)));
+        result = held_counts ? find_held_end(timeline, end) : mark(timeline, &end->point);
+    }
+    sl_unlock(&timeline->lock);
+    return result;
+}
+
+static ze_result_t capture(struct sl_progress *progress, struct sl_device *device, const void *owner,
+                           const struct sl_allocation *allocation)
 {
     for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
         struct sl_milestone end = {0};
-        sl_lock(&timeline->lock);
-        ze_result_t result = ZE_RESULT_SUCCESS;
-        if (!allocation || !timeline->owner || timeline->owner == allocation->context)
-            result =
-                held_work_counts(timeline, allocation) ? find_held_end(timeline, &end) : mark(timeline, &end.point);
-        sl_unlock(&timeline->lock);
+        ze_result_t result = find_end(timeline, owner, allocation, &end);
         if (result == ZE_RESULT_SUCCESS)
             result = wait_for_milestone(&end, 0);
         if (result == ZE_RESULT_NOT_READY) {
@@ -282,6 +315,19 @@ ze_result_t sl_progress_capture(struct sl_progress *progress, struct sl_device *
         sl_signal_release(end.signal);
         SL_TRY(result);
     }
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_progress_capture_device(struct sl_progress *progress, struct sl_device *device)
+{
+    return capture(progress, device, NULL, NULL);
+}
+
+ze_result_t sl_progress_capture_context(struct sl_progress *progress, struct sl_context *context,
+                                        const struct sl_allocation *allocation)
+{
+    for (uint32_t i = 0; i < context->device_count; i++)
+        SL_TRY(capture(progress, context->devices[i], context, allocation));
     return ZE_RESULT_SUCCESS;
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/signal.h"
 
 struct sl_allocation;
+struct sl_context;
 struct sl_timeline;
 
 enum sl_step_kind {
@@ -39,6 +40,7 @@ ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline);
 
 /* Sets a signal from the host, and hands on the work that waited for it. */
 void sl_timelines_signal(struct sl_signal *signal);
+void sl_timelines_resume(struct sl_waiter *released);
 void sl_timelines_resume_after_fork(struct sl_device *device);
 
 /* Where several timelines stood at one time. A zeroed one is empty. */
@@ -47,8 +49,10 @@ struct sl_progress {
     size_t count;
 };
 
-/* Adds the work of a device's timelines: all of it, or as much as may use an allocation. */
-ze_result_t sl_progress_capture(struct sl_progress *progress, struct sl_device *device,
-                                const struct sl_allocation *allocation);
+/* Adds all the work of a device. */
+ze_result_t sl_progress_capture_device(struct sl_progress *progress, struct sl_device *device);
+/* Adds the work of a context that is on its way, and of the held work what may use `allocation`, if there is one. */
+ze_result_t sl_progress_capture_context(struct sl_progress *progress, struct sl_context *context,
+                                        const struct sl_allocation *allocation);
 ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadline);
 void sl_progress_finish(struct sl_progress *progress);

@@ -97,12 +97,16 @@ queue_t new_queue(ze_command_queue_mode_t mode)
     return keep(QUEUE, queue);
 }
 
-list_t new_list(void)
+list_t list_from(const ze_command_list_desc_t *desc)
 {
     list_t list;
-    ze_command_list_desc_t desc = {STYPE(COMMAND_LIST_DESC), .flags = ZE_COMMAND_LIST_FLAG_IN_ORDER};
-    assert_ok(zeCommandListCreate(fixture.context, fixture.device, &desc, &list));
+    assert_ok(zeCommandListCreate(fixture.context, fixture.device, desc, &list));
     return keep(LIST, list);
+}
+
+list_t new_list(void)
+{
+    return list_from(&(ze_command_list_desc_t){STYPE(COMMAND_LIST_DESC), .flags = ZE_COMMAND_LIST_FLAG_IN_ORDER});
 }
 
 static list_t new_list_with_mode(ze_command_queue_mode_t mode)
@@ -287,4 +291,17 @@ void run_in_child(int (*function)(void *argument), void *argument)
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+}
+
+static int become_peer(void *arguments)
+{
+    return execv("/proc/self/exe", arguments);
+}
+
+void run_peer(const char *name, const void *message, size_t size)
+{
+    char *digits = allocate(ZE_MEMORY_TYPE_UNKNOWN, 2 * size + 1);
+    for (size_t i = 0; i < size; i++)
+        snprintf(digits + 2 * i, 3, "%02x", ((const uint8_t *)message)[i]);
+    run_in_child(become_peer, (const char *[]){"test_device", fixture.is_cpu ? "cpu" : "cuda", name, digits, NULL});
 }

@@ -38,6 +38,19 @@
     }                                                              \
     static void name(void)
 
+/* What a second process does with a `message`: see run_peer. */
+#define PEER(name, message_type)                                   \
+    static void name(const message_type *message);                 \
+    static void run_##name(const void *message)                    \
+    {                                                              \
+        name(message);                                             \
+    }                                                              \
+    __attribute__((constructor)) static void register_##name(void) \
+    {                                                              \
+        register_peer(#name, run_##name);                          \
+    }                                                              \
+    static void name(const message_type *message)
+
 typedef ze_command_list_handle_t list_t;
 typedef ze_command_queue_handle_t queue_t;
 typedef ze_event_handle_t event_t;
@@ -54,6 +67,7 @@ extern struct fixture {
 } fixture;
 
 void register_test(const char *name, void (*test)(void));
+void register_peer(const char *name, void (*peer)(const void *message));
 void open_context(void);
 void close_context(void);
 bool has_extension(const char *name);
@@ -63,6 +77,7 @@ void *allocate(ze_memory_type_t type, size_t size);
 void *zeroed(size_t size);
 
 queue_t new_queue(ze_command_queue_mode_t mode);
+list_t list_from(const ze_command_list_desc_t *desc);
 list_t new_list(void);
 list_t new_immediate_list(void); /* asynchronous */
 list_t new_synchronous_list(void);
@@ -101,3 +116,6 @@ void fill_randomly(void *bytes, size_t size);
 uint64_t nanoseconds(void); /* on CLOCK_MONOTONIC_RAW */
 /* Runs the function in a forked child, and asserts that the child returns 0 from it and then exits. */
 void run_in_child(int (*function)(void *argument), void *argument);
+/* Runs a PEER on the same device in a new process, which inherits nothing but the message, and asserts that it passes.
+ */
+void run_peer(const char *name, const void *message, size_t size);

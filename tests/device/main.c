@@ -1,4 +1,5 @@
-/* usage: test_device [cpu|cuda [PATTERN]] */
+/* usage: test_device [cpu|cuda [PATTERN]]
+ * The suite starts itself again as `test_device DEVICE PEER MESSAGE` where it needs a second process. */
 #include "fixture.h"
 
 #include <level_zero/loader/sealevel_loader.h>
@@ -9,14 +10,20 @@ enum { MAX_TESTS = 256, SECONDS_PER_TEST = 120, NVIDIA = 0x10de };
 static struct test {
     const char *name;
     void (*run)(void);
-} tests[MAX_TESTS];
-static size_t test_count;
+    void (*run_as_peer)(const void *message);
+} tests[MAX_TESTS], peers[MAX_TESTS];
+static size_t test_count, peer_count;
 
 void register_test(const char *name, void (*test)(void))
 {
     if (test_count == MAX_TESTS)
         abort();
-    tests[test_count++] = (struct test){name, test};
+    tests[test_count++] = (struct test){name, .run = test};
+}
+
+void register_peer(const char *name, void (*peer)(const void *message))
+{
+    peers[peer_count++] = (struct test){name, .run_as_peer = peer};
 }
 
 static bool is_wanted(ze_device_handle_t device)
@@ -86,8 +93,28 @@ static int run_on(const char *driver)
     return _cmocka_run_group_tests(driver, group, test_count, NULL, NULL);
 }
 
+static int act_as_peer(const char *driver, const char *name, const char *digits)
+{
+    _Alignas(16) uint8_t message[512] = {0};
+    for (size_t i = 0; i < sizeof message && i < strlen(digits) / 2; i++)
+        message[i] = (uint8_t)strtoul((char[]){digits[2 * i], digits[2 * i + 1], '\0'}, NULL, 16);
+    fixture.is_cpu = strcmp(driver, "cpu") == 0;
+    fixture.device = find_device();
+    for (size_t i = 0; fixture.device && i < peer_count; i++) {
+        if (strcmp(peers[i].name, name) == 0) {
+            open_context();
+            peers[i].run_as_peer(message);
+            close_context();
+            return EXIT_SUCCESS;
+        }
+    }
+    return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 3)
+        return act_as_peer(argv[1], argv[2], argv[3]);
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
     return (argc > 1 ? run_on(argv[1]) : run_on("cpu") + run_on("cuda")) != 0;

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/code.h"
 #include "backends/cpu/launch.h"
+#include "backends/cpu/memory.h"
 #include "backends/cpu/pool.h"
 
 struct sl_cpu sl_cpu;
@@ -55,4 +56,7 @@ const struct sl_backend sl_backend = {
     .depend = sl_stream_depend,
     .wait = sl_pool_wait,
     .telemetry = &sl_cpu_telemetry,
+    .virtual_memory = &sl_cpu_virtual_memory,
+    .sharing = &sl_cpu_sharing,
+    .pinning = &sl_cpu_pinning,
 };

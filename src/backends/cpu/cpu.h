@@ -17,7 +17,3 @@ extern struct sl_cpu sl_cpu;
 extern const struct sl_telemetry sl_cpu_telemetry;
 
 void sl_cpu_describe(struct sl_cpu *cpu);
-
-ze_result_t sl_cpu_allocate(struct sl_memory *memory);
-void sl_cpu_free(const struct sl_memory *memory);
-void sl_cpu_memory_resume_after_fork(void);

@@ -1,10 +1,11 @@
 /* Every allocation has pages of its own, whatever its type. Freed blocks are kept by size, within a budget, so that a
  * program that allocates in a loop makes no system call and takes no page fault. */
-#include "backends/cpu/cpu.h"
+#include "backends/cpu/memory.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     HUGE_PAGE = 2 << 20,
@@ -21,8 +22,6 @@ enum {
     CACHE_BUDGET = 128 << 20,
     LARGEST_CACHED_BLOCK = CACHE_BUDGET * 3 / 4,
 };
-
-enum { ORIGIN_START, ORIGIN_LENGTH };
 
 static struct {
     struct sl_lock lock;
@@ -101,6 +100,24 @@ static ze_result_t out_of_memory(const struct sl_memory *memory)
                     "no memory for an allocation of %" PRIu64 " bytes", memory->size);
 }
 
+/* The system promises more than it has, and would end the process when the pages are touched. */
+static bool charge_locked(struct sl_memory *memory)
+{
+    if (memory->size > sl_cpu.device.capabilities.memory_bytes - heap.allocated_bytes)
+        return false;
+    heap.allocated_bytes += memory->size;
+    memory->origin[SL_ORIGIN_CHARGE] = memory->size;
+    return true;
+}
+
+ze_result_t sl_cpu_charge(struct sl_memory *memory)
+{
+    sl_lock(&heap.lock);
+    bool fits = charge_locked(memory);
+    sl_unlock(&heap.lock);
+    return fits ? ZE_RESULT_SUCCESS : out_of_memory(memory);
+}
+
 ze_result_t sl_cpu_allocate(struct sl_memory *memory)
 {
     size_t step = colour_step(memory);
@@ -109,12 +126,10 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
     size_t alignment = SL_MAX(memory->alignment, natural_alignment(length));
 
     sl_lock(&heap.lock);
-    /* The system promises more than it has, and would end the process when the pages are touched. */
-    if (memory->size > sl_cpu.device.capabilities.memory_bytes - heap.allocated_bytes) {
+    if (!charge_locked(memory)) {
         sl_unlock(&heap.lock);
         return out_of_memory(memory);
     }
-    heap.allocated_bytes += memory->size;
     size_t offset = step ? heap.next_colour++ % COLOURS * step : 0;
     char *block = NULL;
     if (class && class->count && !((uintptr_t)class->blocks[class->count - 1] & (alignment - 1))) {
@@ -125,8 +140,8 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
 
     if (!block)
         block = map_block_or_make_room(length, alignment);
-    memory->origin[ORIGIN_START] = (uintptr_t)block;
-    memory->origin[ORIGIN_LENGTH] = length;
+    memory->origin[SL_ORIGIN_START] = (uintptr_t)block;
+    memory->origin[SL_ORIGIN_LENGTH] = length;
     if (!block) {
         sl_cpu_free(memory);
         return out_of_memory(memory);
@@ -138,13 +153,13 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
 
 void sl_cpu_free(const struct sl_memory *memory)
 {
-    char *block;
-    memcpy(&block, &memory->origin[ORIGIN_START], sizeof block);
-    size_t length = memory->origin[ORIGIN_LENGTH];
-    struct size_class *class = block && length <= LARGEST_CACHED_BLOCK ? class_of(&length) : NULL;
+    char *block = (char *)memory->origin[SL_ORIGIN_START];
+    int file = (int)memory->origin[SL_ORIGIN_FILE] - 1;
+    size_t length = memory->origin[SL_ORIGIN_LENGTH];
+    struct size_class *class = block && file < 0 && length <= LARGEST_CACHED_BLOCK ? class_of(&length) : NULL;
 
     sl_lock(&heap.lock);
-    heap.allocated_bytes -= memory->size;
+    heap.allocated_bytes -= memory->origin[SL_ORIGIN_CHARGE];
     if (class && class->count < BLOCKS_PER_CLASS) {
         if (heap.cached_bytes + length > CACHE_BUDGET)
             empty_cache();
@@ -156,6 +171,8 @@ void sl_cpu_free(const struct sl_memory *memory)
     sl_unlock(&heap.lock);
     if (block)
         munmap(block, length);
+    if (file >= 0)
+        close(file);
 }
 
 /* If another thread was changing the cache, its blocks are given up. */

@@ -1,17 +1,15 @@
 #include "backends/cpu/pool.h"
 
 #include "backends/cpu/machine.h"
+#include "device/thread.h"
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
-#include <string.h>
 
 enum {
     MAX_STREAMS = 1 << 18,
     /* A ready stream gets a thread even if all cores are busy, so that no kernel holds up another queue. */
     EXTRA_WORKERS = 64,
     MAX_WORKERS = SL_CPU_MAX_THREADS + EXTRA_WORKERS,
-    STACK_BYTES = 8 << 20,
     WAKES_PER_THREAD = 2, /* each that comes wakes more, so many threads wake in few rounds */
 
     /* Nanoseconds. */
@@ -43,28 +41,13 @@ static void *work(void *argument);
 
 /* ---- Starting and waking workers */
 
-/* The application's signals are for its own threads, but a fault belongs to the thread that causes it. */
 static bool start_worker(void)
 {
-    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, SIGPROF};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < SL_COUNT(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setsigmask_np(&attributes, &blocked);
-
     struct worker *worker = &pool.workers[pool.worker_count];
-    pthread_t thread;
     worker->is_awake = true;
     pool.lookouts++;
     pool.awake_count++;
-    bool has_started = pthread_create(&thread, &attributes, work, worker) == 0;
-    pthread_attr_destroy(&attributes);
+    bool has_started = sl_start_thread(work, worker);
     if (has_started) {
         pool.worker_count++;
     } else {

@@ -1,0 +1,28 @@
+/* Event values in pages that other processes map too, and that devices write. */
+#pragma once
+
+#include "device/shared_file.h"
+#include "runtime/signal.h"
+
+/* Its layout is shared with other processes, whose handle says which format it has. */
+struct sl_shared_slot {
+    uint64_t value;
+    uint64_t reserved;
+    ze_kernel_timestamp_data_t times;
+};
+
+struct sl_shared_pages {
+    _Atomic uint32_t references;
+    int file;
+    uint64_t size;
+    struct sl_shared_slot *slots;
+};
+
+/* Both give one reference. */
+ze_result_t sl_shared_pages_create(uint32_t slot_count, struct sl_shared_pages **pages);
+ze_result_t sl_shared_pages_open(const struct sl_file_reference *reference, uint32_t slot_count,
+                                 struct sl_shared_pages **pages);
+struct sl_shared_pages *sl_shared_pages_retain(struct sl_shared_pages *pages);
+void sl_shared_pages_release(struct sl_shared_pages *pages); /* takes NULL too */
+/* Likewise, for a holder whose last write to them is done at `written_at`. It does not wait for that. */
+void sl_shared_pages_release_after(struct sl_shared_pages *pages, struct sl_point written_at);

@@ -1,0 +1,242 @@
+#include "runtime/sharing.h"
+
+#include "device/shared_file.h"
+#include "runtime/timeline.h"
+#include "runtime/virtual_memory.h"
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The contents of a ze_ipc_mem_handle_t. */
+struct memory_handle {
+    struct sl_file_reference reference;
+    uint64_t offset;
+    uint64_t size;
+    uint64_t inner_offset; /* of the pointer that was exported, from the start of its allocation */
+    uint32_t type;
+    uint32_t driver; /* each driver reads its own files only */
+};
+_Static_assert(sizeof(struct memory_handle) <= ZE_MAX_IPC_HANDLE_SIZE, "the handle has room");
+
+static uint32_t driver_tag(void)
+{
+    uint32_t tag[SL_UUID_SIZE / sizeof(uint32_t)];
+    sl_derive_uuid((uint8_t *)tag, "memory", sl_backend.name);
+    return tag[0];
+}
+
+static ze_result_t check_support(void)
+{
+    return sl_backend.sharing ? ZE_RESULT_SUCCESS
+                              : sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot share memory");
+}
+
+/* ---- Exporting */
+
+static ze_result_t wait_for_running_work(const struct sl_allocation *allocation)
+{
+    struct sl_progress progress = {0};
+    ze_result_t result = sl_progress_capture_context(&progress, allocation->context, NULL);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_progress_wait(&progress, SL_FOREVER);
+    sl_progress_finish(&progress);
+    return result;
+}
+
+static ze_result_t share_allocation(struct sl_context *context, const void *pointer, int *file, uint64_t *offset,
+                                    struct sl_memory *covered)
+{
+    struct sl_allocation *allocation = sl_allocation_find(context, pointer);
+    if (!allocation || allocation->origin == SL_ALLOCATION_PINNED)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no memory that this context has allocated",
+                        pointer);
+    if (!allocation->is_shared)
+        SL_TRY(wait_for_running_work(allocation));
+    sl_lock(&context->virtual_lock);
+    ze_result_t result = sl_backend.sharing->share(&allocation->memory, file, offset);
+    allocation->is_shared = result == ZE_RESULT_SUCCESS;
+    *covered = allocation->memory;
+    sl_unlock(&context->virtual_lock);
+    return result;
+}
+
+static ze_result_t make_handle(struct sl_context *context, const void *pointer, struct memory_handle *handle)
+{
+    struct sl_memory covered = {0};
+    int file;
+    SL_TRY(check_support());
+    *handle = (struct memory_handle){.driver = driver_tag()};
+    SL_TRY(sl_virtual_memory_share(context, pointer, &file, &handle->offset, &covered));
+    if (file < 0)
+        SL_TRY(share_allocation(context, pointer, &file, &handle->offset, &covered));
+    handle->size = covered.size;
+    handle->type = covered.type;
+    handle->inner_offset = covered.address ? (uintptr_t)pointer - (uintptr_t)covered.address : 0;
+    return sl_shared_file_refer(file, &handle->reference);
+}
+
+static void write_handle(const struct memory_handle *handle, ze_ipc_mem_handle_t *out)
+{
+    *out = (ze_ipc_mem_handle_t){0};
+    memcpy(out->data, handle, sizeof *handle);
+}
+
+ze_result_t sl_zeMemGetIpcHandle(ze_context_handle_t hContext, const void *ptr, ze_ipc_mem_handle_t *pIpcHandle)
+{
+    struct memory_handle handle;
+    SL_TRY(make_handle(sl_context_from_handle(hContext), ptr, &handle));
+    write_handle(&handle, pIpcHandle);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemGetIpcHandleWithProperties(ze_context_handle_t hContext, const void *ptr, void *pNext,
+                                               ze_ipc_mem_handle_t *pIpcHandle)
+{
+    const ze_ipc_mem_handle_type_ext_desc_t *type =
+        sl_find_in_chain(pNext, ZE_STRUCTURE_TYPE_IPC_MEM_HANDLE_TYPE_EXT_DESC);
+    if (type && type->typeFlags & ZE_IPC_MEM_HANDLE_TYPE_FLAG_FABRIC_ACCESSIBLE)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "an IPC handle serves one machine only");
+    return sl_zeMemGetIpcHandle(hContext, ptr, pIpcHandle);
+}
+
+/* ---- Importing */
+
+ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, uint64_t offset,
+                                 struct sl_allocation **allocation)
+{
+    struct sl_allocation opened = *wanted;
+    uint64_t key;
+    uint64_t size;
+    SL_TRY(sl_shared_file_inspect(file, &key, &size));
+    opened.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
+    opened.is_shared = true;
+    SL_TRY(sl_backend.sharing->open(file, offset, &opened.memory));
+    return sl_allocation_adopt(&opened, allocation);
+}
+
+static ze_result_t read_handle(const ze_ipc_mem_handle_t *given, struct memory_handle *handle)
+{
+    memcpy(handle, given->data, sizeof *handle);
+    SL_TRY(check_support());
+    if (!sl_file_reference_is_ours(&handle->reference) || handle->driver != driver_tag() ||
+        handle->inner_offset >= handle->size || handle->type < ZE_MEMORY_TYPE_HOST ||
+        handle->type > ZE_MEMORY_TYPE_SHARED)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle names no memory of this driver's");
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemOpenIpcHandle(ze_context_handle_t hContext, ze_device_handle_t hDevice, ze_ipc_mem_handle_t handle,
+                                  ze_ipc_memory_flags_t flags, void **pptr)
+{
+    struct sl_allocation wanted = {.origin = SL_ALLOCATION_OF_OTHER_PROCESS,
+                                   .context = sl_context_from_handle(hContext),
+                                   .device = sl_device_from_handle(hDevice)};
+    struct memory_handle contents;
+    struct sl_allocation *allocation;
+    int file;
+    SL_TRY(sl_context_check_device(wanted.context, wanted.device));
+    SL_TRY(read_handle(&handle, &contents));
+    SL_TRY(sl_shared_file_open(&contents.reference, &file));
+    wanted.memory = (struct sl_memory){.type = contents.type, .size = contents.size, .alignment = SL_MIN_ALIGNMENT};
+    ze_result_t result = sl_allocation_import(&wanted, file, contents.offset, &allocation);
+    close(file);
+    SL_TRY(result);
+    *pptr = (char *)allocation->memory.address + contents.inner_offset;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemCloseIpcHandle(ze_context_handle_t hContext, const void *ptr)
+{
+    struct sl_allocation *allocation = sl_allocation_find(sl_context_from_handle(hContext), ptr);
+    if (!allocation || allocation->origin != SL_ALLOCATION_OF_OTHER_PROCESS)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from zeMemOpenIpcHandle", ptr);
+    sl_allocation_forget(allocation);
+    sl_allocation_destroy(allocation);
+    return ZE_RESULT_SUCCESS;
+}
+
+/* A handle holds nothing of its own: its file belongs to the memory. */
+ze_result_t sl_zeMemPutIpcHandle(ze_context_handle_t hContext, ze_ipc_mem_handle_t handle)
+{
+    return read_handle(&handle, &(struct memory_handle){0});
+}
+
+/* ---- File descriptors */
+
+ze_external_memory_type_flags_t sl_external_memory_types(void)
+{
+    return sl_backend.sharing && sl_backend.sharing->file_is_memory ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD : 0;
+}
+
+static ze_result_t check_type(ze_external_memory_type_flags_t type)
+{
+    if (!sl_external_memory_types() || type & ~sl_external_memory_types())
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "the device has no external memory of type %#x", type);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_check_external_types(const void *chain)
+{
+    const ze_external_memory_export_desc_t *out =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+    const ze_external_memory_import_fd_t *in = sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+    if (out && out->flags)
+        SL_TRY(check_type(out->flags));
+    return in ? check_type(in->flags) : ZE_RESULT_SUCCESS;
+}
+
+/* The descriptor is the application's to close. */
+ze_result_t sl_export_descriptor(struct sl_context *context, const void *pointer, void *chain)
+{
+    ze_external_memory_export_fd_t *request = sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD);
+    struct memory_handle handle;
+    if (!request)
+        return ZE_RESULT_SUCCESS;
+    SL_TRY(check_type(request->flags));
+    SL_TRY(make_handle(context, pointer, &handle));
+    if (handle.offset)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory at %p was not allocated for export", pointer);
+    request->fd = fcntl(handle.reference.file, F_DUPFD_CLOEXEC, 0);
+    return request->fd >= 0 ? ZE_RESULT_SUCCESS : sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no descriptor: %m");
+}
+
+ze_result_t sl_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t hContext, uint64_t handle,
+                                                      ze_ipc_mem_handle_t *pIpcHandle)
+{
+    struct memory_handle contents = {.type = ZE_MEMORY_TYPE_DEVICE, .driver = driver_tag()};
+    int file = handle <= INT32_MAX ? (int)handle : -1;
+    SL_TRY(check_type(ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD));
+    SL_TRY(sl_shared_file_inspect(file, &contents.reference.key, &contents.size));
+    SL_TRY(sl_shared_file_refer(file, &contents.reference));
+    write_handle(&contents, pIpcHandle);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeMemGetFileDescriptorFromIpcHandleExp(ze_context_handle_t hContext, ze_ipc_mem_handle_t ipcHandle,
+                                                      uint64_t *pHandle)
+{
+    struct memory_handle contents;
+    SL_TRY(read_handle(&ipcHandle, &contents));
+    *pHandle = (uint64_t)contents.reference.file;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- The application's own pages */
+
+ze_result_t sl_allocation_pin(struct sl_context *context, const ze_external_memmap_sysmem_ext_desc_t *desc,
+                              bool read_only, struct sl_allocation **allocation)
+{
+    uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    if (!sl_backend.pinning)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot map system memory");
+    if (!desc->pSystemMemory || !desc->size || (uintptr_t)desc->pSystemMemory % page_size || desc->size % page_size)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "system memory is mapped in whole pages");
+    SL_TRY(sl_backend.pinning->pin(desc->pSystemMemory, desc->size, read_only));
+    struct sl_allocation pinned = {.memory = {.type = ZE_MEMORY_TYPE_HOST,
+                                              .size = desc->size,
+                                              .address = desc->pSystemMemory,
+                                              .page_size = page_size},
+                                   .origin = SL_ALLOCATION_PINNED,
+                                   .context = context};
+    return sl_allocation_adopt(&pinned, allocation);
+}

@@ -1,0 +1,377 @@
+#include "runtime/virtual_memory.h"
+
+#include "runtime/sharing.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct sl_physical {
+    ze_handle_t base;
+    struct sl_physical *next;
+    uint32_t references; /* from the application and from mappings */
+    struct sl_device *device;
+    struct sl_memory pages;
+    uint64_t id;
+};
+SL_DEFINE_HANDLE(physical, ze_physical_mem_handle_t)
+
+struct mapping {
+    struct sl_allocation allocation;
+    struct mapping *next;
+    struct sl_physical *physical;
+    uint64_t offset;
+    uint8_t access[]; /* for each page */
+};
+
+struct sl_reservation {
+    struct sl_reservation *next;
+    char *start;
+    uint64_t size;
+    struct mapping *mappings; /* by rising address */
+};
+
+/* A checked range. It holds the context's lock from open_range to close_range. */
+struct range {
+    struct sl_context *context;
+    char *start, *end;
+    struct sl_reservation *reservation;
+    struct mapping **link; /* to the first mapping that ends after `start` */
+};
+
+static char *start_of(const struct mapping *mapping)
+{
+    return mapping->allocation.memory.address;
+}
+
+static char *end_of(const struct mapping *mapping)
+{
+    return start_of(mapping) + mapping->allocation.memory.size;
+}
+
+static uint64_t page_size(void)
+{
+    return sl_backend.virtual_memory->page_size();
+}
+
+static ze_result_t check_pages(uint64_t start, uint64_t size, ze_result_t if_ragged)
+{
+    if (!sl_backend.virtual_memory)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device has no virtual memory");
+    if (size == 0)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the size is zero");
+    if (start % page_size() || size % page_size())
+        return sl_error(start % page_size() ? ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT : if_ragged,
+                        "%#" PRIx64 " and %#" PRIx64 " are not both multiples of the page size", start, size);
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t open_range(ze_context_handle_t hContext, const void *address, uint64_t size, struct range *range)
+{
+    SL_TRY(check_pages((uintptr_t)address, size, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
+    struct sl_context *context = sl_context_from_handle(hContext);
+    sl_lock(&context->virtual_lock);
+    for (struct sl_reservation *reservation = context->reservations; reservation; reservation = reservation->next) {
+        uint64_t offset = (uintptr_t)address - (uintptr_t)reservation->start;
+        if (offset >= reservation->size || size > reservation->size - offset)
+            continue;
+        char *start = reservation->start + offset;
+        *range = (struct range){context, start, start + size, reservation, &reservation->mappings};
+        while (*range->link && end_of(*range->link) <= start)
+            range->link = &(*range->link)->next;
+        return ZE_RESULT_SUCCESS;
+    }
+    sl_unlock(&context->virtual_lock);
+    sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the range at %p is not within one reservation", address);
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+static ze_result_t close_range(const struct range *range, ze_result_t outcome)
+{
+    sl_unlock(&range->context->virtual_lock);
+    return outcome;
+}
+
+/* ---- Physical memory */
+
+static void release_physical(struct sl_physical *physical)
+{
+    if (--physical->references)
+        return;
+    sl_backend.virtual_memory->destroy_pages(&physical->pages);
+    free(physical);
+}
+
+static struct sl_physical **find_physical(struct sl_context *context, const void *handle)
+{
+    struct sl_physical **link = &context->physicals;
+    while (*link && (const void *)*link != handle)
+        link = &(*link)->next;
+    return link;
+}
+
+ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handle_t hDevice,
+                                   ze_physical_mem_desc_t *desc, ze_physical_mem_handle_t *phPhysicalMemory)
+{
+    static _Atomic uint64_t last_id;
+    struct sl_context *context = sl_context_from_handle(hContext);
+    struct sl_device *device = hDevice ? sl_device_from_handle(hDevice) : context->devices[0];
+    bool on_host = desc->flags & ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST;
+    SL_TRY(sl_context_check_device(context, device));
+    SL_TRY(check_pages(0, desc->size, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT));
+    SL_TRY(sl_check_external_types(desc->pNext));
+    if (sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a descriptor is imported as an allocation only");
+
+    struct sl_physical *physical = sl_object_create(sizeof *physical);
+    if (!physical)
+        return sl_out_of_memory("physical memory");
+    physical->references = 1;
+    physical->device = device;
+    physical->id = ++last_id;
+    physical->pages = (struct sl_memory){.type = on_host ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
+                                         .device = device->backend,
+                                         .size = desc->size,
+                                         .alignment = page_size()};
+    ze_result_t result = sl_backend.virtual_memory->create_pages(&physical->pages);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(physical);
+        return result;
+    }
+    sl_lock(&context->virtual_lock);
+    physical->next = context->physicals;
+    context->physicals = physical;
+    sl_unlock(&context->virtual_lock);
+    *phPhysicalMemory = sl_physical_to_handle(physical);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zePhysicalMemDestroy(ze_context_handle_t hContext, ze_physical_mem_handle_t hPhysicalMemory)
+{
+    struct sl_context *context = sl_context_from_handle(hContext);
+    sl_lock(&context->virtual_lock);
+    struct sl_physical **link = find_physical(context, hPhysicalMemory);
+    struct sl_physical *physical = *link;
+    bool is_known = physical;
+    if (is_known) {
+        *link = physical->next;
+        release_physical(physical);
+    }
+    sl_unlock(&context->virtual_lock);
+    return is_known ? ZE_RESULT_SUCCESS
+                    : sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the physical memory is not this context's");
+}
+
+ze_result_t sl_zePhysicalMemGetProperties(ze_context_handle_t hContext, ze_physical_mem_handle_t hPhysicalMem,
+                                          ze_physical_mem_properties_t *pMemProperties)
+{
+    const struct sl_physical *physical = sl_physical_from_handle(hPhysicalMem);
+    pMemProperties->id = physical->id;
+    pMemProperties->size = physical->pages.size;
+    return sl_export_descriptor(sl_context_from_handle(hContext), physical, pMemProperties->pNext);
+}
+
+ze_result_t sl_virtual_memory_share(struct sl_context *context, const void *pointer, int *file, uint64_t *offset,
+                                    struct sl_memory *covered)
+{
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    sl_lock(&context->virtual_lock);
+    struct sl_physical *physical = *find_physical(context, pointer);
+    const struct sl_allocation *allocation = sl_allocation_find(context, pointer);
+    const struct mapping *mapping =
+        allocation && allocation->origin == SL_ALLOCATION_MAPPED ? (const struct mapping *)allocation : NULL;
+    if (mapping)
+        physical = mapping->physical;
+    *file = -1;
+    if (physical) {
+        result = sl_backend.sharing->share(&physical->pages, file, offset);
+        *offset += mapping ? mapping->offset : 0;
+        *covered = mapping ? mapping->allocation.memory : physical->pages;
+    }
+    sl_unlock(&context->virtual_lock);
+    return result;
+}
+
+/* ---- Mappings */
+
+static ze_result_t protect(struct mapping *mapping, char *start, char *end, ze_memory_access_attribute_t access)
+{
+    uint64_t size = (uint64_t)(end - start);
+    SL_TRY(sl_backend.virtual_memory->protect(mapping->physical->device->backend, start, size, access));
+    memset(&mapping->access[(uint64_t)(start - start_of(mapping)) / page_size()], (int)access, size / page_size());
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t unmap_first(struct mapping **link)
+{
+    struct mapping *mapping = *link;
+    *link = mapping->next;
+    sl_allocation_forget(&mapping->allocation);
+    ze_result_t result = sl_backend.virtual_memory->unmap(start_of(mapping), mapping->allocation.memory.size);
+    release_physical(mapping->physical);
+    free(mapping);
+    return result;
+}
+
+static ze_result_t map(const struct range *range, struct sl_physical *physical, uint64_t offset,
+                       ze_memory_access_attribute_t access)
+{
+    uint64_t size = (uint64_t)(range->end - range->start);
+    if (!*find_physical(range->context, physical))
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the physical memory is not this context's");
+    if (offset > physical->pages.size || size > physical->pages.size - offset)
+        return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "the mapping reaches past the end of the physical memory");
+    if (*range->link && start_of(*range->link) < range->end)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "part of the range at %p is mapped already", range->start);
+
+    struct mapping *mapping = calloc(1, sizeof *mapping + size / page_size());
+    if (!mapping)
+        return sl_out_of_memory("a mapping");
+    ze_result_t result = sl_backend.virtual_memory->map(range->start, size, &physical->pages, offset);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(mapping);
+        return result;
+    }
+    mapping->allocation = (struct sl_allocation){
+        .memory = {.type = physical->pages.type, .size = size, .address = range->start, .page_size = page_size()},
+        .origin = SL_ALLOCATION_MAPPED,
+        .context = range->context,
+        .device = physical->pages.type == ZE_MEMORY_TYPE_HOST ? NULL : physical->device,
+        .bytes_beyond = (uint64_t)(range->reservation->start + range->reservation->size - range->end)};
+    mapping->physical = physical;
+    mapping->offset = offset;
+    mapping->next = *range->link;
+    *range->link = mapping;
+    physical->references++;
+    result = protect(mapping, range->start, range->end, access);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_allocation_remember(&mapping->allocation);
+    if (result != ZE_RESULT_SUCCESS)
+        unmap_first(range->link);
+    return result;
+}
+
+ze_result_t sl_zeVirtualMemMap(ze_context_handle_t hContext, const void *ptr, size_t size,
+                               ze_physical_mem_handle_t hPhysicalMemory, size_t offset,
+                               ze_memory_access_attribute_t access)
+{
+    struct range range;
+    SL_TRY(check_pages(offset, size, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT));
+    SL_TRY(open_range(hContext, ptr, size, &range));
+    return close_range(&range, map(&range, sl_physical_from_handle(hPhysicalMemory), offset, access));
+}
+
+static ze_result_t unmap(const struct range *range)
+{
+    for (const struct mapping *mapping = *range->link; mapping && start_of(mapping) < range->end;
+         mapping = mapping->next)
+        if (start_of(mapping) < range->start || end_of(mapping) > range->end)
+            return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the range holds only part of the mapping at %p",
+                            start_of(mapping));
+    while (*range->link && start_of(*range->link) < range->end)
+        SL_TRY(unmap_first(range->link));
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeVirtualMemUnmap(ze_context_handle_t hContext, const void *ptr, size_t size)
+{
+    struct range range;
+    SL_TRY(open_range(hContext, ptr, size, &range));
+    return close_range(&range, unmap(&range));
+}
+
+/* Pages that are not mapped have no access, whatever is asked for. */
+ze_result_t sl_zeVirtualMemSetAccessAttribute(ze_context_handle_t hContext, const void *ptr, size_t size,
+                                              ze_memory_access_attribute_t access)
+{
+    struct range range;
+    SL_TRY(open_range(hContext, ptr, size, &range));
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    for (struct mapping *mapping = *range.link; mapping && start_of(mapping) < range.end && result == ZE_RESULT_SUCCESS;
+         mapping = mapping->next)
+        result = protect(mapping, SL_MAX(start_of(mapping), range.start), SL_MIN(end_of(mapping), range.end), access);
+    return close_range(&range, result);
+}
+
+ze_result_t sl_zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, const void *ptr, size_t size,
+                                              ze_memory_access_attribute_t *access, size_t *outSize)
+{
+    struct range range;
+    SL_TRY(open_range(hContext, ptr, size, &range));
+    const struct mapping *mapping = *range.link;
+    char *page = range.start;
+    while (page < range.end) {
+        if (mapping && page == end_of(mapping))
+            mapping = mapping->next;
+        bool is_mapped = mapping && page >= start_of(mapping);
+        ze_memory_access_attribute_t here = is_mapped
+                                                ? mapping->access[(uint64_t)(page - start_of(mapping)) / page_size()]
+                                                : ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
+        if (page != range.start && here != *access)
+            break;
+        *access = here;
+        page = is_mapped ? page + page_size() : mapping ? SL_MIN(start_of(mapping), range.end) : range.end;
+    }
+    *outSize = (size_t)(page - range.start);
+    return close_range(&range, ZE_RESULT_SUCCESS);
+}
+
+/* ---- Reservations */
+
+ze_result_t sl_zeVirtualMemQueryPageSize(ze_context_handle_t hContext, ze_device_handle_t hDevice, size_t size,
+                                         size_t *pagesize)
+{
+    SL_TRY(check_pages(0, size && sl_backend.virtual_memory ? page_size() : 0, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
+    *pagesize = page_size();
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeVirtualMemReserve(ze_context_handle_t hContext, const void *pStart, size_t size, void **pptr)
+{
+    struct sl_context *context = sl_context_from_handle(hContext);
+    SL_TRY(check_pages(0, size, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
+    struct sl_reservation *reservation = malloc(sizeof *reservation);
+    if (!reservation)
+        return sl_out_of_memory("a reservation");
+    ze_result_t result =
+        sl_backend.virtual_memory->reserve((uintptr_t)pStart % page_size() ? NULL : pStart, size, pptr);
+    if (result != ZE_RESULT_SUCCESS) {
+        free(reservation);
+        return result;
+    }
+    sl_lock(&context->virtual_lock);
+    *reservation = (struct sl_reservation){.next = context->reservations, .start = *pptr, .size = size};
+    context->reservations = reservation;
+    sl_unlock(&context->virtual_lock);
+    return ZE_RESULT_SUCCESS;
+}
+
+static void free_first_reservation(struct sl_reservation **link)
+{
+    struct sl_reservation *reservation = *link;
+    *link = reservation->next;
+    while (reservation->mappings)
+        unmap_first(&reservation->mappings);
+    sl_backend.virtual_memory->release(reservation->start, reservation->size);
+    free(reservation);
+}
+
+ze_result_t sl_zeVirtualMemFree(ze_context_handle_t hContext, const void *ptr, size_t size)
+{
+    struct range range;
+    SL_TRY(open_range(hContext, ptr, size, &range));
+    if (size != range.reservation->size)
+        return close_range(&range, sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a reservation is freed as a whole"));
+    struct sl_reservation **link = &range.context->reservations;
+    while (*link != range.reservation)
+        link = &(*link)->next;
+    free_first_reservation(link);
+    return close_range(&range, ZE_RESULT_SUCCESS);
+}
+
+void sl_virtual_memory_free_all(struct sl_context *context)
+{
+    while (context->reservations)
+        free_first_reservation(&context->reservations);
+    while (context->physicals)
+        sl_zePhysicalMemDestroy(sl_context_to_handle(context), sl_physical_to_handle(context->physicals));
+}

@@ -1,0 +1,20 @@
+/* Nobody tells the driver when another process or the application changes a value in memory. So one thread polls for
+ * the timelines that wait for such a value, and ends when there are none. */
+#pragma once
+
+#include "runtime/signal.h"
+
+/* Whether the waiter's signal is set, and the work that came before its wait has run: that work may reset it. */
+bool sl_watched_wait_is_over(const struct sl_waiter *waiter);
+/* Has the timeline resumed once that is so. */
+void sl_watcher_add(struct sl_waiter *waiter);
+void sl_watcher_resume_after_fork(void);
+
+/* The pauses of a poll, which grow with its length. A zeroed one has not begun. */
+struct sl_poll {
+    struct sl_spin spin;
+    uint64_t pause;
+};
+
+/* False once the deadline has passed. */
+bool sl_poll_pause(struct sl_poll *poll, uint64_t deadline);

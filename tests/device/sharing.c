@@ -1,0 +1,172 @@
+/* Memory and events that pass between processes. */
+#include "fixture.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+static void require_ipc(ze_ipc_property_flags_t flags)
+{
+    ze_driver_ipc_properties_t properties = {STYPE(DRIVER_IPC_PROPERTIES)};
+    assert_ok(zeDriverGetIpcProperties(fixture.driver, &properties));
+    skip_unless((properties.flags & flags) == flags, "the driver cannot share this between processes");
+}
+
+static ze_result_t open_memory(ze_ipc_mem_handle_t handle, uint64_t **memory)
+{
+    return zeMemOpenIpcHandle(fixture.context, fixture.device, handle, 0, (void **)memory);
+}
+
+static uint64_t read_number(const uint64_t *memory)
+{
+    uint64_t number;
+    copy_now(&number, memory, sizeof number);
+    return number;
+}
+
+struct handles {
+    ze_ipc_mem_handle_t memory;
+    ze_ipc_event_pool_handle_t pool;
+};
+
+/* Opens the memory twice, and appends a digit through each pointer once the first event is signalled. */
+PEER(append_in_turn, struct handles)
+{
+    ze_event_pool_handle_t pool;
+    uint64_t *numbers[2];
+    assert_ok(zeEventPoolOpenIpcHandle(fixture.context, message->pool, &pool));
+    assert_ok(open_memory(message->memory, &numbers[0]));
+    assert_ok(open_memory(message->memory, &numbers[1]));
+    list_t list = new_immediate_list();
+    append_digit(list, numbers[0], 3, NULL, event_in(pool, 0));
+    append_digit(list, numbers[1], 4, event_in(pool, 1), NULL);
+    finish(list);
+    assert_ok(zeMemCloseIpcHandle(fixture.context, numbers[0]));
+    assert_ok(zeMemCloseIpcHandle(fixture.context, numbers[1]));
+    assert_ok(zeEventPoolCloseIpcHandle(pool));
+}
+
+DEVICE_TEST(two_processes_take_turns_on_memory_at_an_offset)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL);
+    uint64_t *number = (uint64_t *)allocate(ZE_MEMORY_TYPE_DEVICE, 100000) + 1000;
+    ze_event_pool_handle_t pool = new_pool(ZE_EVENT_POOL_FLAG_IPC, 2);
+    event_t events[] = {event_in(pool, 0), event_in(pool, 1)};
+    list_t list = new_immediate_list();
+    struct handles handles;
+    copy_now(number, &(uint64_t){1}, sizeof *number);
+    assert_ok(zeMemGetIpcHandle(fixture.context, number, &handles.memory));
+    assert_ok(zeEventPoolGetIpcHandle(pool, &handles.pool));
+
+    append_digit(list, number, 2, events[0], NULL);
+    append_digit(list, number, 5, NULL, events[1]);
+    assert_pending(zeCommandListHostSynchronize(list, MILLISECOND));
+    run_peer("append_in_turn", &handles, sizeof handles);
+    finish(list);
+    assert_int_equal(read_number(number), 12345);
+    assert_ok(zeMemPutIpcHandle(fixture.context, handles.memory));
+    assert_ok(zeEventPoolPutIpcHandle(fixture.context, handles.pool));
+}
+
+DEVICE_TEST(a_stale_or_damaged_memory_handle_is_refused)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY);
+    uint64_t *memory = allocate(ZE_MEMORY_TYPE_DEVICE, 4096);
+    ze_ipc_mem_handle_t stale;
+    ze_ipc_mem_handle_t fresh;
+    assert_ok(zeMemGetIpcHandle(fixture.context, memory, &stale));
+    assert_ok(zeMemFree(fixture.context, memory));
+    assert_ok(zeMemGetIpcHandle(fixture.context, allocate(ZE_MEMORY_TYPE_DEVICE, 4096), &fresh));
+    assert_refused(open_memory(stale, &memory), INVALID_ARGUMENT);
+    assert_refused(open_memory((ze_ipc_mem_handle_t){0}, &memory), INVALID_ARGUMENT);
+    /* In turn: the format, the key, the offset, the size, and the pointer's place. */
+    for (size_t byte = 15; byte < 48; byte += 8) {
+        ze_ipc_mem_handle_t damaged = fresh;
+        damaged.data[byte] ^= 0x40;
+        assert_refused(open_memory(damaged, &memory), INVALID_ARGUMENT);
+    }
+}
+
+DEVICE_TEST(an_exported_descriptor_is_imported_as_the_same_memory)
+{
+    ze_device_external_memory_properties_t support = {STYPE(DEVICE_EXTERNAL_MEMORY_PROPERTIES)};
+    const ze_external_memory_type_flags_t type = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD;
+    assert_ok(zeDeviceGetExternalMemoryProperties(fixture.device, &support));
+    skip_unless(support.memoryAllocationExportTypes & type, "the device exports no descriptors");
+
+    ze_device_mem_alloc_desc_t desc = {
+        STYPE(DEVICE_MEM_ALLOC_DESC),
+        .pNext = &(ze_external_memory_export_desc_t){STYPE(EXTERNAL_MEMORY_EXPORT_DESC), .flags = type}};
+    ze_external_memory_export_fd_t exported = {STYPE(EXTERNAL_MEMORY_EXPORT_FD), .flags = type};
+    ze_memory_allocation_properties_t properties = {STYPE(MEMORY_ALLOCATION_PROPERTIES), .pNext = &exported};
+    void *original;
+    void *imported;
+    assert_ok(zeMemAllocDevice(fixture.context, &desc, 70000, 0, fixture.device, &original));
+    assert_ok(zeMemGetAllocProperties(fixture.context, original, &properties, NULL));
+    desc.pNext = &(ze_external_memory_import_fd_t){STYPE(EXTERNAL_MEMORY_IMPORT_FD), .flags = type, .fd = exported.fd};
+    assert_refused(zeMemAllocDevice(fixture.context, &desc, 1 << 20, 0, fixture.device, &imported), INVALID_ARGUMENT);
+    assert_ok(zeMemAllocDevice(fixture.context, &desc, 70000, 0, fixture.device, &imported));
+    assert_int_equal(close(exported.fd), 0);
+    copy_now(original, &(uint64_t){77}, sizeof(uint64_t));
+    assert_ok(zeMemFree(fixture.context, original));
+    assert_int_equal(read_number(imported), 77);
+}
+
+DEVICE_TEST(a_wait_on_a_shared_event_sees_the_reset_before_it)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_EVENT_POOL);
+    uint64_t *number = zeroed(sizeof *number);
+    event_t event = event_in(new_pool(ZE_EVENT_POOL_FLAG_IPC, 1), 0);
+    list_t list = new_immediate_list();
+    assert_ok(zeEventHostSignal(event));
+    append_digit(list, number, 1, NULL, event);
+    assert_ok(zeCommandListAppendEventReset(list, event));
+    append_digit(list, number, 2, NULL, event);
+    while (zeEventQueryStatus(event) == ZE_RESULT_SUCCESS)
+        sched_yield();
+    assert_pending(zeCommandListHostSynchronize(list, 5 * MILLISECOND));
+    assert_int_equal(*number, 1);
+    assert_ok(zeEventHostSignal(event));
+    finish(list);
+    assert_int_equal(*number, 12);
+}
+
+DEVICE_TEST(an_opened_counter_event_stands_for_the_signal_at_its_export)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_EVENT_POOL);
+    event_t gates[] = {new_event(), new_event()};
+    event_t original = new_counter_event(ZE_EVENT_COUNTER_BASED_FLAG_IPC);
+    event_t opened[2];
+    list_t list = new_immediate_list();
+    for (size_t i = 0; i < COUNT(gates); i++) {
+        ze_ipc_event_counter_based_handle_t handle;
+        assert_ok(zeCommandListAppendBarrier(list, original, 1, &gates[i]));
+        assert_ok(zeEventCounterBasedGetIpcHandle(original, &handle));
+        assert_ok(zeEventCounterBasedOpenIpcHandle(fixture.context, handle, &opened[i]));
+    }
+    for (size_t i = 0; i < COUNT(gates); i++) {
+        assert_pending(zeEventHostSynchronize(opened[i], MILLISECOND));
+        assert_ok(zeEventHostSignal(gates[i]));
+        assert_ok(zeEventHostSynchronize(opened[i], FOREVER));
+        assert_ok(zeEventCounterBasedCloseIpcHandle(opened[i]));
+    }
+}
+
+DEVICE_TEST(an_event_follows_a_counter_of_the_applications)
+{
+    uint64_t *counter = zeroed(sizeof *counter);
+    uint64_t *number = zeroed(sizeof *number);
+    ze_event_counter_based_external_sync_allocation_desc_t storage = {
+        STYPE(EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC), NULL, counter, counter, 10};
+    ze_event_counter_based_desc_t desc = {STYPE(EVENT_COUNTER_BASED_DESC), .pNext = &storage};
+    list_t list = new_immediate_list();
+    event_t event;
+    assert_ok(zeEventCounterBasedCreate(fixture.context, fixture.device, &desc, &event));
+    append_digit(list, number, 6, NULL, event);
+    __atomic_store_n(counter, 9, __ATOMIC_RELEASE);
+    assert_pending(zeEventHostSynchronize(event, MILLISECOND));
+    assert_int_equal(*number, 0);
+    __atomic_store_n(counter, 11, __ATOMIC_RELEASE);
+    finish(list);
+    assert_int_equal(*number, 6);
+    assert_ok(zeEventDestroy(event));
+}
