@@ -122,16 +122,29 @@ INLINE real power_of_two(int exponent)
     return from_bits((word)(exponent + BIAS) << FRACTION_BITS);
 }
 
-INLINE real horner(real x, const real *terms, int count)
+/* Of every `stride`th term. */
+INLINE real horner(real x, const real *terms, int count, int stride)
 {
-    real sum = terms[count - 1];
+    int last = (count - 1) / stride * stride;
+    real sum = terms[last];
 #pragma unroll
-    for (int i = count - 2; i >= 0; i--)
+    for (int i = last - stride; i >= 0; i -= stride)
         sum = mad(sum, x, terms[i]);
     return sum;
 }
 
-#define polynomial(x, terms) horner(x, terms, sizeof(terms) / sizeof(real))
+/* A long polynomial is four chains that overlap in time. The constant term comes last, for accuracy. */
+INLINE real evaluate(real x, const real *terms, int count)
+{
+    if (count <= 12)
+        return horner(x, terms, count, 1);
+    real x2 = x * x, x4 = x2 * x2;
+    real low = mad(horner(x4, terms + 2, count - 2, 4), x, horner(x4, terms + 1, count - 1, 4));
+    real high = mad(horner(x4, terms + 4, count - 4, 4), x, horner(x4, terms + 3, count - 3, 4));
+    return mad(mad(high, x2, low), x, terms[0]);
+}
+
+#define polynomial(x, terms) evaluate(x, terms, sizeof(terms) / sizeof(real))
 
 /* What one file of the library uses of another. */
 real FUNCTION(exp)(real x);

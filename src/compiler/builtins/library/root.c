@@ -33,6 +33,6 @@ real FUNCTION(cbrt)(real x)
 
     real root = a * y * y;
     error = mad(-root, y, 1);
-    root = mad(root * error, horner(error, root_terms, BITS == 32 ? 1 : 3), root);
+    root = mad(root * error, evaluate(error, root_terms, BITS == 32 ? 1 : 3), root);
     return a < INFINITY ? copysign(root * (is_tiny ? power_of_two(-SHIFT) : 1), x) : x;
 }
