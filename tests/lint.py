@@ -54,8 +54,8 @@ def list_checks(build: Path) -> Iterator[Check]:
 
 
 def passes(check: Check) -> bool:
-    # Test drivers import the helpers in tests/.
-    environment = {**os.environ, "MYPYPATH": "tests"}
+    # Test drivers import the helpers in these folders.
+    environment = {**os.environ, "MYPYPATH": "tests:tests/kernels"}
     done = subprocess.run(check[1], env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         print(f"== {check[1][0]}\n{done.stdout}", flush=True)
