@@ -68,6 +68,8 @@ enum sl_argument_kind {
     SL_ARGUMENT_VALUE,   /* a scalar, vector or struct: its bytes */
     SL_ARGUMENT_POINTER, /* to global, constant or generic memory: 8 bytes */
     SL_ARGUMENT_LOCAL,   /* 8 bytes: an offset into the launch's dynamic local memory, a multiple of 128 */
+    SL_ARGUMENT_IMAGE,   /* see program/image_abi.h */
+    SL_ARGUMENT_SAMPLER, /* likewise */
 };
 
 /* A launch's arguments travel as one block, aligned to 16 bytes. Each lies at the next multiple of its alignment,

@@ -64,7 +64,7 @@ static void wire_argument(struct sl_wire *wire, void *item)
     sl_wire_value(wire, argument->kind);
     sl_wire_value(wire, argument->offset);
     sl_wire_value(wire, argument->size);
-    sl_wire_require(wire, argument->kind <= SL_ARGUMENT_LOCAL);
+    sl_wire_require(wire, argument->kind <= SL_ARGUMENT_SAMPLER);
 }
 
 static void wire_kernel(struct sl_wire *wire, void *item)

@@ -187,8 +187,9 @@ static ze_result_t set_arguments(ze_kernel_handle_t hKernel, void *const *values
         bool is_local = info->arguments[i].kind == SL_ARGUMENT_LOCAL;
         if (!values || (is_local && !values[i]))
             return sl_error(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "argument %u of %s is missing", i, info->name);
-        SL_TRY(sl_zeKernelSetArgumentValue(hKernel, i, is_local ? *(const size_t *)values[i] : info->arguments[i].size,
-                                           values[i]));
+        size_t size =
+            info->arguments[i].kind == SL_ARGUMENT_IMAGE ? sizeof(ze_image_handle_t) : info->arguments[i].size;
+        SL_TRY(sl_zeKernelSetArgumentValue(hKernel, i, is_local ? *(const size_t *)values[i] : size, values[i]));
     }
     return ZE_RESULT_SUCCESS;
 }

@@ -212,14 +212,6 @@ ze_result_t sl_zeDeviceGetCacheProperties(ze_device_handle_t hDevice, uint32_t *
     return ZE_RESULT_SUCCESS;
 }
 
-/* Limits of zero say that there are no images. */
-ze_result_t sl_zeDeviceGetImageProperties(ze_device_handle_t hDevice, ze_device_image_properties_t *pImageProperties)
-{
-    *pImageProperties =
-        (ze_device_image_properties_t){.stype = pImageProperties->stype, .pNext = pImageProperties->pNext};
-    return ZE_RESULT_SUCCESS;
-}
-
 ze_result_t sl_zeDeviceGetExternalMemoryProperties(ze_device_handle_t hDevice,
                                                    ze_device_external_memory_properties_t *pExternalMemoryProperties)
 {

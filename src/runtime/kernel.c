@@ -1,5 +1,6 @@
 #include "runtime/kernel.h"
 
+#include "runtime/image.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,10 @@ ze_result_t sl_zeKernelSetArgumentValue(ze_kernel_handle_t hKernel, uint32_t arg
         return set_local_size(kernel, argIndex, argSize);
 
     char *slot = kernel->arguments + argument->offset;
+    if (argument->kind == SL_ARGUMENT_IMAGE)
+        return sl_encode_image_argument(pArgValue, argSize, slot);
+    if (argument->kind == SL_ARGUMENT_SAMPLER)
+        return sl_encode_sampler_argument(pArgValue, argSize, slot);
     size_t size = pArgValue ? argSize : 0;
     if (size == sizeof(uint64_t) && size == argument->size) {
         memcpy(slot, pArgValue, sizeof(uint64_t));

@@ -101,7 +101,7 @@ class Unsupported(CompilerTest):
             "OpTypePipe ReadOnly": "OpTypePipe.*pipes",
             "OpTypeQueue": "OpTypeQueue.*launching kernels",
             "OpTypeInt 128 0": "OpTypeInt.*128 bits",
-            "OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly": "OpTypeImage.*images",
+            "OpTypeImage %void Cube 0 0 0 0 Unknown ReadOnly": "OpTypeImage.*no images of this shape",
         }.items():
             self.assert_refused(kernel("%v = OpUndef %odd", f"%odd = {declaration}"), pattern)
             self.assertIn("kernel run", self.listing(kernel("", f"%odd = {declaration}")))

@@ -215,20 +215,13 @@ static LLVMValueRef lower_integer_dot(struct sl_lowering *l)
     return sl_build_simple_intrinsic(l->c, add, SL_VALUES(sum, sl_operand_of_type(l, 2, type)));
 }
 
-static LLVMValueRef make_pair(struct sl_lowering *l, LLVMValueRef first, LLVMValueRef second)
-{
-    LLVMTypeRef type = LLVMStructTypeInContext(l->c->context, SL_TYPES(LLVMTypeOf(first), LLVMTypeOf(second)), false);
-    LLVMValueRef pair = LLVMBuildInsertValue(l->builder, LLVMGetPoison(type), first, 0, "");
-    return LLVMBuildInsertValue(l->builder, pair, second, 1, "");
-}
-
 static LLVMValueRef lower_with_carry(struct sl_lowering *l)
 {
     LLVMValueRef x = sl_operand_of_kind(l, 0, INTEGERS);
     LLVMValueRef y = sl_operand_of_type(l, 1, LLVMTypeOf(x));
     LLVMValueRef result = LLVMBuildBinOp(l->builder, l->variant, x, y, "");
     LLVMValueRef carry = LLVMBuildICmp(l->builder, LLVMIntULT, l->variant == LLVMAdd ? result : x, y, "");
-    return make_pair(l, result, LLVMBuildIntCast2(l->builder, carry, LLVMTypeOf(x), false, ""));
+    return sl_build_pair(l, result, LLVMBuildIntCast2(l->builder, carry, LLVMTypeOf(x), false, ""));
 }
 
 static LLVMValueRef lower_extended_product(struct sl_lowering *l)
@@ -236,7 +229,7 @@ static LLVMValueRef lower_extended_product(struct sl_lowering *l)
     LLVMValueRef x[2] = {sl_operand_of_kind(l, 0, INTEGERS)};
     x[1] = sl_operand_of_type(l, 1, LLVMTypeOf(x[0]));
     LLVMValueRef high = sl_build_opencl_builtin(l->c, l->variant, LLVMTypeOf(x[0]), x, SL_COUNT(x));
-    return high ? make_pair(l, LLVMBuildMul(l->builder, x[0], x[1], ""), high) : NULL;
+    return high ? sl_build_pair(l, LLVMBuildMul(l->builder, x[0], x[1], ""), high) : NULL;
 }
 
 static LLVMValueRef lower_bit_count(struct sl_lowering *l)

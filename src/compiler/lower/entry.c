@@ -12,7 +12,7 @@ static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, con
 {
     LLVMTypeRef byte = sl_int_type(l->c, CHAR_BIT);
     LLVMValueRef place = sl_build_element_pointer(l, byte, block, sl_const_i64(l->c, argument->offset));
-    if (sl_by_value_type(l))
+    if (sl_by_value_type(l) || argument->kind == SL_ARGUMENT_IMAGE)
         return place;
     if (argument->kind == SL_ARGUMENT_LOCAL) {
         LLVMValueRef offset = LLVMBuildLoad2(l->builder, sl_int_type(l->c, 64), place, "");

@@ -1,22 +1,32 @@
 /* What the runtime must know of each kernel: its arguments, its execution modes, and what it uses. */
 #include "compiler/lower/lowering.h"
+#include "program/image_abi.h"
 
 enum { FUNCTION, MODE, FIRST };
+
+static enum sl_argument_kind kind_of(struct sl_lowering *l, const struct sl_type *type)
+{
+    switch (type->opcode) {
+    case SpvOpTypePointer: return type->storage == SpvStorageClassWorkgroup ? SL_ARGUMENT_LOCAL : SL_ARGUMENT_POINTER;
+    case SpvOpTypeImage: return SL_ARGUMENT_IMAGE;
+    case SpvOpTypeSampler: return SL_ARGUMENT_SAMPLER;
+    case SpvOpTypeSampledImage: sl_refuse(l, "an image and its sampler must be two arguments");
+    default: return SL_ARGUMENT_VALUE;
+    }
+}
 
 static struct sl_argument_info describe_argument(struct sl_lowering *l, uint32_t *end)
 {
     const struct sl_type *by_value = sl_by_value_type(l);
     const struct sl_type *type = by_value ? by_value : sl_result_type(l);
-    struct sl_argument_info argument = {.kind = SL_ARGUMENT_VALUE};
-    if (!by_value && type->opcode == SpvOpTypePointer)
-        argument.kind = type->storage == SpvStorageClassWorkgroup ? SL_ARGUMENT_LOCAL : SL_ARGUMENT_POINTER;
-    uint64_t offset = sl_align_up(*end, SL_MIN(sl_declared_alignment(l, type), SL_ARGUMENT_BLOCK_ALIGNMENT));
-    if (offset + type->size > SL_MAX_ARGUMENT_BYTES)
+    enum sl_argument_kind kind = by_value ? SL_ARGUMENT_VALUE : kind_of(l, type);
+    uint64_t size = kind == SL_ARGUMENT_IMAGE ? sizeof(struct sl_image_descriptor) : type->size;
+    uint32_t alignment = by_value ? sl_declared_alignment(l, type) : type->alignment;
+    uint64_t offset = sl_align_up(*end, SL_MIN(alignment, SL_ARGUMENT_BLOCK_ALIGNMENT));
+    if (offset + size > SL_MAX_ARGUMENT_BYTES)
         sl_refuse(l, "the kernel's arguments pass the limit of %d bytes", SL_MAX_ARGUMENT_BYTES);
-    argument.offset = offset;
-    argument.size = type->size;
-    *end = offset + type->size;
-    return argument;
+    *end = offset + size;
+    return (struct sl_argument_info){.kind = kind, .offset = offset, .size = size};
 }
 
 static void describe_arguments(struct sl_lowering *l, const struct sl_symbol *function, struct sl_kernel_info *kernel)

@@ -12,9 +12,9 @@ static const struct sl_rule *rule_of_opcode[SL_SPIRV_OPCODE_END];
 static void index_rules(void)
 {
     static const struct sl_rule *const families[] = {
-        sl_arithmetic_rules, sl_atomic_rules,  sl_call_rules,       sl_composite_rules,
-        sl_constant_rules,   sl_control_rules, sl_conversion_rules, sl_logic_rules,
-        sl_memory_rules,     sl_opencl_rules,  sl_sub_group_rules,  sl_collective_rules,
+        sl_arithmetic_rules, sl_atomic_rules,     sl_call_rules,       sl_composite_rules, sl_constant_rules,
+        sl_control_rules,    sl_conversion_rules, sl_image_rules,      sl_logic_rules,     sl_memory_rules,
+        sl_opencl_rules,     sl_sub_group_rules,  sl_collective_rules,
     };
     for (size_t i = 0; i < SL_COUNT(families); i++)
         for (const struct sl_rule *rule = families[i]; rule->lower; rule++)

@@ -17,12 +17,13 @@ struct sl_type {
     uint64_t size;
     uint32_t alignment;            /* 0 if it cannot be stored: void, a function, an opaque struct */
     uint64_t scalars;              /* and vectors that it is made of */
-    uint64_t count;                /* of components, elements, members or parameters */
-    const struct sl_type *element; /* of a vector or array; a function's result */
+    uint64_t count;                /* of components, elements, members or parameters; an image's dimensions */
+    const struct sl_type *element; /* of a vector or array; a function's result; a sampled image's image */
     const struct sl_type **members;
     const uint64_t *offsets;
     uint32_t storage; /* a pointer's storage class */
     uint32_t pointee; /* its id, or 0 if the pointer is untyped */
+    bool is_arrayed;  /* of an image */
 };
 
 struct sl_value {
@@ -94,8 +95,8 @@ struct sl_rule {
 
 /* Each ends with a rule without a function. */
 extern const struct sl_rule sl_arithmetic_rules[], sl_atomic_rules[], sl_call_rules[], sl_composite_rules[],
-    sl_constant_rules[], sl_control_rules[], sl_conversion_rules[], sl_logic_rules[], sl_memory_rules[],
-    sl_opencl_rules[], sl_sub_group_rules[], sl_collective_rules[];
+    sl_constant_rules[], sl_control_rules[], sl_conversion_rules[], sl_image_rules[], sl_logic_rules[],
+    sl_memory_rules[], sl_opencl_rules[], sl_sub_group_rules[], sl_collective_rules[];
 
 /* ---- lowering.c */
 
@@ -163,6 +164,8 @@ LLVMValueRef sl_get_component(struct sl_lowering *l, LLVMValueRef value, unsigne
 LLVMValueRef sl_set_component(struct sl_lowering *l, LLVMValueRef value, unsigned index, LLVMValueRef component);
 /* Combines the components, from the first to the last. */
 LLVMValueRef sl_fold_components(struct sl_lowering *l, LLVMValueRef value, LLVMOpcode operation);
+/* A struct of the two. */
+LLVMValueRef sl_build_pair(struct sl_lowering *l, LLVMValueRef first, LLVMValueRef second);
 LLVMValueRef sl_build_splat(struct sl_lowering *l, LLVMValueRef scalar, LLVMTypeRef like);
 
 /* ---- types.c */

@@ -173,6 +173,13 @@ LLVMValueRef sl_fold_components(struct sl_lowering *l, LLVMValueRef value, LLVMO
     return result;
 }
 
+LLVMValueRef sl_build_pair(struct sl_lowering *l, LLVMValueRef first, LLVMValueRef second)
+{
+    LLVMTypeRef type = LLVMStructTypeInContext(l->c->context, SL_TYPES(LLVMTypeOf(first), LLVMTypeOf(second)), false);
+    LLVMValueRef pair = LLVMBuildInsertValue(l->builder, LLVMGetPoison(type), first, 0, "");
+    return LLVMBuildInsertValue(l->builder, pair, second, 1, "");
+}
+
 LLVMValueRef sl_build_splat(struct sl_lowering *l, LLVMValueRef scalar, LLVMTypeRef like)
 {
     LLVMValueRef result = LLVMGetPoison(sl_shaped_like(LLVMTypeOf(scalar), like));

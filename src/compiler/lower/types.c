@@ -50,7 +50,7 @@ static void lower_vector(struct sl_lowering *l, struct sl_type *type)
 {
     type->element = sized_operand(l, 0);
     type->count = sl_literal(l, 1);
-    if (sl_is_aggregate(type->element) || type->element->opcode == SpvOpTypeVector)
+    if (type->element->element || sl_is_aggregate(type->element))
         sl_refuse(l, "a vector's components must be scalars");
     if (type->count < 2 || type->count > SL_MAX_VECTOR_COMPONENTS)
         sl_refuse(l, "a vector has from 2 to %d components", SL_MAX_VECTOR_COMPONENTS);
@@ -126,6 +126,29 @@ static void lower_pointer(struct sl_lowering *l, struct sl_type *type)
     set_scalar(type, sl_pointer_type(l->c), POINTER_BYTES);
 }
 
+static void lower_image(struct sl_lowering *l, struct sl_type *type)
+{
+    enum { DIMENSIONS = 1, IS_ARRAYED = 3, IS_MULTISAMPLED };
+    uint32_t dimensions = sl_literal(l, DIMENSIONS);
+    type->is_arrayed = sl_literal(l, IS_ARRAYED);
+    bool is_known =
+        dimensions <= SpvDim2D || (!type->is_arrayed && (dimensions == SpvDim3D || dimensions == SpvDimBuffer));
+    if (!is_known || sl_literal(l, IS_MULTISAMPLED))
+        sl_refuse(l, "Level Zero has no images of this shape");
+    type->count = dimensions == SpvDimBuffer ? 1 : dimensions - SpvDim1D + 1;
+    set_scalar(type, sl_pointer_type(l->c), POINTER_BYTES);
+}
+
+static void lower_sampled_image(struct sl_lowering *l, struct sl_type *type)
+{
+    type->element = sized_operand(l, 0);
+    if (type->element->opcode != SpvOpTypeImage)
+        sl_refuse(l, "its operand is not an OpTypeImage");
+    LLVMTypeRef pair =
+        LLVMStructTypeInContext(l->c->context, SL_TYPES(type->element->ir, sl_int_type(l->c, 64)), false);
+    set_scalar(type, pair, POINTER_BYTES + sizeof(uint64_t));
+}
+
 const struct sl_type *sl_lower_type(struct sl_lowering *l)
 {
     struct sl_type *type = sl_arena_new(&l->c->arena, struct sl_type, 1);
@@ -143,6 +166,9 @@ const struct sl_type *sl_lower_type(struct sl_lowering *l)
     case SpvOpTypeFunction: lower_function_type(l, type); break;
     case SpvOpTypePointer:
     case SpvOpTypeUntypedPointerKHR: lower_pointer(l, type); break;
+    case SpvOpTypeImage: lower_image(l, type); break;
+    case SpvOpTypeSampledImage: lower_sampled_image(l, type); break;
+    case SpvOpTypeSampler: lower_integer(l, type, 64); break;
     case SpvOpTypeEvent: set_scalar(type, sl_pointer_type(l->c), POINTER_BYTES); break;
     default: sl_refuse(l, "%s", sl_spirv_explain_refusal(type->opcode));
     }

@@ -12,7 +12,6 @@ enum sl_spirv_class {
     SL_SPIRV_TYPE,
     SL_SPIRV_CONSTANT,
     SL_SPIRV_COMPUTATION, /* a value from values */
-    SL_SPIRV_IMAGE,
     SL_SPIRV_PIPE,
     SL_SPIRV_ENQUEUE,
 };

@@ -69,14 +69,9 @@ void sl_spirv_fail(struct sl_compile *c, const struct sl_spirv *module, const st
 
 const char *sl_spirv_explain_refusal(uint32_t opcode)
 {
-    static const char images[] = "images and samplers are not supported";
     static const char pipes[] = "pipes are not part of Level Zero";
     static const char enqueue[] = "launching kernels from a kernel is not part of Level Zero";
     switch (opcode) {
-    case SpvOpTypeImage:
-    case SpvOpTypeSampler:
-    case SpvOpTypeSampledImage:
-    case SpvOpConstantSampler: return images;
     case SpvOpTypePipe:
     case SpvOpTypePipeStorage:
     case SpvOpTypeReserveId: return pipes;
@@ -85,12 +80,14 @@ const char *sl_spirv_explain_refusal(uint32_t opcode)
     case SpvOpAsmTargetINTEL:
     case SpvOpAsmINTEL:
     case SpvOpAsmCallINTEL: return "inline assembly needs Intel's hardware";
+    case SpvOpConvertHandleToImageINTEL:
+    case SpvOpConvertHandleToSamplerINTEL:
+    case SpvOpConvertHandleToSampledImageINTEL: return "bindless images are not supported";
     case SpvOpTypeCooperativeMatrixKHR:
     case SpvOpTypeJointMatrixINTEL: return "joint and cooperative matrices are not supported";
     default: break;
     }
     switch (sl_spirv_opcodes[opcode].class) {
-    case SL_SPIRV_IMAGE: return images;
     case SL_SPIRV_PIPE: return pipes;
     case SL_SPIRV_ENQUEUE: return enqueue;
     default: return "this instruction is not supported here";
