@@ -71,7 +71,7 @@ ATANH_RANGE = (0, 0.17158**2)
 FITS = [
     exponential("exp", "e", 1, {32: 5, 64: 11}),
     exponential("exp2", "2", LN2, {32: 5, 64: 11}),
-    exponential("exp10", "10", mp.log(10), {32: 5, 64: 11}),
+    exponential("exp10", "10", mp.log(10), {32: 6, 64: 11}),  # five would miss exact powers of ten
     exponential("pow_exp2", "2", LN2, {32: 6, 64: 11}),
     Fit("expm1", "e^x - 1 = x + x^2 P(x)", (-0.3467, 0.3467), mp.expm1, same, square, {32: 5, 64: 10}),
     Fit("log", "log(1 + x) = x + x^2 P(x)", (-0.2929, 0.41422), mp.log1p, same, square, {32: 8}),

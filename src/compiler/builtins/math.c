@@ -1,12 +1,16 @@
 /* The math and common instructions: an intrinsic of LLVM, or a function of the library for each component. */
 #include "compiler/builtins/call.h"
 #include "compiler/ir.h"
+#include <ctype.h>
 #include <spirv/unified1/OpenCL.std.h>
 #include <string.h>
+
+enum { WIDE = 8 };
 
 enum kind {
     INTRINSIC,
     LIBRARY,
+    LONG, /* too long to be copied for each component of a wide vector */
     INT_RESULT,
     OWN_HALF,   /* rounding the float function's result would be wrong */
     FLOAT_ONLY, /* other types get the float function: SYCL's native forms take halves */
@@ -17,30 +21,30 @@ static const struct instruction {
     const char *operands; /* x is floating-point and n an int; a capital is a pointer for a second result */
     enum kind kind;
 } instructions[] = {
-    [OpenCLstd_Acos] = {"acos", "x", LIBRARY},
-    [OpenCLstd_Acosh] = {"acosh", "x", LIBRARY},
-    [OpenCLstd_Acospi] = {"acospi", "x", LIBRARY},
-    [OpenCLstd_Asin] = {"asin", "x", LIBRARY},
-    [OpenCLstd_Asinh] = {"asinh", "x", LIBRARY},
-    [OpenCLstd_Asinpi] = {"asinpi", "x", LIBRARY},
-    [OpenCLstd_Atan] = {"atan", "x", LIBRARY},
-    [OpenCLstd_Atan2] = {"atan2", "xx", LIBRARY},
-    [OpenCLstd_Atan2pi] = {"atan2pi", "xx", LIBRARY},
-    [OpenCLstd_Atanh] = {"atanh", "x", LIBRARY},
-    [OpenCLstd_Atanpi] = {"atanpi", "x", LIBRARY},
-    [OpenCLstd_Cbrt] = {"cbrt", "x", LIBRARY},
+    [OpenCLstd_Acos] = {"acos", "x", LONG},
+    [OpenCLstd_Acosh] = {"acosh", "x", LONG},
+    [OpenCLstd_Acospi] = {"acospi", "x", LONG},
+    [OpenCLstd_Asin] = {"asin", "x", LONG},
+    [OpenCLstd_Asinh] = {"asinh", "x", LONG},
+    [OpenCLstd_Asinpi] = {"asinpi", "x", LONG},
+    [OpenCLstd_Atan] = {"atan", "x", LONG},
+    [OpenCLstd_Atan2] = {"atan2", "xx", LONG},
+    [OpenCLstd_Atan2pi] = {"atan2pi", "xx", LONG},
+    [OpenCLstd_Atanh] = {"atanh", "x", LONG},
+    [OpenCLstd_Atanpi] = {"atanpi", "x", LONG},
+    [OpenCLstd_Cbrt] = {"cbrt", "x", LONG},
     [OpenCLstd_Ceil] = {"ceil", "x", INTRINSIC},
     [OpenCLstd_Copysign] = {"copysign", "xx", INTRINSIC},
-    [OpenCLstd_Cos] = {"cos", "x", LIBRARY},
-    [OpenCLstd_Cosh] = {"cosh", "x", LIBRARY},
-    [OpenCLstd_Cospi] = {"cospi", "x", LIBRARY},
+    [OpenCLstd_Cos] = {"cos", "x", LONG},
+    [OpenCLstd_Cosh] = {"cosh", "x", LONG},
+    [OpenCLstd_Cospi] = {"cospi", "x", LONG},
     [OpenCLstd_Degrees] = {"degrees", "x", LIBRARY},
-    [OpenCLstd_Erf] = {"erf", "x", LIBRARY},
-    [OpenCLstd_Erfc] = {"erfc", "x", LIBRARY},
-    [OpenCLstd_Exp] = {"exp", "x", LIBRARY},
-    [OpenCLstd_Exp10] = {"exp10", "x", LIBRARY},
-    [OpenCLstd_Exp2] = {"exp2", "x", LIBRARY},
-    [OpenCLstd_Expm1] = {"expm1", "x", LIBRARY},
+    [OpenCLstd_Erf] = {"erf", "x", LONG},
+    [OpenCLstd_Erfc] = {"erfc", "x", LONG},
+    [OpenCLstd_Exp] = {"exp", "x", LONG},
+    [OpenCLstd_Exp10] = {"exp10", "x", LONG},
+    [OpenCLstd_Exp2] = {"exp2", "x", LONG},
+    [OpenCLstd_Expm1] = {"expm1", "x", LONG},
     [OpenCLstd_Fabs] = {"fabs", "x", INTRINSIC},
     [OpenCLstd_FClamp] = {"fclamp", "xxx", LIBRARY},
     [OpenCLstd_Fdim] = {"fdim", "xx", LIBRARY},
@@ -50,7 +54,7 @@ static const struct instruction {
     [OpenCLstd_FMax_common] = {"fmax_common", "xx", LIBRARY},
     [OpenCLstd_Fmin] = {"minnum", "xx", INTRINSIC},
     [OpenCLstd_FMin_common] = {"fmin_common", "xx", LIBRARY},
-    [OpenCLstd_Fmod] = {"fmod", "xx", LIBRARY},
+    [OpenCLstd_Fmod] = {"fmod", "xx", LONG},
     [OpenCLstd_Fract] = {"fract", "xX", OWN_HALF},
     [OpenCLstd_Frexp] = {"frexp", "xN", LIBRARY},
     [OpenCLstd_Half_cos] = {"half_cos", "x", FLOAT_ONLY},
@@ -70,12 +74,12 @@ static const struct instruction {
     [OpenCLstd_Hypot] = {"hypot", "xx", LIBRARY},
     [OpenCLstd_Ilogb] = {"ilogb", "x", INT_RESULT},
     [OpenCLstd_Ldexp] = {"ldexp", "xn", LIBRARY},
-    [OpenCLstd_Lgamma] = {"lgamma", "x", LIBRARY},
-    [OpenCLstd_Lgamma_r] = {"lgamma_r", "xN", LIBRARY},
-    [OpenCLstd_Log] = {"log", "x", LIBRARY},
-    [OpenCLstd_Log10] = {"log10", "x", LIBRARY},
-    [OpenCLstd_Log1p] = {"log1p", "x", LIBRARY},
-    [OpenCLstd_Log2] = {"log2", "x", LIBRARY},
+    [OpenCLstd_Lgamma] = {"lgamma", "x", LONG},
+    [OpenCLstd_Lgamma_r] = {"lgamma_r", "xN", LONG},
+    [OpenCLstd_Log] = {"log", "x", LONG},
+    [OpenCLstd_Log10] = {"log10", "x", LONG},
+    [OpenCLstd_Log1p] = {"log1p", "x", LONG},
+    [OpenCLstd_Log2] = {"log2", "x", LONG},
     [OpenCLstd_Logb] = {"logb", "x", LIBRARY},
     [OpenCLstd_Mad] = {"fmuladd", "xxx", INTRINSIC},
     [OpenCLstd_Maxmag] = {"maxmag", "xx", LIBRARY},
@@ -97,28 +101,28 @@ static const struct instruction {
     [OpenCLstd_Native_sqrt] = {"native_sqrt", "x", FLOAT_ONLY},
     [OpenCLstd_Native_tan] = {"native_tan", "x", FLOAT_ONLY},
     [OpenCLstd_Nextafter] = {"nextafter", "xx", OWN_HALF},
-    [OpenCLstd_Pow] = {"pow", "xx", LIBRARY},
-    [OpenCLstd_Pown] = {"pown", "xn", LIBRARY},
-    [OpenCLstd_Powr] = {"powr", "xx", LIBRARY},
+    [OpenCLstd_Pow] = {"pow", "xx", LONG},
+    [OpenCLstd_Pown] = {"pown", "xn", LONG},
+    [OpenCLstd_Powr] = {"powr", "xx", LONG},
     [OpenCLstd_Radians] = {"radians", "x", LIBRARY},
-    [OpenCLstd_Remainder] = {"remainder", "xx", LIBRARY},
-    [OpenCLstd_Remquo] = {"remquo", "xxN", LIBRARY},
+    [OpenCLstd_Remainder] = {"remainder", "xx", LONG},
+    [OpenCLstd_Remquo] = {"remquo", "xxN", LONG},
     [OpenCLstd_Rint] = {"rint", "x", INTRINSIC},
-    [OpenCLstd_Rootn] = {"rootn", "xn", LIBRARY},
+    [OpenCLstd_Rootn] = {"rootn", "xn", LONG},
     [OpenCLstd_Round] = {"round", "x", LIBRARY},
     [OpenCLstd_Rsqrt] = {"rsqrt", "x", LIBRARY},
     [OpenCLstd_Sign] = {"sign", "x", LIBRARY},
-    [OpenCLstd_Sin] = {"sin", "x", LIBRARY},
-    [OpenCLstd_Sincos] = {"sincos", "xX", LIBRARY},
-    [OpenCLstd_Sinh] = {"sinh", "x", LIBRARY},
-    [OpenCLstd_Sinpi] = {"sinpi", "x", LIBRARY},
+    [OpenCLstd_Sin] = {"sin", "x", LONG},
+    [OpenCLstd_Sincos] = {"sincos", "xX", LONG},
+    [OpenCLstd_Sinh] = {"sinh", "x", LONG},
+    [OpenCLstd_Sinpi] = {"sinpi", "x", LONG},
     [OpenCLstd_Smoothstep] = {"smoothstep", "xxx", LIBRARY},
     [OpenCLstd_Sqrt] = {"sqrt", "x", INTRINSIC},
     [OpenCLstd_Step] = {"step", "xx", LIBRARY},
-    [OpenCLstd_Tan] = {"tan", "x", LIBRARY},
-    [OpenCLstd_Tanh] = {"tanh", "x", LIBRARY},
-    [OpenCLstd_Tanpi] = {"tanpi", "x", LIBRARY},
-    [OpenCLstd_Tgamma] = {"tgamma", "x", LIBRARY},
+    [OpenCLstd_Tan] = {"tan", "x", LONG},
+    [OpenCLstd_Tanh] = {"tanh", "x", LONG},
+    [OpenCLstd_Tanpi] = {"tanpi", "x", LONG},
+    [OpenCLstd_Tgamma] = {"tgamma", "x", LONG},
     [OpenCLstd_Trunc] = {"trunc", "x", INTRINSIC},
 };
 
@@ -166,48 +170,107 @@ static LLVMValueRef build_intrinsic(struct sl_builtin_call *call, const char *na
     return convert(c, result, call->type);
 }
 
-/* `working` is the scalar type in which the function takes and gives floating-point values. */
-static LLVMValueRef build_by_component(struct sl_builtin_call *call, const char *name, LLVMTypeRef working,
-                                       LLVMTypeRef second_type)
-{
-    struct sl_compile *c = call->c;
-    LLVMTypeRef part_type = sl_is_float(call->type) ? working : sl_int_type(c, 32);
-    LLVMTypeRef second_part_type = second_type && sl_is_float(second_type) ? working : sl_int_type(c, 32);
-    LLVMValueRef temporary = second_type ? sl_builtin_temporary(c, second_part_type) : NULL;
-    LLVMValueRef result = LLVMGetPoison(call->type);
-    LLVMValueRef second = second_type ? LLVMGetPoison(second_type) : NULL;
+/* A library function, and the components of its operands and results in arrays that the optimiser dissolves. */
+struct scalar_calls {
+    struct sl_compile *c;
+    const char *name;
+    const char *letters;
+    LLVMTypeRef real; /* in which the function takes and gives floating-point values */
+    LLVMTypeRef result_type;
+    LLVMValueRef operands[SL_MAX_BUILTIN_OPERANDS];
+    LLVMValueRef results;
+};
 
-    for (unsigned i = 0; i < sl_builtin_width(call->type); i++) {
-        LLVMValueRef arguments[SL_MAX_BUILTIN_OPERANDS];
-        for (unsigned k = 0; k < call->count; k++) {
-            LLVMValueRef part = sl_builtin_component(c, call->operands[k], i);
-            arguments[k] = sl_is_float(LLVMTypeOf(part)) ? convert(c, part, working) : part;
-        }
-        if (second)
-            arguments[call->count - 1] = temporary;
-        LLVMValueRef part = sl_builtin_call_library(c, name, part_type, arguments, call->count);
-        result = sl_builtin_with_component(c, result, i, convert(c, part, sl_scalar_type(call->type)));
-        if (second) {
-            part = LLVMBuildLoad2(c->builder, second_part_type, temporary, "");
-            second = sl_builtin_with_component(c, second, i, convert(c, part, sl_scalar_type(second_type)));
-        }
-    }
-    if (second) {
-        LLVMValueRef store = LLVMBuildStore(c->builder, second, call->operands[call->count - 1]);
-        LLVMSetAlignment(store, sl_builtin_bits(c, second_type) / 8);
-    }
-    return result;
+static LLVMTypeRef part_type(const struct scalar_calls *calls, char letter)
+{
+    return tolower(letter) == 'x' ? calls->real : sl_int_type(calls->c, 32);
 }
 
-static LLVMValueRef build_library_call(struct sl_builtin_call *call, const struct instruction *instruction,
-                                       LLVMTypeRef type)
+static LLVMValueRef place(struct sl_compile *c, LLVMValueRef array, LLVMValueRef index)
+{
+    return LLVMBuildInBoundsGEP2(c->builder, LLVMGetElementType(LLVMGetAllocatedType(array)), array, &index, 1, "");
+}
+
+static void scatter(struct sl_compile *c, LLVMValueRef value, LLVMValueRef array)
+{
+    LLVMTypeRef element = LLVMGetElementType(LLVMGetAllocatedType(array));
+    for (unsigned i = 0; i < sl_builtin_width(LLVMTypeOf(value)); i++) {
+        LLVMValueRef part = convert(c, sl_builtin_component(c, value, i), element);
+        LLVMBuildStore(c->builder, part, place(c, array, sl_const_i64(c, i)));
+    }
+}
+
+static LLVMValueRef gather(struct sl_compile *c, LLVMValueRef array, LLVMTypeRef type)
+{
+    LLVMTypeRef element = LLVMGetElementType(LLVMGetAllocatedType(array));
+    LLVMValueRef value = LLVMGetPoison(type);
+    for (unsigned i = 0; i < sl_builtin_width(type); i++) {
+        LLVMValueRef part = LLVMBuildLoad2(c->builder, element, place(c, array, sl_const_i64(c, i)), "");
+        value = sl_builtin_with_component(c, value, i, convert(c, part, sl_scalar_type(type)));
+    }
+    return value;
+}
+
+static void call_for_component(const struct scalar_calls *calls, LLVMValueRef index)
+{
+    struct sl_compile *c = calls->c;
+    LLVMValueRef arguments[SL_MAX_BUILTIN_OPERANDS];
+    size_t count = strlen(calls->letters);
+    for (size_t i = 0; i < count; i++) {
+        arguments[i] = place(c, calls->operands[i], index);
+        if (islower(calls->letters[i]))
+            arguments[i] = LLVMBuildLoad2(c->builder, part_type(calls, calls->letters[i]), arguments[i], "");
+    }
+    LLVMValueRef result = sl_builtin_call_library(c, calls->name, calls->result_type, arguments, count);
+    LLVMBuildStore(c->builder, result, place(c, calls->results, index));
+}
+
+static void call_in_loop(const struct scalar_calls *calls, unsigned width)
+{
+    struct sl_compile *c = calls->c;
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(c->builder);
+    LLVMBasicBlockRef body = LLVMAppendBasicBlockInContext(c->context, LLVMGetBasicBlockParent(before), "");
+    LLVMBasicBlockRef after = LLVMAppendBasicBlockInContext(c->context, LLVMGetBasicBlockParent(before), "");
+    LLVMBuildBr(c->builder, body);
+    LLVMPositionBuilderAtEnd(c->builder, body);
+    LLVMValueRef index = LLVMBuildPhi(c->builder, sl_int_type(c, 64), "");
+    call_for_component(calls, index);
+    LLVMValueRef next = LLVMBuildAdd(c->builder, index, sl_const_i64(c, 1), "");
+    LLVMAddIncoming(index, (LLVMValueRef[]){sl_const_i64(c, 0), next}, (LLVMBasicBlockRef[]){before, body}, 2);
+    LLVMBuildCondBr(c->builder, LLVMBuildICmp(c->builder, LLVMIntULT, next, sl_const_i64(c, width), ""), body, after);
+    LLVMPositionBuilderAtEnd(c->builder, after);
+}
+
+/* `type` is that of the floating-point operands. */
+static LLVMValueRef build_library_calls(struct sl_builtin_call *call, struct instruction instruction, LLVMTypeRef type)
 {
     struct sl_compile *c = call->c;
-    LLVMTypeRef working = instruction->kind == FLOAT_ONLY ? LLVMFloatTypeInContext(c->context)
-                                                          : sl_builtin_working_type(c, sl_scalar_type(type));
-    const char *name = sl_builtin_library_name(c, instruction->name, instruction->kind == OWN_HALF ? type : working);
-    char last = instruction->operands[call->count - 1];
-    return build_by_component(call, name, working, last == 'X' ? type : last == 'N' ? ints_like(c, type) : NULL);
+    unsigned width = sl_builtin_width(type), last = call->count - 1;
+    struct scalar_calls calls = {.c = c, .letters = instruction.operands};
+    calls.real = instruction.kind == FLOAT_ONLY ? LLVMFloatTypeInContext(c->context)
+                                                : sl_builtin_working_type(c, sl_scalar_type(type));
+    calls.name = sl_builtin_library_name(c, instruction.name, instruction.kind == OWN_HALF ? type : calls.real);
+    calls.result_type = part_type(&calls, instruction.kind == INT_RESULT ? 'n' : 'x');
+    calls.results = sl_builtin_temporary(c, LLVMArrayType2(calls.result_type, width));
+    for (unsigned i = 0; i < call->count; i++) {
+        calls.operands[i] = sl_builtin_temporary(c, LLVMArrayType2(part_type(&calls, calls.letters[i]), width));
+        if (islower(calls.letters[i]))
+            scatter(c, call->operands[i], calls.operands[i]);
+    }
+
+    /* A GPU has no cheap way to index an array. */
+    if (instruction.kind == LONG && width >= WIDE && c->target->kind != SL_TARGET_PTX)
+        call_in_loop(&calls, width);
+    else
+        for (unsigned i = 0; i < width; i++)
+            call_for_component(&calls, sl_const_i64(c, i));
+
+    if (isupper(calls.letters[last])) {
+        LLVMValueRef second = gather(c, calls.operands[last], calls.letters[last] == 'X' ? type : ints_like(c, type));
+        LLVMValueRef store = LLVMBuildStore(c->builder, second, call->operands[last]);
+        LLVMSetAlignment(store, sl_builtin_bits(c, LLVMTypeOf(second)) / 8);
+    }
+    return gather(c, calls.results, call->type);
 }
 
 /* A quiet NaN with the code in its fraction. */
@@ -251,5 +314,5 @@ LLVMValueRef sl_build_math_builtin(struct sl_builtin_call *call)
     if (call->number == OpenCLstd_Fma && sl_builtin_bits(call->c, type) == 16)
         instruction.kind = OWN_HALF;
     return instruction.kind == INTRINSIC ? build_intrinsic(call, instruction.name)
-                                         : build_library_call(call, &instruction, type);
+                                         : build_library_calls(call, instruction, type);
 }

@@ -8,8 +8,8 @@
 static const real exp_terms[] = {0.9999997f, 0.49999148f, 0.16667649f, 0.041898157f, 0.008289619f};
 /* 2^x = 1 + x P(x); error 9.4e-08 */
 static const real exp2_terms[] = {0.693147f, 0.24022245f, 0.055507094f, 0.009671373f, 0.0013270301f};
-/* 10^x = 1 + x P(x); error 9.2e-08 */
-static const real exp10_terms[] = {2.3025844f, 2.650904f, 2.0347984f, 1.1777586f, 0.53655326f};
+/* 10^x = 1 + x P(x); error 2.6e-09 */
+static const real exp10_terms[] = {2.3025851f, 2.6509488f, 2.034656f, 1.171295f, 0.54182583f, 0.2061712f};
 /* 2^x = 1 + x P(x); error 3.0e-09 */
 static const real pow_exp2_terms[] = {0.6931472f,   0.24022648f,   0.055503596f,
                                       0.009618501f, 0.0013390981f, 0.00015328567f};
