@@ -22,3 +22,9 @@ endforeach()
 target_sources(test_math_accuracy PRIVATE reference.c)
 target_link_libraries(test_math_accuracy PRIVATE mpfr)
 set_tests_properties(math_accuracy PROPERTIES COST 20)
+
+# Without FMA instructions every multiply-add rounds twice.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_test(NAME math_accuracy_sse4 COMMAND test_math_accuracy *_float)
+    set_tests_properties(math_accuracy_sse4 PROPERTIES ENVIRONMENT SEALEVEL_CPU_ISA=sse4)
+endif()

@@ -8,6 +8,7 @@
 #define ROUNDED 0.5 /* to nearest, ties to even */
 
 enum shape { X, X_REAL, X_INT, TO_INT, XN, XY, XY_INT, XYZ };
+enum form { FULL, HALF, NATIVE, GPU_NATIVE };
 
 static const struct subject {
     const char *name;
@@ -15,18 +16,19 @@ static const struct subject {
     enum shape shape;
     enum format_name format;
     unsigned width;
-    bool is_relaxed;
-    double limit; /* a vector's is its scalar's */
+    enum form form;
+    double limit;     /* a vector's is its scalar's */
+    double gpu_limit; /* of a native_ form */
 } subjects[] = {
 #define SUBJECT(kernel, name, shape, type, ...) {#kernel, reference_##name, shape, FORMAT_##type, __VA_ARGS__},
-#define FUNCTION(name, shape, for_half, for_float, for_double)     \
-    SUBJECT(name##_half, name, shape, half, 1, false, for_half)    \
-    SUBJECT(name##_float, name, shape, float, 1, false, for_float) \
-    SUBJECT(name##_double, name, shape, double, 1, false, for_double)
-#define RELAXED(name, shape, limit)                                 \
-    SUBJECT(half_##name##_float, name, shape, float, 1, true, 8192) \
-    SUBJECT(native_##name##_float, name, shape, float, 1, true, limit)
-#define VECTOR(name, shape, type, width) SUBJECT(name##_##type##width, name, shape, type, width, false, 0)
+#define FUNCTION(name, shape, for_half, for_float, for_double)       \
+    SUBJECT(name##_half, name, shape, half, 1, FULL, for_half, 0)    \
+    SUBJECT(name##_float, name, shape, float, 1, FULL, for_float, 0) \
+    SUBJECT(name##_double, name, shape, double, 1, FULL, for_double, 0)
+#define RELAXED(name, shape, limit, gpu_limit)                         \
+    SUBJECT(half_##name##_float, name, shape, float, 1, HALF, 8192, 0) \
+    SUBJECT(native_##name##_float, name, shape, float, 1, NATIVE, limit, gpu_limit)
+#define VECTOR(name, shape, type, width) SUBJECT(name##_##type##width, name, shape, type, width, FULL, 0, 0)
 #include "functions.def"
 };
 
@@ -37,12 +39,20 @@ struct operands {
     int n;
 };
 
-static double limit_of(const struct subject *subject)
+/* A subject as one device is held to it. */
+static struct subject on_device(const struct subject *subject, unsigned device)
 {
+    struct subject held = *subject;
     const struct subject *scalar = subjects;
-    while (subject->width > 1 && (scalar->reference != subject->reference || scalar->format != subject->format))
+    while (scalar->reference != subject->reference || scalar->format != subject->format)
         scalar++;
-    return subject->width > 1 ? scalar->limit : subject->limit;
+    if (subject->width > 1)
+        held.limit = scalar->limit;
+    if (subject->form == NATIVE && !is_cpu(device)) {
+        held.form = GPU_NATIVE;
+        held.limit = subject->gpu_limit;
+    }
+    return held;
 }
 
 /* Every pair of special values. */
@@ -104,13 +114,20 @@ static bool is_plain(const struct format *format, double value)
     return fabs(value) >= smallest_normal(format) && fabs(value) <= 1 / smallest_normal(format);
 }
 
-/* The half_ and native_ forms may flush denormals, and their trigonometry takes arguments up to 2^16. */
-static bool is_in_relaxed_domain(const struct subject *subject, const struct evaluation *e, struct operands o)
+/* The half_ and native_ forms may flush denormals, and their trigonometry takes arguments up to 2^16. A GPU's
+ * instructions for sines and logarithms have an absolute error, and its sines a short range. */
+static void relax(const struct subject *subject, struct evaluation *e, struct operands o)
 {
-    bool is_periodic = subject->reference == reference_sin || subject->reference == reference_cos ||
-                       subject->reference == reference_tan;
-    return is_plain(e->format, o.x) && (subject->shape == X || is_plain(e->format, o.y)) &&
-           is_plain(e->format, mpfr_get_d(e->result, MPFR_RNDN)) && (!is_periodic || fabs(o.x) <= 0x1p16);
+    void (*function)(struct evaluation *) = subject->reference;
+    bool is_periodic = function == reference_sin || function == reference_cos || function == reference_tan;
+    bool is_logarithm = function == reference_log || function == reference_log2 || function == reference_log10;
+    e->is_undefined = !is_plain(e->format, o.x) || (subject->shape == XY && !is_plain(e->format, o.y)) ||
+                      !is_plain(e->format, mpfr_get_d(e->result, MPFR_RNDN)) || (is_periodic && fabs(o.x) > 0x1p16);
+    if (subject->form != GPU_NATIVE)
+        return;
+    e->error_scale = is_periodic || is_logarithm ? 1 : 0;
+    e->is_undefined |= is_periodic && fabs(o.x) > (function == reference_tan ? 1 : M_PI);
+    e->is_undefined |= function == reference_powr && fabs(o.y) > 16;
 }
 
 static void evaluate(const struct subject *subject, struct evaluation *e, struct operands o)
@@ -126,8 +143,8 @@ static void evaluate(const struct subject *subject, struct evaluation *e, struct
     e->error_scale = 0;
     e->is_undefined = e->ignores_integer = e->ignores_zero_sign = false;
     subject->reference(e);
-    if (subject->is_relaxed)
-        e->is_undefined = !is_in_relaxed_domain(subject, e, o);
+    if (subject->form != FULL)
+        relax(subject, e, o);
 }
 
 /* In ULP. What OpenCL prescribes exactly, such as a zero's sign, errs by infinity if it is missed. */
@@ -172,9 +189,8 @@ static double sample_error(const struct subject *subject, const struct evaluatio
     if (!e->ignores_integer && integers[index] != e->integer)
         return INFINITY;
     bool is_prescribed = o.x == 0 || isinf(o.x) || (subject->shape == XY && (o.y == 0 || isinf(o.y)));
-    double limit = limit_of(subject);
-    return fmax(error_of(e, e->result, load_real(format, out, index), limit, is_prescribed),
-                error_of(e, e->second, load_real(format, out, count + index), limit, is_prescribed));
+    return fmax(error_of(e, e->result, load_real(format, out, index), subject->limit, is_prescribed),
+                error_of(e, e->second, load_real(format, out, count + index), subject->limit, is_prescribed));
 }
 
 static struct buffer pack(const struct format *format, const struct operands *operands, size_t count)
@@ -202,7 +218,7 @@ static double measure(const struct subject *subject, unsigned device, const stru
     /* An exact function gets room for a double's whole range, so that its reference is not rounded twice. */
     struct evaluation e = {.format = format};
     mpfr_inits2(53, e.x, e.y, e.z, NULL);
-    mpfr_inits2(limit_of(subject) == ROUNDED ? 4400 : format->precision + 30, e.result, e.second, NULL);
+    mpfr_inits2(subject->limit == ROUNDED ? 4400 : format->precision + 30, e.result, e.second, NULL);
     double largest = 0;
     size_t worst = 0;
     for (size_t i = 0; i < count; i++) {
@@ -213,7 +229,7 @@ static double measure(const struct subject *subject, unsigned device, const stru
     }
     struct operands o = operands[worst];
     print_message("%s errs by %.2f ULP of %g on %s: x %a, y %a, z %a, n %d give %a\n", subject->name, largest,
-                  limit_of(subject), device_name(device), o.x, o.y, o.z, o.n, load_real(format, out.data, worst));
+                  subject->limit, device_name(device), o.x, o.y, o.z, o.n, load_real(format, out.data, worst));
     mpfr_clears(e.x, e.y, e.z, e.result, e.second, NULL);
     free(in.data);
     free(out.data);
@@ -229,11 +245,13 @@ static void error_is_within_the_limit(void **state)
     restart_random();
     for (size_t i = 0; i < count; i++)
         operands[i] = choose_operands(subject, i);
-    double largest = 0;
-    for (unsigned device = 0; device < device_count(); device++)
-        largest = fmax(largest, measure(subject, device, operands, count));
+    bool is_within = true;
+    for (unsigned device = 0; device < device_count(); device++) {
+        struct subject held = on_device(subject, device);
+        is_within &= measure(&held, device, operands, count) <= held.limit;
+    }
     free(operands);
-    assert_true(largest <= limit_of(subject));
+    assert_true(is_within);
 }
 
 static int set_up(void **state)

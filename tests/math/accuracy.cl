@@ -24,6 +24,6 @@
     }
 
 #define FUNCTION(name, shape, ...) KERNEL(name, shape, half, ) KERNEL(name, shape, float, ) KERNEL(name, shape, double, )
-#define RELAXED(name, shape, limit) KERNEL(half_##name, shape, float, ) KERNEL(native_##name, shape, float, )
+#define RELAXED(name, shape, ...) KERNEL(half_##name, shape, float, ) KERNEL(native_##name, shape, float, )
 #define VECTOR KERNEL
 #include "functions.def"

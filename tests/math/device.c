@@ -93,6 +93,11 @@ const char *device_name(unsigned device)
     return devices[device].properties.name;
 }
 
+bool is_cpu(unsigned device)
+{
+    return devices[device].properties.type == ZE_DEVICE_TYPE_CPU;
+}
+
 static void *pass_copy(const struct device *device, ze_kernel_handle_t kernel, uint32_t index, struct buffer buffer)
 {
     ze_host_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};

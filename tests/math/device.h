@@ -15,6 +15,7 @@ int close_devices(void **state);
 
 unsigned device_count(void);
 const char *device_name(unsigned device);
+bool is_cpu(unsigned device);
 
 enum { GROUP_SIZE = 64 };
 
