@@ -40,5 +40,11 @@ class Sycl(ProgramTest):
         self.assertIn("from a native binary", self.run_program(**settings))
 
 
+class Python(ProgramTest):
+    def test_dpnp_agrees_with_numpy(self) -> None:
+        command = self.peer("dpnp") / "bin/python", SOURCE.with_name("arrays.py")
+        self.assertIn("Sealevel", self.execute(SEALEVEL, "run", "--device", "cpu", *command).stdout)
+
+
 if __name__ == "__main__":
     main()
