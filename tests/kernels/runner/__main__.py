@@ -50,7 +50,7 @@ def run_case(path: Path, worker: Worker, devices: list[int], options: argparse.N
         yield FAILED, f"cannot be read: {error}"
         return
     refusals = []
-    for level in spirv.levels(case):
+    for level in case.levels:
         try:
             module = spirv.module(case, level, options.modules)
         except spirv.Untranslated as refusal:
@@ -67,7 +67,7 @@ def run_case(path: Path, worker: Worker, devices: list[int], options: argparse.N
                 yield FAILED if problems else PASSED, "\n    ".join([f"{level} on {device.name}", *problems[:3]])
     # The translator refuses some optimised code, but a case that never runs is a fault.
     for text in refusals:
-        yield FAILED if len(refusals) == len(spirv.levels(case)) else SKIPPED, text
+        yield FAILED if len(refusals) == len(case.levels) else SKIPPED, text
 
 
 def main() -> int:

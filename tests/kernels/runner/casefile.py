@@ -14,7 +14,7 @@ from .values import Type
 SUFFIXES = (".cl", ".spvasm")
 HEADER = re.compile(r"/\*!(.*?)!\*/", re.S)
 LAUNCH_KEYS = {"name", "kernel_name", "dimensions", "global_size", "local_size", "global_offset"}
-COMPILER_KEYS = {"build_options", "clc_version_min", "spirv_extensions", "spirv_validate", "spirv_version"}
+COMPILER_KEYS = {"build_options", "clc_version_min", "levels", "spirv_extensions", "spirv_validate", "spirv_version"}
 KEYS = {
     "config": LAUNCH_KEYS | COMPILER_KEYS | {"device_regex", "require_device_extensions"},
     "test": LAUNCH_KEYS | {"arg_in", "arg_out"},
@@ -53,6 +53,7 @@ class Test:
 class Case:
     source: str
     is_assembly: bool
+    levels: list[str]  # of optimisation
     clc_version: int
     build_options: list[str]
     spirv_extensions: list[str]
@@ -148,6 +149,7 @@ def load(path: Path) -> Case:
     return Case(
         source=text[: header.start()] + "\n" * header[1].count("\n") + text[header.end() :],
         is_assembly=is_assembly,
+        levels=["asm"] if is_assembly else config.get("levels", "O0 O2").split(),
         clc_version=max(12, int(config.get("clc_version_min", 12))),
         build_options=shlex.split(config.get("build_options", "")),
         spirv_extensions=config.get("spirv_extensions", "").split(),

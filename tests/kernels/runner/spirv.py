@@ -19,10 +19,6 @@ class Untranslated(Exception):
     """A tool is missing or refuses the case: no driver is at fault."""
 
 
-def levels(case: Case) -> list[str]:
-    return ["asm"] if case.is_assembly else ["O0", "O2"]
-
-
 def pipeline(case: Case, level: str) -> list[str]:
     """Commands that turn the source on standard input into a module on standard output."""
     if case.is_assembly:

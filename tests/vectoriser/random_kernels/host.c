@@ -1,0 +1,149 @@
+/* Runs a kernel on the host. A group's work-items are coroutines that take turns at each barrier. */
+#include "host.h"
+
+#include <stdbool.h>
+#include <ucontext.h>
+
+enum { LARGEST_GROUP = 128, STACK_BYTES = 64 * 1024 };
+
+static struct launch launch;
+static uint group, group_items, item;
+static ucontext_t scheduler, contexts[LARGEST_GROUP];
+static char stacks[LARGEST_GROUP][STACK_BYTES];
+static bool has_ended[LARGEST_GROUP];
+static uint offered[LARGEST_GROUP];
+
+static size_t coordinate(uint number, const uint sizes[3], int dimension)
+{
+    for (int i = 0; i < dimension; i++)
+        number /= sizes[i];
+    return number % sizes[dimension];
+}
+
+size_t get_local_id(int dimension)
+{
+    return coordinate(item, launch.group_size, dimension);
+}
+
+size_t get_group_id(int dimension)
+{
+    return coordinate(group, launch.group_count, dimension);
+}
+
+size_t get_local_size(int dimension)
+{
+    return launch.group_size[dimension];
+}
+
+size_t get_global_offset(int dimension)
+{
+    return launch.offset[dimension];
+}
+
+size_t get_global_size(int dimension)
+{
+    return get_local_size(dimension) * launch.group_count[dimension];
+}
+
+size_t get_global_id(int dimension)
+{
+    return get_global_offset(dimension) + get_group_id(dimension) * get_local_size(dimension) + get_local_id(dimension);
+}
+
+uint get_sub_group_id(void)
+{
+    return item / launch.sub_group_size;
+}
+
+uint get_sub_group_local_id(void)
+{
+    return item % launch.sub_group_size;
+}
+
+uint get_sub_group_size(void)
+{
+    uint left = group_items - (item - get_sub_group_local_id());
+    return left < launch.sub_group_size ? left : launch.sub_group_size;
+}
+
+void barrier(int flags)
+{
+    (void)flags;
+    swapcontext(&contexts[item], &scheduler);
+}
+
+void atomic_add(uint *address, uint value)
+{
+    *address += value;
+}
+
+/* Combines what the lanes from `first` up to `end` offer. */
+static uint combine(uint value, uint first, uint end, bool takes_largest)
+{
+    offered[item] = value;
+    barrier(0);
+    const uint *lanes = offered + item - get_sub_group_local_id();
+    uint result = 0;
+    for (uint lane = first; lane < end; lane++) {
+        if (!takes_largest)
+            result += lanes[lane];
+        else if (lanes[lane] > result)
+            result = lanes[lane];
+    }
+    barrier(0);
+    return result;
+}
+
+uint sub_group_reduce_add(uint value)
+{
+    return combine(value, 0, get_sub_group_size(), false);
+}
+
+uint sub_group_reduce_max(uint value)
+{
+    return combine(value, 0, get_sub_group_size(), true);
+}
+
+uint sub_group_scan_inclusive_add(uint value)
+{
+    return combine(value, 0, get_sub_group_local_id() + 1, false);
+}
+
+uint sub_group_scan_exclusive_add(uint value)
+{
+    return combine(value, 0, get_sub_group_local_id(), false);
+}
+
+uint sub_group_shuffle(uint value, uint lane)
+{
+    return combine(value, lane, lane + 1, false);
+}
+
+static void run_item(void)
+{
+    void **buffers = launch.buffers;
+    launch.run(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], launch.a, launch.b);
+    has_ended[item] = true;
+}
+
+static void start_item(void)
+{
+    getcontext(&contexts[item]);
+    contexts[item].uc_stack = (stack_t){.ss_sp = stacks[item], .ss_size = STACK_BYTES};
+    contexts[item].uc_link = &scheduler;
+    makecontext(&contexts[item], run_item, 0);
+    has_ended[item] = false;
+}
+
+void run_launch(const struct launch *given)
+{
+    launch = *given;
+    group_items = launch.group_size[0] * launch.group_size[1] * launch.group_size[2];
+    for (group = 0; group < launch.group_count[0] * launch.group_count[1] * launch.group_count[2]; group++) {
+        for (item = 0; item < group_items; item++)
+            start_item();
+        while (!has_ended[0])
+            for (item = 0; item < group_items; item++)
+                swapcontext(&scheduler, &contexts[item]);
+    }
+}
