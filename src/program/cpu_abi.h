@@ -13,7 +13,8 @@ struct sl_cpu_grid {
     uint64_t group_size[3];
     uint64_t group_count[3];
     uint64_t dynamic_local_bytes;
-    void *launch; /* the back end's own; passed back to sl_host_device_barrier */
+    uint64_t cached_bytes; /* a larger output may be written past the caches */
+    void *launch;          /* the back end's own; passed back to sl_host_device_barrier */
 };
 
 /* Runs the groups from `first_group` up to `end_group`, numbered with x fastest, one after another. `scratch` belongs

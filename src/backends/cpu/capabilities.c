@@ -99,6 +99,13 @@ static void describe_launches(struct sl_capabilities *caps)
     caps->queue_group_count = 2;
 }
 
+uint64_t sl_cpu_last_cache_bytes(void)
+{
+    enum { USUAL_BYTES = 32 << 20 };
+    const struct sl_capabilities *caps = &sl_cpu.device.capabilities;
+    return caps->cache_count ? caps->cache_bytes[caps->cache_count - 1] : USUAL_BYTES;
+}
+
 void sl_cpu_describe(struct sl_cpu *cpu)
 {
     static struct sl_processor processor;

@@ -17,3 +17,4 @@ extern struct sl_cpu sl_cpu;
 extern const struct sl_telemetry sl_cpu_telemetry;
 
 void sl_cpu_describe(struct sl_cpu *cpu);
+uint64_t sl_cpu_last_cache_bytes(void);

@@ -70,6 +70,7 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     if (items > 1 && !(code->kernel_flags & SL_KERNEL_USES_GROUPS) && !record->cooperative)
         cut_into_tiles(grid, items, code->lanes);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;
+    grid->cached_bytes = sl_cpu_last_cache_bytes() / 2; /* the inputs need room too */
     grid->launch = &launch;
     launch.entry = code->entry;
     launch.arguments = command->payload;

@@ -10,8 +10,6 @@ enum {
     UNIT_BYTES = 64 << 10, /* a multiple of every pattern */
     LARGE_BYTES = 256 << 10,
     LINE = 64,
-    /* From a whole cache on, stores that pass it by save reading the destination. */
-    FALLBACK_CACHE_BYTES = 32 << 20,
 };
 
 struct transfer {
@@ -111,12 +109,6 @@ static bool overlaps(const struct sl_copy *copy)
     return to - from < copy->width || from - to < copy->width;
 }
 
-static uint64_t last_cache_bytes(void)
-{
-    const struct sl_capabilities *caps = &sl_cpu.device.capabilities;
-    return caps->cache_count ? caps->cache_bytes[caps->cache_count - 1] : FALLBACK_CACHE_BYTES;
-}
-
 bool sl_transfer_is_tiny(const struct sl_command *command)
 {
     return (command->kind == SL_COMMAND_COPY || command->kind == SL_COMMAND_FILL) && size_of(command) <= TINY_BYTES;
@@ -136,7 +128,8 @@ void sl_transfer_run(const struct sl_command *command, struct sl_gate *gate, str
                                         .unit_count = sl_divide_up(size, UNIT_BYTES),
                                         .flags = size >= LARGE_BYTES ? SL_JOB_LARGE : 0},
                                 .command = command,
-                                .bypasses_cache = size * (is_fill ? 1 : 2) >= last_cache_bytes()};
+                                /* That saves reading the destination. */
+                                .bypasses_cache = size * (is_fill ? 1 : 2) >= sl_cpu_last_cache_bytes()};
     if (!is_fill && !is_plain_copy) {
         transfer.rows_per_unit = sl_divide_up(UNIT_BYTES, copy->width);
         transfer.job.run = copy_rows;

@@ -70,8 +70,7 @@ static bool describe(struct access *a, struct sl_widener *w, LLVMValueRef inst)
                          false,
                          APART,
                          1};
-    if (!sl_is_scalar(type) || !sl_is_power_of_two(a->size) || a->size > 8 ||
-        LLVMSizeOfTypeInBits(w->c->layout, type) != 8 * (uint64_t)a->size)
+    if (!sl_fills_vectors(w->c, type))
         return false;
     bool in_scratch = sl_is_in_scratch(w->kernel, address);
     if (!in_scratch && LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic)
@@ -171,7 +170,7 @@ static void store_unmasked(const struct access *a)
         if (!sl_mask_is_full(w))
             piece = LLVMBuildSelect(c->builder, sl_build_slice(c, w->mask, first, run), piece,
                                     sl_build_load(c, LLVMTypeOf(piece), address, a->alignment), "");
-        sl_build_store(c, piece, address, a->alignment);
+        sl_build_vector_store(w, a->inst, piece, address);
     }
 }
 
@@ -239,15 +238,24 @@ static LLVMValueRef access_by_pattern(const struct access *a)
 static LLVMValueRef widen_access(const struct access *a)
 {
     struct sl_widener *w = a->w;
-    if (a->shape.varying)
-        return access_anywhere(a);
+    bool is_load = LLVMIsALoadInst(a->inst);
+    LLVMValueRef walked = is_load ? sl_try_walk(w, a->inst) : NULL;
+    if (walked)
+        return walked;
+    if (a->shape.varying) {
+        LLVMValueRef first_field = is_load ? sl_try_block_load(w, a->inst) : NULL;
+        return first_field || (!is_load && sl_try_block_store(w, a->inst)) ? first_field : access_anywhere(a);
+    }
     LLVMValueRef guard = sl_guard(w, a->address);
     if (!guard)
         return access_by_pattern(a);
-    struct sl_if branch = sl_begin_if(w->c, guard, SL_ALMOST_SURE);
+
+    struct sl_if branch = sl_begin_if(w->c, guard, a->shape.is_guess ? SL_LIKELY : SL_ALMOST_SURE);
     sl_begin_else(w->c, &branch, access_by_pattern(a));
+    if (a->shape.is_guess)
+        return sl_end_if(w->c, &branch, access_anywhere(a));
     LLVMValueRef *leaves = sl_run_lane_by_lane(w, a->inst, true);
-    return sl_end_if(w->c, &branch, LLVMIsALoadInst(a->inst) ? leaves[0] : NULL);
+    return sl_end_if(w->c, &branch, is_load ? leaves[0] : NULL);
 }
 
 void sl_widen_load(struct sl_widener *w, LLVMValueRef load)
@@ -281,6 +289,6 @@ void sl_widen_store(struct sl_widener *w, LLVMValueRef store)
         sl_run_lane_by_lane(w, store, false);
     else if (sl_is_uniform(&w->shapes, a.address))
         store_last_lane(&a);
-    else
+    else if (a.shape.varying || !sl_try_store_group(w, store))
         widen_access(&a);
 }

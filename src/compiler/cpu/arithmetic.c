@@ -126,6 +126,44 @@ static LLVMValueRef widen_address(struct sl_widener *w, LLVMValueRef gep)
     return sl_is_vector(LLVMTypeOf(address)) ? address : sl_build_broadcast(w->c, address, w->lanes);
 }
 
+/* Comparing 64-bit IDs lane by lane takes twice the registers, and packing. Their offsets fit 32 bits. */
+static LLVMValueRef compare_offsets(struct sl_widener *w, LLVMValueRef inst, unsigned side)
+{
+    struct sl_compile *c = w->c;
+    LLVMValueRef moving = LLVMGetOperand(inst, side);
+    LLVMValueRef other = LLVMGetOperand(inst, !side);
+    struct sl_shape shape = sl_shape_of(&w->shapes, moving);
+    int64_t most = sl_offset_range(&w->shapes, &shape).most;
+    if (!shape.offsets || shape.per_part || sl_is_guarded(&shape) || LLVMTypeOf(moving) != sl_int_type(c, 64) ||
+        most >= INT32_MAX || !sl_never_carries(&w->shapes, &shape) || !sl_is_uniform(&w->shapes, other))
+        return NULL;
+
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(inst);
+    bool is_signed = predicate >= LLVMIntSGT;
+    LLVMValueRef base = sl_base(w, moving, 0);
+    LLVMValueRef limit = sl_base(w, other, 0);
+    LLVMValueRef distance = sl_build_simple_intrinsic(
+        c, "llvm.umin", SL_VALUES(LLVMBuildSub(c->builder, limit, base, ""), sl_const_i64(c, most + 1)));
+    distance =
+        LLVMBuildSelect(c->builder, LLVMBuildICmp(c->builder, is_signed ? LLVMIntSLT : LLVMIntULT, limit, base, ""),
+                        sl_const_i32(c, -1), LLVMBuildTrunc(c->builder, distance, sl_int_type(c, 32), ""), "");
+    LLVMValueRef sides[2];
+    sides[side] = sl_const_vector(sl_int_type(c, 32), shape.offsets, w->lanes);
+    sides[!side] = sl_build_broadcast(c, distance, w->lanes);
+    if (predicate >= LLVMIntUGT && !is_signed)
+        predicate += LLVMIntSGT - LLVMIntUGT;
+    return LLVMBuildICmp(c->builder, predicate, sides[0], sides[1], "");
+}
+
+static LLVMValueRef widen_comparison(struct sl_widener *w, LLVMValueRef inst)
+{
+    LLVMValueRef result = compare_offsets(w, inst, 0);
+    result = result ? result : compare_offsets(w, inst, 1);
+    return result ? result
+                  : LLVMBuildICmp(w->c->builder, LLVMGetICmpPredicate(inst), operand_lanes(w, inst, 0),
+                                  operand_lanes(w, inst, 1), "");
+}
+
 static LLVMValueRef widen_on_scalars(struct sl_widener *w, LLVMValueRef inst)
 {
     LLVMBuilderRef builder = w->c->builder;
@@ -138,9 +176,7 @@ static LLVMValueRef widen_on_scalars(struct sl_widener *w, LLVMValueRef inst)
     case LLVMURem:
     case LLVMSRem: return sl_widen_division(w, inst);
     case LLVMFNeg: return LLVMBuildFNeg(builder, operand_lanes(w, inst, 0), "");
-    case LLVMICmp:
-        return LLVMBuildICmp(builder, LLVMGetICmpPredicate(inst), operand_lanes(w, inst, 0), operand_lanes(w, inst, 1),
-                             "");
+    case LLVMICmp: return widen_comparison(w, inst);
     case LLVMFCmp:
         return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(inst), operand_lanes(w, inst, 0), operand_lanes(w, inst, 1),
                              "");

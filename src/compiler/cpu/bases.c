@@ -13,6 +13,8 @@ static void drop_promises(LLVMValueRef inst)
         LLVMSetNSW(inst, false);
         LLVMSetNUW(inst, false);
         break;
+    case LLVMUDiv:
+    case LLVMSDiv:
     case LLVMLShr:
     case LLVMAShr: LLVMSetExact(inst, false); break;
     case LLVMZExt: LLVMSetNNeg(inst, false); break;
@@ -21,20 +23,26 @@ static void drop_promises(LLVMValueRef inst)
     }
 }
 
+LLVMValueRef sl_build_harmless_address(struct sl_widener *w)
+{
+    return sl_build_byte_offset(w->c, LLVMGetParam(w->function, SL_PARAMETER_LOCAL),
+                                sl_const_i64(w->c, -SL_SCRATCH_PADDING));
+}
+
 LLVMValueRef sl_build_safe_address(struct sl_widener *w, LLVMValueRef address, unsigned part)
 {
     if (sl_mask_is_full(w))
         return address;
     unsigned lanes = w->shapes.gang.part_lanes;
     LLVMValueRef is_on = sl_build_any(w->c, sl_build_slice(w->c, w->mask, part * lanes, lanes));
-    return LLVMBuildSelect(w->c->builder, is_on, address, LLVMGetParam(w->function, SL_PARAMETER_LOCAL), "");
+    return LLVMBuildSelect(w->c->builder, is_on, address, sl_build_harmless_address(w), "");
 }
 
 static LLVMValueRef build_base(struct sl_widener *w, LLVMValueRef inst, const struct sl_shape *shape, unsigned part)
 {
     unsigned count = sl_value_operand_count(inst);
     LLVMValueRef *operands = sl_arena_new(&w->c->arena, LLVMValueRef, count);
-    bool takes_bases = shape->stepped && !LLVMIsASelectInst(inst);
+    bool takes_bases = shape->stepped && (shape->has_own_guess || !LLVMIsASelectInst(inst));
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef operand = LLVMGetOperand(inst, i);
         operands[i] =
@@ -70,20 +78,44 @@ static LLVMValueRef build_no_wrap(struct sl_widener *w, LLVMValueRef inst, unsig
     LLVMTypeRef type = LLVMTypeOf(operand);
     LLVMValueRef lowest = LLVMBuildAdd(builder, sl_base(w, operand, part), sl_const_int(type, range.least + bias), "");
     lowest = LLVMBuildAnd(builder, lowest, sl_const_int(type, largest), "");
-    LLVMValueRef fits =
-        LLVMBuildICmp(builder, LLVMIntULE, lowest, sl_const_int(type, largest - (range.most - range.least)), "");
-    /* The base of an idle part may be poison. */
-    return shape.per_part ? LLVMBuildFreeze(builder, fits, "") : fits;
+    return LLVMBuildICmp(builder, LLVMIntULE, lowest, sl_const_int(type, largest - (range.most - range.least)), "");
+}
+
+static LLVMValueRef build_own_guard(struct sl_widener *w, LLVMValueRef inst, const struct sl_shape *shape)
+{
+    LLVMValueRef guard = NULL;
+    for (unsigned part = 0; sl_has_own_guard(shape) && part < sl_base_count(w, shape); part++) {
+        LLVMValueRef holds = shape->has_own_guess ? sl_build_guess_guard(w, inst, part)
+                                                  : build_no_wrap(w, inst, shape->guard_bits, part);
+        /* A base is poison where no lane would have run the instruction. */
+        if (shape->per_part || !sl_is_guarded(shape))
+            holds = LLVMBuildFreeze(w->c->builder, holds, "");
+        guard = sl_build_both(w->c, guard, holds);
+    }
+    return guard;
 }
 
 static LLVMValueRef build_guard(struct sl_widener *w, LLVMValueRef inst, const struct sl_shape *shape)
 {
-    LLVMValueRef guard = NULL;
+    LLVMValueRef guard = build_own_guard(w, inst, shape);
     for (unsigned i = 0; i < sl_value_operand_count(inst); i++)
         guard = sl_build_both(w->c, guard, sl_guard(w, LLVMGetOperand(inst, i)));
-    for (unsigned part = 0; shape->guard_bits && part < sl_base_count(w, shape); part++)
-        guard = sl_build_both(w->c, guard, build_no_wrap(w, inst, shape->guard_bits, part));
     return guard;
+}
+
+LLVMValueRef sl_build_assumptions(struct sl_widener *w)
+{
+    LLVMValueRef all = NULL;
+    for (unsigned i = 0; w->shapes.gang.assumes && i < w->shapes.flow.count; i++) {
+        sl_foreach_in_node(inst, w->shapes.flow.nodes[i]) {
+            struct sl_shape shape = sl_shape_of(&w->shapes, inst);
+            if (!shape.is_early)
+                continue;
+            sl_widen_instruction(w, inst);
+            all = sl_build_both(w->c, all, build_own_guard(w, inst, &shape));
+        }
+    }
+    return all;
 }
 
 void sl_build_bases(struct sl_widener *w, LLVMValueRef inst)

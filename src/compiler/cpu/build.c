@@ -153,6 +153,12 @@ bool sl_is_scalar(LLVMTypeRef type)
     return !sl_is_vector(type) && (sl_is_integer(type) || sl_is_float(type) || sl_is_pointer(type));
 }
 
+bool sl_fills_vectors(const struct sl_compile *c, LLVMTypeRef type)
+{
+    uint64_t bits = sl_is_scalar(type) ? LLVMSizeOfTypeInBits(c->layout, type) : 0;
+    return sl_is_power_of_two(bits) && bits >= 8 && bits <= 64;
+}
+
 bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix)
 {
     return LLVMIsAIntrinsicInst(inst) && strncmp(sl_name_of(LLVMGetCalledValue(inst)), prefix, strlen(prefix)) == 0;
@@ -174,7 +180,7 @@ static LLVMMetadataRef text_metadata(struct sl_compile *c, const char *text)
     return LLVMMDStringInContext2(c->context, text, strlen(text));
 }
 
-static void set_metadata(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node)
+void sl_set_metadata(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node)
 {
     LLVMSetMetadata(inst, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)),
                     LLVMMetadataAsValue(c->context, node));
@@ -187,7 +193,7 @@ void sl_set_odds(struct sl_compile *c, LLVMValueRef branch, enum sl_odds odds)
     LLVMMetadataRef weights[] = {text_metadata(c, "branch_weights"),
                                  LLVMValueAsMetadata(sl_const_i32(c, odds == SL_LIKELY ? 8 : 1 << 20)),
                                  LLVMValueAsMetadata(sl_const_i32(c, 1))};
-    set_metadata(c, branch, "prof", LLVMMDNodeInContext2(c->context, weights, SL_COUNT(weights)));
+    sl_set_metadata(c, branch, "prof", LLVMMDNodeInContext2(c->context, weights, SL_COUNT(weights)));
 }
 
 struct sl_if sl_begin_if(struct sl_compile *c, LLVMValueRef condition, enum sl_odds odds)
@@ -257,7 +263,7 @@ void sl_set_unroll_count(struct sl_compile *c, LLVMValueRef back_branch, unsigne
     LLVMMetadataRef items[] = {self, LLVMMDNodeInContext2(c->context, hint, count == 1 ? 1 : 2)};
     LLVMMetadataRef node = LLVMMDNodeInContext2(c->context, items, SL_COUNT(items));
     LLVMMetadataReplaceAllUsesWith(self, node);
-    set_metadata(c, back_branch, "llvm.loop", node);
+    sl_set_metadata(c, back_branch, "llvm.loop", node);
 }
 
 void sl_drop_metadata(LLVMValueRef inst)

@@ -37,6 +37,7 @@ LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type);
 LLVMValueRef sl_load_slot(struct sl_compile *c, LLVMValueRef slot);
 /* Inserts a copy of an instruction; the caller sets its operands. */
 LLVMValueRef sl_build_copy(struct sl_compile *c, LLVMValueRef inst);
+void sl_set_metadata(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node);
 void sl_drop_metadata(LLVMValueRef inst);
 static inline uint64_t sl_constant_operand(LLVMValueRef inst, unsigned index)
 {
@@ -47,6 +48,8 @@ static inline uint64_t sl_constant_operand(LLVMValueRef inst, unsigned index)
 unsigned sl_value_operand_count(LLVMValueRef inst);
 /* An integer, a floating-point number or a pointer. */
 bool sl_is_scalar(LLVMTypeRef type);
+/* Whether a vector of this scalar type lies in memory as an array of it does, and the machine has such vectors. */
+bool sl_fills_vectors(const struct sl_compile *c, LLVMTypeRef type);
 /* Whether an instruction calls an intrinsic whose name starts so. */
 bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix);
 

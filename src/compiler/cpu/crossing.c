@@ -103,6 +103,24 @@ static bool can_recompute(const struct search *s, LLVMValueRef value, int *budge
     return true;
 }
 
+static bool follows_from(LLVMValueRef source, LLVMValueRef value, int *budget)
+{
+    if (!LLVMIsAInstruction(value))
+        return value == source || LLVMIsAConstant(value);
+    if (--*budget < 0 || LLVMIsAPHINode(value) || sl_address_operand(value) >= 0)
+        return false;
+    for (unsigned i = 0; i < sl_value_operand_count(value); i++)
+        if (!follows_from(source, LLVMGetOperand(value, i), budget))
+            return false;
+    return true;
+}
+
+bool sl_follows_from_gang(LLVMValueRef gang_function, LLVMValueRef value)
+{
+    int budget = MOST_RECOMPUTED;
+    return follows_from(LLVMGetParam(gang_function, SL_PARAMETER_GANG), value, &budget);
+}
+
 static struct sl_crossing *add_crossing(struct search *s, LLVMValueRef value)
 {
     struct sl_crossing *crossing = sl_arena_new(&s->c->arena, struct sl_crossing, 1);

@@ -35,5 +35,7 @@ struct sl_regions {
 
 void sl_find_regions(struct sl_regions *regions, struct sl_compile *c, const struct sl_gang *gang,
                      LLVMValueRef gang_function);
+/* Whether a value would be a constant if the gang's number were. */
+bool sl_follows_from_gang(LLVMValueRef gang_function, LLVMValueRef value);
 /* The region that begins after the block, if it ends with a barrier. */
 struct sl_region *sl_region_after(const struct sl_regions *regions, LLVMBasicBlockRef block);

@@ -7,13 +7,13 @@
 enum { ENTRY_GRID, ENTRY_ARGUMENTS, ENTRY_SCRATCH, ENTRY_FIRST_GROUP, ENTRY_END_GROUP, ENTRY_PARAMETER_COUNT };
 
 /* Its first parameters are pointers to memory that nothing else reaches, starting with the grid and the arguments. */
-static LLVMValueRef begin_function(struct sl_compile *c, const char *name, unsigned pointer_count, unsigned count)
+static LLVMValueRef begin_function(struct sl_compile *c, const char *name, LLVMTypeRef result, unsigned pointer_count,
+                                   unsigned count)
 {
     LLVMTypeRef types[SL_PARAMETER_COUNT];
     for (unsigned i = 0; i < count; i++)
         types[i] = i < pointer_count ? sl_pointer_type(c) : sl_int_type(c, 64);
-    LLVMValueRef function =
-        LLVMAddFunction(c->module, name, LLVMFunctionType(LLVMVoidTypeInContext(c->context), types, count, false));
+    LLVMValueRef function = LLVMAddFunction(c->module, name, LLVMFunctionType(result, types, count, false));
     sl_add_attribute(c, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     for (unsigned i = 0; i < pointer_count; i++)
         sl_add_attribute(c, function, i + 1, "noalias", 0);
@@ -23,10 +23,15 @@ static LLVMValueRef begin_function(struct sl_compile *c, const char *name, unsig
 
 LLVMValueRef sl_begin_gang_function(struct sl_compile *c, const char *name)
 {
-    LLVMValueRef function = begin_function(c, name, SL_PARAMETER_POSITION, SL_PARAMETER_COUNT);
+    LLVMValueRef function = begin_function(c, name, sl_int_type(c, 1), SL_PARAMETER_POSITION, SL_PARAMETER_COUNT);
     LLVMSetLinkage(function, LLVMInternalLinkage);
     sl_add_attribute(c, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     return function;
+}
+
+void sl_build_gang_return(struct sl_compile *c, bool has_run)
+{
+    LLVMBuildRet(c->builder, sl_const_int(sl_int_type(c, 1), has_run));
 }
 
 LLVMValueRef sl_build_grid_field(struct sl_compile *c, LLVMValueRef grid, LLVMTypeRef type, size_t offset)
@@ -55,11 +60,11 @@ static LLVMValueRef grid_size(struct entry *e, size_t offset, unsigned dimension
                                offset + dimension * sizeof(uint64_t));
 }
 
-static void call_at(struct entry *e, LLVMValueRef function, const LLVMValueRef position[3], LLVMValueRef gang)
+static LLVMValueRef call_at(struct entry *e, LLVMValueRef function, const LLVMValueRef position[3], LLVMValueRef gang)
 {
     memcpy((void *)&e->arguments[SL_PARAMETER_POSITION], (const void *)position, 3 * sizeof(LLVMValueRef));
     e->arguments[SL_PARAMETER_GANG] = gang;
-    sl_build_call(e->c, function, e->arguments, SL_PARAMETER_COUNT);
+    return sl_build_call(e->c, function, e->arguments, SL_PARAMETER_COUNT);
 }
 
 /* Where a tile begins. Along a row that is a multiple of the gang's lanes, which shapes rely on. */
@@ -72,38 +77,66 @@ static LLVMValueRef tile_edge(struct entry *e, LLVMValueRef tile, unsigned dimen
     return LLVMBuildAnd(c->builder, edge, sl_const_i64(c, ~(uint64_t)(multiple - 1)), "");
 }
 
-static void build_tile(struct entry *e, const struct sl_gang *gang, const LLVMValueRef tile[3], LLVMValueRef body,
-                       LLVMValueRef tail, unsigned tail_lanes)
+struct row {
+    LLVMValueRef body, tail;
+    unsigned lanes, tail_lanes;
+    LLVMValueRef first, end, y, z;
+};
+
+/* Full gangs run until one declines or too few work-items are left. Tail gangs then take its place. */
+static void build_row(struct entry *e, const struct row *row)
+{
+    struct sl_compile *c = e->c;
+    LLVMValueRef lanes = sl_const_i64(c, row->lanes);
+    struct sl_for x = sl_begin_for(c, row->first, row->end);
+    LLVMValueRef position[] = {x.counter, row->y, row->z};
+    if (!row->tail) {
+        call_at(e, row->body, position, lanes);
+        sl_end_for(c, &x, row->lanes);
+        return;
+    }
+    LLVMValueRef gang_end = LLVMBuildAdd(c->builder, x.counter, lanes, "");
+    LLVMValueRef is_full = c->variant.flags & SL_VARIANT_WHOLE_ROWS
+                               ? sl_const_int(sl_int_type(c, 1), true)
+                               : LLVMBuildICmp(c->builder, LLVMIntULE, gang_end, row->end, "");
+    struct sl_if full = sl_begin_if(c, is_full, SL_LIKELY);
+    sl_begin_else(c, &full, call_at(e, row->body, position, lanes));
+    struct sl_if has_run = sl_begin_if(c, sl_end_if(c, &full, sl_const_int(sl_int_type(c, 1), false)), SL_LIKELY);
+    sl_begin_else(c, &has_run, NULL);
+    gang_end = sl_build_simple_intrinsic(c, "llvm.umin", SL_VALUES(gang_end, row->end));
+    struct sl_for rest = sl_begin_for(c, x.counter, gang_end);
+    position[0] = rest.counter;
+    call_at(e, row->tail, position, LLVMBuildSub(c->builder, gang_end, rest.counter, ""));
+    sl_set_unroll_count(c, sl_end_for(c, &rest, row->tail_lanes), 1);
+    sl_end_if(c, &has_run, NULL);
+    sl_end_for(c, &x, row->lanes);
+}
+
+static void build_tile(struct entry *e, const LLVMValueRef tile[3], struct row row)
 {
     struct sl_compile *c = e->c;
     LLVMValueRef first[3];
     LLVMValueRef end[3];
     for (unsigned i = 0; i < 3; i++) {
-        unsigned multiple = i ? 1 : gang->lanes;
+        unsigned multiple = i ? 1 : row.lanes;
         first[i] = tile_edge(e, tile[i], i, multiple);
         end[i] = tile_edge(e, LLVMBuildAdd(c->builder, tile[i], sl_const_i64(c, 1), ""), i, multiple);
         end[i] = sl_build_simple_intrinsic(
             c, "llvm.umin", SL_VALUES(end[i], grid_size(e, offsetof(struct sl_cpu_grid, global_size), i)));
     }
-    LLVMValueRef whole_end = LLVMBuildAnd(c->builder, end[0], sl_const_i64(c, ~(uint64_t)(gang->lanes - 1)), "");
-    LLVMValueRef tail_first = sl_build_simple_intrinsic(c, "llvm.umax", SL_VALUES(first[0], whole_end));
-
     struct sl_for z = sl_begin_for(c, first[2], end[2]);
     struct sl_for y = sl_begin_for(c, first[1], end[1]);
-    struct sl_for x = sl_begin_for(c, first[0], whole_end);
-    call_at(e, body, (LLVMValueRef[]){x.counter, y.counter, z.counter}, sl_const_i64(c, gang->lanes));
-    sl_end_for(c, &x, gang->lanes);
-    if (tail) {
-        x = sl_begin_for(c, tail_first, end[0]);
-        call_at(e, tail, (LLVMValueRef[]){x.counter, y.counter, z.counter},
-                LLVMBuildSub(c->builder, end[0], x.counter, ""));
-        sl_end_for(c, &x, tail_lanes);
-    }
+    row.first = first[0];
+    row.end = end[0];
+    row.y = y.counter;
+    row.z = z.counter;
+    build_row(e, &row);
     sl_end_for(c, &y, 1);
     sl_end_for(c, &z, 1);
 }
 
-/* The scratch holds private memory, saved values, then static and dynamic local memory, with padding around each. */
+/* The scratch holds private memory, saved values, then static and dynamic local memory, each with padding of its own on
+ * both sides. */
 static uint64_t divide_scratch(struct entry *e, const struct sl_cpu_kernel *k, const struct sl_gang *gang,
                                LLVMValueRef scratch)
 {
@@ -117,7 +150,7 @@ static uint64_t divide_scratch(struct entry *e, const struct sl_cpu_kernel *k, c
     };
     uint64_t used = SL_SCRATCH_PADDING;
     for (size_t i = 0; i < SL_COUNT(areas); i++) {
-        uint64_t offset = sl_reserve(&used, areas[i].size + SL_SCRATCH_PADDING, SL_CPU_SCRATCH_ALIGNMENT);
+        uint64_t offset = sl_reserve(&used, areas[i].size + 2 * SL_SCRATCH_PADDING, SL_CPU_SCRATCH_ALIGNMENT);
         e->arguments[areas[i].parameter] = sl_build_byte_offset(e->c, scratch, sl_const_i64(e->c, offset));
     }
     return sl_align_up(used, SL_CPU_SCRATCH_ALIGNMENT);
@@ -152,7 +185,8 @@ static void count_up(struct entry *e, const LLVMValueRef slots[3], unsigned dime
 uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLVMValueRef body, LLVMValueRef tail)
 {
     struct sl_compile *c = k->c;
-    LLVMValueRef function = begin_function(c, SL_ENTRY_NAME, ENTRY_FIRST_GROUP, ENTRY_PARAMETER_COUNT);
+    LLVMValueRef function =
+        begin_function(c, SL_ENTRY_NAME, LLVMVoidTypeInContext(c->context), ENTRY_FIRST_GROUP, ENTRY_PARAMETER_COUNT);
     sl_add_attribute(c, function, ENTRY_GRID + 1, "dereferenceable", sizeof(struct sl_cpu_grid));
     sl_add_attribute(c, function, ENTRY_GRID + 1, "align", _Alignof(struct sl_cpu_grid));
     if (c->kernel->argument_bytes) {
@@ -169,11 +203,15 @@ uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLV
         sl_begin_for(c, LLVMGetParam(function, ENTRY_FIRST_GROUP), LLVMGetParam(function, ENTRY_END_GROUP));
     LLVMValueRef group[] = {sl_load_slot(c, slots[0]), sl_load_slot(c, slots[1]), sl_load_slot(c, slots[2])};
     if (gang->by_rows)
-        build_tile(&e, gang, group, body, tail, sl_tail_gang(k, gang).lanes);
+        build_tile(
+            &e, group,
+            (struct row){.body = body, .tail = tail, .lanes = gang->lanes, .tail_lanes = sl_tail_gang(k, gang).lanes});
     else
         call_at(&e, body, group, sl_const_i64(c, 0));
     count_up(&e, slots, 0);
     sl_end_for(c, &groups, 1);
+    if (k->streams)
+        sl_build_intrinsic(c, "llvm.x86.sse.sfence", NULL, 0, NULL, 0);
     LLVMBuildRetVoid(c->builder);
     return scratch_bytes;
 }

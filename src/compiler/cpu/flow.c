@@ -1,6 +1,8 @@
 #include "compiler/cpu/flow.h"
 
+#include "compiler/cpu/build.h"
 #include <limits.h>
+#include <string.h>
 
 /* Which way out of a diverging node leads to a node. */
 struct sl_flow_path {
@@ -205,6 +207,22 @@ static void find_post_dominators(struct sl_flow *flow)
     }
 }
 
+static bool is_rare(const struct sl_compile *c, const struct sl_node *node)
+{
+    enum { RARE_ODDS = 100 };
+    const struct sl_node *from = node->dominator;
+    if (!from || from->is_rare || !sl_branch_condition(from) || node == from->post_dominator)
+        return from && from->is_rare;
+    LLVMValueRef weights = LLVMGetMetadata(LLVMGetBasicBlockTerminator(from->block),
+                                           LLVMGetMDKindIDInContext(c->context, "prof", strlen("prof")));
+    unsigned count = weights ? LLVMGetNumOperands(weights) : 0;
+    for (unsigned side = 0; count >= 3 && side < 2; side++)
+        if (from->successors.items[side] == node)
+            return sl_constant_operand(weights, count - 2 + side) * RARE_ODDS <
+                   sl_constant_operand(weights, count - 1 - side);
+    return false;
+}
+
 void sl_flow_init(struct sl_compile *c, struct sl_flow *flow, LLVMValueRef function)
 {
     *flow = (struct sl_flow){0};
@@ -216,6 +234,8 @@ void sl_flow_init(struct sl_compile *c, struct sl_flow *flow, LLVMValueRef funct
     open_loops(&b);
     order_nodes(&b);
     find_post_dominators(flow);
+    for (unsigned i = 0; i < flow->count; i++)
+        flow->nodes[i]->is_rare = is_rare(c, flow->nodes[i]);
     flow->paths = sl_arena_new(&c->arena, struct sl_flow_path, flow->count);
 }
 

@@ -24,6 +24,7 @@ struct sl_node {
     struct sl_node *dominator;
     struct sl_node *post_dominator; /* NULL for the function's end */
 
+    bool is_rare;  /* branch weights say that it, or a dominator, is hardly ever reached */
     bool diverges; /* lanes may take different edges; at the end of a loop, they may leave in different rounds */
     bool joins;    /* lanes may arrive by different edges, or from different rounds */
     struct sl_node *last_split; /* the latest diverging node whose lanes need not all come here */

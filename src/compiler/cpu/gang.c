@@ -4,7 +4,7 @@
  * in a divergent loop they wait longer for the slowest lane. */
 #include "compiler/cpu/shape.h"
 
-enum { SHORTEST_PART = 4, MOST_PARTS = 8, LARGE_KERNEL = 400 /* varying instructions */ };
+enum { SHORTEST_PART = 4, MOST_PARTS = 8 };
 
 /* The last dimension does not wrap, so that the idle lanes behind it keep the others' pattern. */
 LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *gang, unsigned dimension,
@@ -36,7 +36,12 @@ struct needs {
 static struct sl_gang lay_out(const struct sl_cpu_kernel *k, const struct needs *needs, unsigned lanes)
 {
     const uint32_t *size = k->c->variant.group_size;
-    struct sl_gang gang = {.lanes = lanes, .part_lanes = lanes, .by_rows = !size[0], .row_lanes = size[0], .count = 1};
+    struct sl_gang gang = {.lanes = lanes,
+                           .part_lanes = lanes,
+                           .by_rows = !size[0],
+                           .assumes = !size[0],
+                           .row_lanes = size[0],
+                           .count = 1};
     if (gang.by_rows)
         return gang;
 
@@ -105,6 +110,8 @@ struct load {
     unsigned registers;    /* live at once in the busiest loop, for one register of lanes */
     bool has_loop;
     bool loop_diverges;
+    bool loop_stalls; /* on loads or divisions */
+    bool walks;
 };
 
 static unsigned registers_for(const struct sl_shapes *s, LLVMValueRef value)
@@ -120,7 +127,7 @@ static unsigned registers_for(const struct sl_shapes *s, LLVMValueRef value)
 static bool is_defined_in(const struct sl_shapes *s, LLVMValueRef value, unsigned first, unsigned last)
 {
     const struct sl_node *node = sl_node_of(&s->flow, LLVMGetInstructionParent(value));
-    return node && first <= node->index && node->index <= last;
+    return node && !node->is_rare && first <= node->index && node->index <= last;
 }
 
 /* Backwards over a range of nodes. What comes from outside it can be read from memory, and does not count. */
@@ -137,7 +144,7 @@ static unsigned peak_registers(const struct sl_shapes *s, unsigned first, unsign
                 sl_array_push(arena, &used, LLVMGetIncomingValue(phi, i));
 
     for (unsigned i = last + 1; i-- > first;) {
-        LLVMBasicBlockRef block = s->flow.nodes[i]->block;
+        LLVMBasicBlockRef block = s->flow.nodes[i]->is_rare ? NULL : s->flow.nodes[i]->block;
         for (LLVMValueRef inst = block ? LLVMGetLastInstruction(block) : NULL; inst;
              inst = LLVMGetPreviousInstruction(inst)) {
             sl_foreach(value, &used) {
@@ -158,12 +165,23 @@ static unsigned peak_registers(const struct sl_shapes *s, unsigned first, unsign
 
 static bool is_innermost_header(const struct sl_flow *flow, const struct sl_node *node)
 {
-    if (!sl_is_header(node))
+    if (!sl_is_header(node) || node->is_rare)
         return false;
     for (unsigned i = node->index; i < node->loop->end->index; i++)
-        if (flow->nodes[i]->loop != node->loop)
+        if (flow->nodes[i]->loop != node->loop && !flow->nodes[i]->is_rare)
             return false;
     return true;
+}
+
+static void measure_instruction(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef inst,
+                                struct load *load)
+{
+    if (sl_is_flat(s, inst))
+        return;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(inst);
+    load->instructions += sl_shape_of(s, inst).varying;
+    load->walks |= opcode == LLVMLoad && sl_is_walk(s, node, inst);
+    load->loop_stalls |= node->loop && (opcode == LLVMLoad || (LLVMUDiv <= opcode && opcode <= LLVMFRem));
 }
 
 static struct load measure(struct sl_cpu_kernel *k, const struct sl_gang *gang)
@@ -174,7 +192,7 @@ static struct load measure(struct sl_cpu_kernel *k, const struct sl_gang *gang)
     for (unsigned i = 0; i < s.flow.count; i++) {
         const struct sl_node *node = s.flow.nodes[i];
         sl_foreach_in_node(inst, node)
-            load.instructions += sl_shape_of(&s, inst).varying;
+            measure_instruction(&s, node, inst, &load);
         if (!is_innermost_header(&s.flow, node))
             continue;
         load.has_loop = true;
@@ -186,13 +204,25 @@ static struct load measure(struct sl_cpu_kernel *k, const struct sl_gang *gang)
     return load;
 }
 
-static unsigned registers_of_lanes(const struct sl_isa *isa, const struct load *load)
+static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
 {
-    unsigned count = load->loop_diverges ? 2 : 4;
-    while (count > 1 &&
-           (load->registers * count > isa->register_count * 3 / 2 || load->instructions * count > 4 * LARGE_KERNEL))
+    enum {
+        MOST_REGISTERS = 4,
+        MOST_DIVERGING = 32,
+        MOST_WALKING = 16,
+        SPILL_FACTOR = 4,
+        MOST_VECTOR_INSTRUCTIONS = 1600
+    };
+    unsigned count = load->loop_diverges && !load->loop_stalls ? 2 : MOST_REGISTERS;
+    /* Spills are cheap next to the latency that they hide. The size of the code is bounded for the compile time. */
+    while (count > 1 && (load->registers * count > isa->register_count * SPILL_FACTOR ||
+                         load->instructions * count > MOST_VECTOR_INSTRUCTIONS))
         count /= 2;
-    return count;
+    unsigned lanes = count * isa->register_lanes;
+    /* Each walking lane is a stream of its own for the caches and their prefetchers. */
+    if (load->walks)
+        return SL_MIN(lanes, load->loop_diverges ? isa->register_lanes : MOST_WALKING);
+    return load->loop_diverges ? SL_MIN(lanes, MOST_DIVERGING) : lanes;
 }
 
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
@@ -207,7 +237,7 @@ struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
 
     struct sl_gang gang = lay_out(k, &needs, SL_MAX(least, k->isa.register_lanes));
     struct load load = measure(k, &gang);
-    unsigned lanes = SL_MAX(least, k->isa.register_lanes * registers_of_lanes(&k->isa, &load));
+    unsigned lanes = SL_MAX(least, choose_lanes(&k->isa, &load));
     gang = lay_out(k, &needs, lanes);
     if (gang.by_rows)
         return gang;
@@ -227,6 +257,7 @@ struct sl_gang sl_tail_gang(const struct sl_cpu_kernel *k, const struct sl_gang 
 {
     struct sl_gang tail = *gang;
     tail.lanes = tail.part_lanes = SL_MIN(gang->lanes, k->isa.register_lanes);
-    tail.partial = true;
+    tail.partial = !(k->c->variant.flags & SL_VARIANT_WHOLE_ROWS);
+    tail.assumes = false;
     return tail;
 }

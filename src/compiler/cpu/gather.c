@@ -1,6 +1,8 @@
 /* Loads and stores whose addresses follow no known pattern. */
 #include "compiler/cpu/widen.h"
 
+#include <string.h>
+
 enum { MAX_TERMS = 16, LARGEST_SCALE = 8 };
 
 struct term {
@@ -8,7 +10,7 @@ struct term {
     uint64_t factor;
 };
 
-/* An address as a uniform pointer plus multiples of integers. */
+/* An address as a pointer plus multiples of integers. */
 struct sum {
     struct sl_widener *w;
     LLVMValueRef pointer;
@@ -21,6 +23,10 @@ static bool add_integer(struct sum *sum, LLVMValueRef value, uint64_t factor)
 {
     if (sum->uniform_count == MAX_TERMS || sum->varying_count == MAX_TERMS)
         return false;
+    if (LLVMIsAConstantInt(value)) {
+        sum->constant += (uint64_t)LLVMConstIntGetSExtValue(value) * factor;
+        return true;
+    }
     if (sl_is_uniform(&sum->w->shapes, value)) {
         sum->uniform[sum->uniform_count++] = (struct term){value, factor};
         return true;
@@ -38,7 +44,7 @@ static bool add_address(struct sum *sum, LLVMValueRef address)
 {
     for (; !sl_is_uniform(&sum->w->shapes, address); address = LLVMGetOperand(address, 0)) {
         if (!LLVMIsAGetElementPtrInst(address))
-            return false;
+            break;
         unsigned count;
         struct sl_gep_term *terms = sl_gep_terms(sum->w->c, address, &count);
         for (unsigned i = 0; i < count; i++) {
@@ -50,6 +56,15 @@ static bool add_address(struct sum *sum, LLVMValueRef address)
     }
     sum->pointer = address;
     return true;
+}
+
+bool sl_lies_after(struct sl_widener *w, LLVMValueRef address, LLVMValueRef other, uint64_t distance)
+{
+    struct sum a = {.w = w};
+    struct sum b = {.w = w};
+    return add_address(&a, address) && add_address(&b, other) && a.pointer == b.pointer &&
+           a.constant - b.constant == distance && !memcmp(a.uniform, b.uniform, sizeof a.uniform) &&
+           !memcmp(a.varying, b.varying, sizeof a.varying);
 }
 
 /* A bound on an index's magnitude. One narrower than a pointer lies within the scratch: see sl_place_memory. */
@@ -142,7 +157,7 @@ bool sl_build_indexed(struct sl_widener *w, LLVMValueRef address, struct sl_inde
     if (build_from_offsets(w, address, indexed))
         return true;
     struct sum sum = {.w = w};
-    if (!add_address(&sum, address) || !sum.varying_count)
+    if (!add_address(&sum, address) || !sum.varying_count || !sl_is_uniform(&w->shapes, sum.pointer))
         return false;
     unsigned scale = LARGEST_SCALE;
     for (unsigned i = 0; i < sum.varying_count; i++)

@@ -28,9 +28,9 @@ static void drop_hints(LLVMValueRef function)
             LLVMInstructionEraseFromParent(inst);
 }
 
-static bool needs_tail(const struct sl_compile *c, const struct sl_gang *gang)
+static bool needs_tail(const struct sl_cpu_kernel *k, const struct sl_gang *gang)
 {
-    return gang->by_rows && gang->lanes > 1 && !(c->variant.flags & SL_VARIANT_WHOLE_ROWS);
+    return gang->by_rows && gang->lanes > 1 && (k->may_decline || !(k->c->variant.flags & SL_VARIANT_WHOLE_ROWS));
 }
 
 static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
@@ -45,7 +45,7 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
     LLVMValueRef body = sl_widen(k, &gang);
     const char *remarks = c->remarks;
     struct sl_gang tail_gang = sl_tail_gang(k, &gang);
-    LLVMValueRef tail = needs_tail(c, &gang) ? sl_widen(k, &tail_gang) : NULL;
+    LLVMValueRef tail = needs_tail(k, &gang) ? sl_widen(k, &tail_gang) : NULL;
     c->remarks = remarks;
     LLVMDeleteFunction(k->function);
     sl_foreach_function(function, c->module)

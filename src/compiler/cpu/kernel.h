@@ -11,8 +11,9 @@ struct sl_gang {
     unsigned part_lanes; /* a part lies within one row and one sub-group, so many values are the same across it */
     bool partial;        /* some lanes may have no work-item */
     bool by_rows;        /* the kernel cannot tell its groups, so gangs run along rows of the whole range */
-    unsigned row_lanes;  /* a group's width, with any idle lanes that pad it */
-    unsigned count;      /* in a group */
+    bool assumes; /* it tests all the guards that it can at its start, and leaves the work to others if one fails */
+    unsigned row_lanes; /* a group's width, with any idle lanes that pad it */
+    unsigned count;     /* in a group */
 };
 
 /* Calls that stand in a work-item's code for what only its gang knows. */
@@ -31,6 +32,8 @@ struct sl_cpu_kernel {
     LLVMValueRef function;                /* of one work-item */
     LLVMValueRef markers[SL_MARKER_NONE]; /* their functions */
     bool has_barriers;
+    bool streams;           /* some stores may bypass the caches */
+    bool may_decline;       /* the gang assumes something */
     uint64_t local_bytes;   /* static */
     uint64_t private_bytes; /* for each gang */
     uint64_t saved_bytes;   /* of the values that a group keeps across barriers */
@@ -70,6 +73,18 @@ static inline bool sl_is_collective(enum sl_primitive primitive)
     return primitive == SL_PRIMITIVE_BALLOT || primitive == SL_PRIMITIVE_SHUFFLE || primitive == SL_PRIMITIVE_REDUCE;
 }
 
+/* Whether an instruction may write memory, order it, or meet other work-items. */
+static inline bool sl_has_effects(LLVMValueRef inst)
+{
+    if (LLVMIsALoadInst(inst))
+        return LLVMGetVolatile(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
+    if (!LLVMIsACallInst(inst))
+        return LLVMIsAStoreInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
+    enum sl_primitive primitive = sl_primitive_of(inst);
+    return (SL_PRIMITIVE_BARRIER <= primitive && primitive <= SL_PRIMITIVE_FENCE) || primitive == SL_PRIMITIVE_PRINTF ||
+           LLVMIsAMemIntrinsic(inst) || !LLVMIsDeclaration(LLVMGetCalledValue(inst));
+}
+
 /* The operand that holds the address of a load, store or atomic; -1 for other instructions. */
 static inline int sl_address_operand(LLVMValueRef inst)
 {
@@ -91,7 +106,7 @@ void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
 
 /* gang.c */
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k);
-/* The gang that runs what full gangs leave of a row. */
+/* The gang that runs what full gangs decline, or leave at the end of a row. */
 struct sl_gang sl_tail_gang(const struct sl_cpu_kernel *k, const struct sl_gang *gang);
 /* The local ID of the work-item at a place in the group's gangs. */
 LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *gang, unsigned dimension,
@@ -114,6 +129,7 @@ typedef SL_ARRAY(LLVMValueRef) sl_value_array;
 sl_value_array sl_pointer_roots(struct sl_compile *c, LLVMValueRef pointer);
 /* The kinds of memory that a pointer may lead to. */
 unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer);
+bool sl_reads_arguments(const struct sl_cpu_kernel *k, LLVMValueRef value);
 /* Whether it surely leads into the worker's scratch: small, padded, and seen by no other thread. */
 bool sl_is_in_scratch(const struct sl_cpu_kernel *k, LLVMValueRef pointer);
 
@@ -134,6 +150,7 @@ LLVMValueRef sl_split_at_barriers(struct sl_cpu_kernel *k, const struct sl_gang 
 #define SL_ENTRY_NAME "sl.entry"
 /* Adds an empty function with the parameters above, and moves the builder there. */
 LLVMValueRef sl_begin_gang_function(struct sl_compile *c, const char *name);
+void sl_build_gang_return(struct sl_compile *c, bool has_run);
 LLVMValueRef sl_build_grid_field(struct sl_compile *c, LLVMValueRef grid, LLVMTypeRef type, size_t offset);
 /* Calls a function of program/cpu_abi.h, whose parameters are all pointers. */
 LLVMValueRef sl_build_host_call(struct sl_compile *c, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Code that costs less is cheaper to run for no lane than to test for one. */
-enum { WORTH_SKIPPING = 10, RARE_ODDS = 100 };
+enum { WORTH_SKIPPING = 10 };
 
 struct place {
     struct sl_node *owner; /* the node whose mask this one shares */
@@ -61,33 +61,10 @@ static struct sl_node *find_owner(const struct linearizer *l, struct sl_node *no
     return has_parted ? node : place_of(l, dominator)->owner;
 }
 
-static bool needs_a_lane(LLVMValueRef inst)
-{
-    if (sl_address_operand(inst) >= 0 || sl_is_barrier(inst) || sl_primitive_of(inst) == SL_PRIMITIVE_PRINTF)
-        return true;
-    return LLVMIsACallInst(inst) && (LLVMIsAMemIntrinsic(inst) || !LLVMIsDeclaration(LLVMGetCalledValue(inst)));
-}
-
-/* The way in which most lanes go, as the branch's weights have it, never leads here. */
-static bool is_rare(const struct linearizer *l, const struct sl_node *node)
-{
-    const struct sl_node *from = node->dominator;
-    if (!from || !sl_branch_condition(from))
-        return false;
-    LLVMValueRef weights = LLVMGetMetadata(LLVMGetBasicBlockTerminator(from->block),
-                                           LLVMGetMDKindIDInContext(l->w.c->context, "prof", strlen("prof")));
-    unsigned count = weights ? LLVMGetNumOperands(weights) : 0;
-    for (unsigned side = 0; count >= 3 && side < 2; side++)
-        if (from->successors.items[side] == node && LLVMIsAConstantInt(LLVMGetOperand(weights, count - 2 + side)))
-            return sl_constant_operand(weights, count - 2 + side) * RARE_ODDS <
-                   sl_constant_operand(weights, count - 1 - side);
-    return false;
-}
-
 /* What must not run without a lane counts as costly. */
 static unsigned node_cost(const struct linearizer *l, const struct sl_node *node)
 {
-    if ((sl_branch_condition(node) && !node->diverges) || (owns_mask(l, node) && is_rare(l, node)))
+    if ((sl_branch_condition(node) && !node->diverges) || (owns_mask(l, node) && node->is_rare))
         return WORTH_SKIPPING;
     /* An edge that overwrites phis, rather than blending into them. */
     sl_foreach(successor, &node->successors)
@@ -95,7 +72,7 @@ static unsigned node_cost(const struct linearizer *l, const struct sl_node *node
             return WORTH_SKIPPING;
     unsigned cost = 0;
     sl_foreach_in_node(inst, node)
-        cost += needs_a_lane(inst) ? WORTH_SKIPPING : sl_shape_of(&l->w.shapes, inst).varying;
+        cost += LLVMIsALoadInst(inst) || sl_has_effects(inst) ? WORTH_SKIPPING : !sl_is_flat(&l->w.shapes, inst);
     return cost;
 }
 
@@ -270,7 +247,10 @@ static void build_branch(struct linearizer *l, const struct sl_node *node)
     } else if (node->successors.count) {
         send_lanes(l, node, node->successors.items[0], w->mask);
     }
-    LLVMBuildBr(w->c->builder, next_block(l, node, node->successors.items, node->successors.count));
+    LLVMValueRef branch =
+        LLVMBuildBr(w->c->builder, next_block(l, node, node->successors.items, node->successors.count));
+    if (node->successors.count && sl_is_header(node->successors.items[0]))
+        sl_map_set(&w->c->arena, &w->loop_entries, node->successors.items[0]->loop, branch);
 }
 
 /* ---- Nodes */
@@ -293,7 +273,7 @@ static void skip_if_no_lane(struct linearizer *l, const struct sl_node *node)
     LLVMBasicBlockRef run = sl_new_block(c, "some_lane");
     LLVMValueRef is_empty = LLVMBuildNot(c->builder, sl_build_any(c, l->w.mask), "");
     LLVMValueRef branch = LLVMBuildCondBr(c->builder, is_empty, next_block(l, node, NULL, 0), run);
-    sl_set_odds(c, branch, is_rare(l, node) ? SL_ALMOST_SURE : SL_EVEN);
+    sl_set_odds(c, branch, node->is_rare ? SL_ALMOST_SURE : SL_EVEN);
     sl_continue_in(c, run);
 }
 
@@ -306,6 +286,7 @@ static void build_node(struct linearizer *l, struct sl_node *node)
         w->mask = place->mask_slot ? sl_load_slot(w->c, place->mask_slot) : place_of(l, place->owner)->mask;
     }
     place->mask = w->mask;
+    w->node = node;
     if (!node->block) {
         build_loop_end(l, node);
         return;
@@ -326,6 +307,21 @@ static void build_node(struct linearizer *l, struct sl_node *node)
     build_branch(l, node);
 }
 
+static bool decline_unless_assumptions_hold(struct sl_widener *w)
+{
+    struct sl_compile *c = w->c;
+    LLVMValueRef hold = sl_build_assumptions(w);
+    if (!hold)
+        return false;
+    LLVMBasicBlockRef run = sl_new_block(c, "assumed");
+    LLVMBasicBlockRef decline = sl_new_block(c, "decline");
+    sl_set_odds(c, LLVMBuildCondBr(c->builder, hold, run, decline), SL_LIKELY);
+    sl_continue_in(c, decline);
+    sl_build_gang_return(c, false);
+    sl_continue_in(c, run);
+    return true;
+}
+
 LLVMValueRef sl_widen(struct sl_cpu_kernel *k, const struct sl_gang *gang)
 {
     struct sl_compile *c = k->c;
@@ -333,10 +329,11 @@ LLVMValueRef sl_widen(struct sl_cpu_kernel *k, const struct sl_gang *gang)
     sl_find_shapes(&l.w.shapes, k, gang);
     l.w.function = sl_begin_gang_function(c, "sl.gang");
     l.w.mask = sl_build_first_mask(&l.w);
+    k->may_decline |= decline_unless_assumptions_hold(&l.w);
     plan(&l);
     for (unsigned i = 0; i < l.w.shapes.flow.count; i++)
         build_node(&l, l.w.shapes.flow.nodes[i]);
     sl_continue_in(c, l.finish);
-    LLVMBuildRetVoid(c->builder);
+    sl_build_gang_return(c, true);
     return l.w.function;
 }

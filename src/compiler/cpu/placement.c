@@ -71,7 +71,7 @@ static bool is_local_variable(LLVMValueRef value)
     return LLVMIsAGlobalVariable(value) && LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SL_LOCAL_ADDRESS_SPACE;
 }
 
-static bool is_argument(const struct sl_cpu_kernel *k, LLVMValueRef value)
+bool sl_reads_arguments(const struct sl_cpu_kernel *k, LLVMValueRef value)
 {
     if (!LLVMIsALoadInst(value))
         return false;
@@ -89,7 +89,7 @@ unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer)
         else if (LLVMIsAAllocaInst(*root) || sl_marker_of(k, *root) == SL_MARKER_PRIVATE)
             memory |= SL_MEMORY_PRIVATE;
         else
-            memory |= LLVMIsAGlobalVariable(*root) || is_argument(k, *root) ? SL_MEMORY_GLOBAL : SL_MEMORY_ANY;
+            memory |= LLVMIsAGlobalVariable(*root) || sl_reads_arguments(k, *root) ? SL_MEMORY_GLOBAL : SL_MEMORY_ANY;
     }
     return memory;
 }

@@ -3,7 +3,7 @@
 #include "compiler/cpu/crossing.h"
 #include "program/cpu_abi.h"
 
-enum { FINISHED = INT32_MAX, SAVED_ALIGNMENT = 64 };
+enum { FINISHED = INT32_MAX, SAVED_ALIGNMENT = 64, MOST_UNROLLED = 1000 /* instructions */ };
 
 struct splitter {
     struct sl_cpu_kernel *k;
@@ -28,6 +28,8 @@ struct copy {
     struct sl_map values;
     struct sl_map slots; /* for what comes into the region and is computed anew in it */
     LLVMBasicBlockRef next_gang;
+    unsigned size;
+    bool tests_id;
     SL_ARRAY(const struct sl_region *) exits;
 };
 
@@ -89,6 +91,7 @@ static LLVMValueRef copy_instruction(struct copy *copy, LLVMValueRef inst,
                           : operand_of(copy, operand);
     }
     LLVMValueRef result = sl_build_copy(copy->s->c, inst);
+    copy->size++;
     for (unsigned i = 0; i < count; i++)
         LLVMSetOperand(result, i, operands[i]);
     return result;
@@ -177,6 +180,8 @@ static void copy_block(struct copy *copy, LLVMBasicBlockRef block)
     for (; !LLVMIsATerminatorInst(inst); inst = LLVMGetNextInstruction(inst))
         if (!LLVMIsAAllocaInst(inst) && !sl_is_barrier(inst))
             define(copy, inst, copy_instruction(copy, inst, translate));
+    if (LLVMIsABranchInst(inst) && LLVMIsConditional(inst))
+        copy->tests_id |= sl_follows_from_gang(copy->s->from, LLVMGetCondition(inst));
 
     const struct sl_region *next = sl_region_after(&copy->s->regions, block);
     if (next) {
@@ -288,7 +293,9 @@ static void build_region(struct splitter *s, const struct sl_region *region)
     struct copy copy = {.s = s, .region = region, .gang = gangs.counter, .next_gang = sl_new_block(c, "next_gang")};
     copy_for_one_gang(&copy, kept_once);
     sl_continue_in(c, copy.next_gang);
-    sl_end_for(c, &gangs, 1);
+    LLVMValueRef back = sl_end_for(c, &gangs, 1);
+    /* Tests of the local ID become constants in an unrolled loop, and most gangs then have nothing to do. */
+    sl_set_unroll_count(c, back, copy.tests_id && copy.size * s->gang->count <= MOST_UNROLLED ? s->gang->count : 1);
     if (s->regions.gangs_may_part)
         LLVMBuildBr(c->builder, s->dispatch);
     else
@@ -315,7 +322,7 @@ LLVMValueRef sl_split_at_barriers(struct sl_cpu_kernel *k, const struct sl_gang 
     sl_continue_in(c, s.dispatch);
     build_dispatch(&s, (const struct sl_region *const *)s.regions.all.items + 1, s.regions.all.count - 1);
     sl_continue_in(c, s.finish);
-    LLVMBuildRetVoid(c->builder);
+    sl_build_gang_return(c, true);
     LLVMDeleteFunction(gang_function);
     return s.to;
 }

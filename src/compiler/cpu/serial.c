@@ -1,7 +1,7 @@
 /* The way that always works: a loop over the lanes, with operands and results passed through the stack. */
 #include "compiler/cpu/widen.h"
 
-enum { SLOT_ELEMENT_BYTES = 8, SLOT_ALIGNMENT = 64, UNROLLED_LANES = 4 };
+enum { SLOT_ELEMENT_BYTES = 8, UNROLLED_LANES = 4 };
 
 struct serial {
     struct sl_widener *w;
@@ -24,7 +24,7 @@ static LLVMValueRef take_slot(struct serial *s, LLVMTypeRef element)
     if (is_usual && s->slots_used < w->spill_slots.count)
         return w->spill_slots.items[s->slots_used++];
     LLVMValueRef slot = sl_build_slot(w->c, LLVMArrayType2(is_usual ? sl_int_type(w->c, 64) : element, w->lanes));
-    LLVMSetAlignment(slot, SLOT_ALIGNMENT);
+    LLVMSetAlignment(slot, SL_SLOT_ALIGNMENT);
     if (is_usual) {
         sl_array_push(&w->c->arena, &w->spill_slots, slot);
         s->slots_used++;
@@ -44,14 +44,15 @@ static struct spilled spill(struct serial *s, LLVMValueRef lanes)
     struct sl_compile *c = s->w->c;
     struct spilled spilled = make_room(s, sl_scalar_type(LLVMTypeOf(lanes)));
     lanes = LLVMBuildZExtOrBitCast(c->builder, lanes, sl_vector_like(lanes, spilled.stored), "");
-    sl_build_store(c, lanes, spilled.slot, SLOT_ALIGNMENT);
+    sl_build_store(c, lanes, spilled.slot, SL_SLOT_ALIGNMENT);
     return spilled;
 }
 
 static LLVMValueRef unspill(struct serial *s, const struct spilled *spilled)
 {
     struct sl_compile *c = s->w->c;
-    LLVMValueRef lanes = sl_build_load(c, LLVMVectorType(spilled->stored, s->w->lanes), spilled->slot, SLOT_ALIGNMENT);
+    LLVMValueRef lanes =
+        sl_build_load(c, LLVMVectorType(spilled->stored, s->w->lanes), spilled->slot, SL_SLOT_ALIGNMENT);
     return LLVMBuildTruncOrBitCast(c->builder, lanes, sl_vector_like(lanes, spilled->type), "");
 }
 

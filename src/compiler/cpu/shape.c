@@ -17,6 +17,7 @@ struct sl_shape sl_shape_of(const struct sl_shapes *s, LLVMValueRef value)
     if (known)
         return *known;
     struct sl_shape shape = uniform;
+    shape.is_early = !LLVMIsAInstruction(value);
     if (LLVMIsAConstantInt(value) && sl_integer_bits(value))
         shape.zero_bits = common_zero_bits(64, LLVMConstIntGetZExtValue(value));
     return shape;
@@ -238,6 +239,19 @@ static struct sl_shape select_shape(const struct sl_shapes *s, LLVMValueRef sele
     return sl_is_guarded(&shape) ? varying : shape;
 }
 
+static bool is_early(const struct sl_shapes *s, LLVMValueRef value)
+{
+    return sl_shape_of(s, value).is_early;
+}
+
+static bool can_run_early(const struct sl_shapes *s, LLVMValueRef inst)
+{
+    if (LLVMIsAPHINode(inst) || sl_has_effects(inst) || sl_is_collective(sl_primitive_of(inst)) ||
+        !all_operands(s, inst, is_early))
+        return false;
+    return !LLVMIsALoadInst(inst) || sl_reads_arguments(s->kernel, inst);
+}
+
 static struct sl_shape infer(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef inst)
 {
     struct sl_shape shape;
@@ -255,6 +269,23 @@ static struct sl_shape infer(const struct sl_shapes *s, const struct sl_node *no
     shape = LLVMIsASelectInst(inst) ? select_shape(s, inst) : sl_stepped_shape(s, inst);
     if ((shape.varying || sl_is_guarded(&shape)) && all_operands(s, inst, sl_is_flat))
         return scalar_shape(s, inst, sl_part_count(&s->gang) > 1);
+    /* A tail gang runs where the early guesses have failed. */
+    return shape.varying && sl_map_get(&s->steering, inst) &&
+                   (s->gang.assumes || !s->gang.by_rows || !can_run_early(s, inst))
+               ? sl_guessed_shape(s, inst)
+               : shape;
+}
+
+static struct sl_shape complete(const struct sl_shapes *s, LLVMValueRef inst, struct sl_shape shape)
+{
+    if (shape.varying)
+        return varying;
+    shape.is_early = can_run_early(s, inst);
+    shape.is_guess = shape.has_own_guess;
+    for (unsigned i = 0; i < sl_value_operand_count(inst); i++)
+        shape.is_guess |= sl_shape_of(s, LLVMGetOperand(inst, i)).is_guess;
+    if (shape.is_early && s->gang.assumes)
+        shape.exact_bits = SL_EXACT;
     return shape;
 }
 
@@ -263,7 +294,8 @@ static bool same_shape(const struct sl_shapes *s, const struct sl_shape *a, cons
     bool same_offsets = a->offsets && b->offsets ? !memcmp(a->offsets, b->offsets, s->gang.lanes * sizeof(int64_t))
                                                  : a->offsets == b->offsets;
     return same_offsets && a->varying == b->varying && a->per_part == b->per_part && a->stepped == b->stepped &&
-           a->zero_bits == b->zero_bits && a->exact_bits == b->exact_bits && a->guard_bits == b->guard_bits;
+           a->zero_bits == b->zero_bits && a->exact_bits == b->exact_bits && a->guard_bits == b->guard_bits &&
+           a->has_own_guess == b->has_own_guess && a->is_guess == b->is_guess;
 }
 
 static bool update(struct sl_shapes *s, const struct sl_node *node, LLVMValueRef inst)
@@ -272,9 +304,7 @@ static bool update(struct sl_shapes *s, const struct sl_node *node, LLVMValueRef
     struct sl_shape *known = sl_map_get(&s->by_value, inst);
     if (known && known->varying)
         return false;
-    struct sl_shape shape = infer(s, node, inst);
-    if (shape.varying)
-        shape = varying;
+    struct sl_shape shape = complete(s, inst, infer(s, node, inst));
     if (!known)
         return sl_map_set(arena, &s->by_value, inst, sl_arena_copy(arena, &shape, sizeof shape));
     bool changed = !same_shape(s, known, &shape);
@@ -282,10 +312,31 @@ static bool update(struct sl_shapes *s, const struct sl_node *node, LLVMValueRef
     return changed;
 }
 
+static void find_steering(struct sl_shapes *s)
+{
+    struct sl_arena *arena = &s->kernel->c->arena;
+    sl_value_array work = {0};
+    sl_foreach_instruction(inst, s->kernel->function) {
+        if (sl_address_operand(inst) >= 0)
+            sl_array_push(arena, &work, LLVMGetOperand(inst, sl_address_operand(inst)));
+        if (LLVMIsABranchInst(inst) && LLVMIsConditional(inst))
+            sl_array_push(arena, &work, LLVMGetCondition(inst));
+    }
+    while (work.count) {
+        LLVMValueRef value = work.items[--work.count];
+        if (!LLVMIsAInstruction(value) || !sl_integer_bits(value) || sl_map_get(&s->steering, value))
+            continue;
+        sl_map_set(arena, &s->steering, value, value);
+        for (unsigned i = 0; i < sl_value_operand_count(value); i++)
+            sl_array_push(arena, &work, LLVMGetOperand(value, i));
+    }
+}
+
 void sl_find_shapes(struct sl_shapes *s, struct sl_cpu_kernel *k, const struct sl_gang *gang)
 {
     *s = (struct sl_shapes){.kernel = k, .gang = *gang};
     sl_flow_init(k->c, &s->flow, k->function);
+    find_steering(s);
     /* In a single lane everything is uniform. */
     for (bool changed = gang->lanes > 1; changed;) {
         changed = false;

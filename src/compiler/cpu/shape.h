@@ -17,6 +17,9 @@ struct sl_shape {
     uint8_t exact_bits;
     /* If not 0, this instruction adds a guard: so many low bits of its first operand must not wrap. */
     uint8_t guard_bits;
+    bool has_own_guess;     /* this instruction adds the guard of a guess */
+    bool is_guess;          /* it rests on a guess, which fails more often than lanes wrap */
+    bool is_early;          /* it follows from IDs and arguments alone */
     const int64_t *offsets; /* for each lane; NULL for zeros */
 };
 
@@ -25,6 +28,7 @@ struct sl_shapes {
     struct sl_gang gang;
     struct sl_flow flow;
     struct sl_map by_value;
+    struct sl_map steering; /* the values on which an address or a branch depends */
 };
 
 struct sl_range {
@@ -45,6 +49,11 @@ static inline bool sl_is_guarded(const struct sl_shape *shape)
     return !shape->varying && shape->exact_bits < SL_EXACT;
 }
 
+static inline bool sl_has_own_guard(const struct sl_shape *shape)
+{
+    return shape->guard_bits || shape->has_own_guess;
+}
+
 static inline unsigned sl_part_count(const struct sl_gang *gang)
 {
     return gang->lanes / gang->part_lanes;
@@ -59,6 +68,16 @@ struct sl_range sl_offset_range(const struct sl_shapes *s, const struct sl_shape
 bool sl_never_carries(const struct sl_shapes *s, const struct sl_shape *shape);
 /* For a phi that each round of its loop moves by a uniform amount, the value that it starts with; else NULL. */
 LLVMValueRef sl_induction_start(const struct sl_shapes *s, LLVMValueRef phi);
+
+/* ---- walk.c */
+
+/* Whether each lane walks along an array of its own with this load. */
+bool sl_is_walk(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load);
+
+/* ---- guesses.c */
+
+/* Varying where there is nothing to guess. */
+struct sl_shape sl_guessed_shape(const struct sl_shapes *s, LLVMValueRef inst);
 
 /* ---- shape_rules.c */
 

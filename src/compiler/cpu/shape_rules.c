@@ -87,7 +87,8 @@ unsigned sl_result_zero_bits(LLVMValueRef inst, unsigned first, unsigned second)
     case LLVMSub:
     case LLVMOr:
     case LLVMXor: return SL_MIN(first, second);
-    case LLVMAnd: return SL_MAX(first, second);
+    case LLVMAnd:
+        return second_is_constant(inst, &count) && first < 64 && count >> first == 0 ? 64 : SL_MAX(first, second);
     case LLVMMul: return SL_MIN(first + second, 64);
     case LLVMShl: return shifts_by_constant(inst, &count) ? SL_MIN(first + count, 64) : first;
     case LLVMLShr:

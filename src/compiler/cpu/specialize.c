@@ -2,15 +2,12 @@
  * `int i = get_global_id(0)` would hide that neighbours are consecutive. */
 #include "compiler/cpu/kernel.h"
 
-#include <string.h>
-
 static void set_range(struct sl_compile *c, LLVMValueRef call, uint64_t least, uint64_t end)
 {
     LLVMTypeRef type = LLVMTypeOf(call);
     LLVMMetadataRef bounds[] = {LLVMValueAsMetadata(sl_const_int(type, least)),
                                 LLVMValueAsMetadata(sl_const_int(type, end))};
-    LLVMSetMetadata(call, LLVMGetMDKindIDInContext(c->context, "range", strlen("range")),
-                    LLVMMetadataAsValue(c->context, LLVMMDNodeInContext2(c->context, bounds, SL_COUNT(bounds))));
+    sl_set_metadata(c, call, "range", LLVMMDNodeInContext2(c->context, bounds, SL_COUNT(bounds)));
 }
 
 /* A new call, or a constant. */

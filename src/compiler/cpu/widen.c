@@ -22,7 +22,7 @@ static bool widen_special_call(struct sl_widener *w, LLVMValueRef call)
 
 void sl_widen_instruction(struct sl_widener *w, LLVMValueRef inst)
 {
-    if (LLVMIsACallInst(inst) && widen_special_call(w, inst))
+    if (sl_wide_of(w, inst)->is_done || (LLVMIsACallInst(inst) && widen_special_call(w, inst)))
         return;
     if (!sl_shape_of(&w->shapes, inst).varying) {
         sl_build_bases(w, inst);

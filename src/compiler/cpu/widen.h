@@ -5,6 +5,8 @@
 #include "compiler/cpu/leaves.h"
 #include "compiler/cpu/shape.h"
 
+enum { SL_SLOT_ALIGNMENT = 64 };
+
 struct sl_widener {
     struct sl_cpu_kernel *kernel;
     struct sl_compile *c;
@@ -12,7 +14,12 @@ struct sl_widener {
     unsigned lanes;
     LLVMValueRef function;
     LLVMValueRef mask; /* the lanes that run the current instruction; at least one, if it touches memory */
+    const struct sl_node *node;
     struct sl_map values;
+    struct sl_map loop_entries;       /* for each loop, the branch into it */
+    LLVMValueRef first_waiting_store; /* of those that are emitted together with a later one */
+    LLVMValueRef address_slot;
+    unsigned streaming_candidates;
     SL_ARRAY(LLVMValueRef) spill_slots;
 };
 
@@ -21,6 +28,7 @@ struct sl_wide {
     LLVMValueRef *bases;
     LLVMValueRef guard;
     LLVMValueRef *leaves;
+    bool is_done;                   /* together with an earlier instruction */
     LLVMBasicBlockRef leaves_block; /* where they were last spelled out, if the value is not varying */
 };
 
@@ -51,8 +59,16 @@ void sl_widen_instruction(struct sl_widener *w, LLVMValueRef inst);
 /* ---- bases.c */
 
 void sl_build_bases(struct sl_widener *w, LLVMValueRef inst);
+/* Whether all the guards hold that the gang assumes; NULL if there are none. */
+LLVMValueRef sl_build_assumptions(struct sl_widener *w);
+/* In the padding, where idle lanes may read and write. */
+LLVMValueRef sl_build_harmless_address(struct sl_widener *w);
 /* A part's address, or a harmless one if none of its lanes is on. */
 LLVMValueRef sl_build_safe_address(struct sl_widener *w, LLVMValueRef address, unsigned part);
+
+/* ---- guesses.c */
+
+LLVMValueRef sl_build_guess_guard(struct sl_widener *w, LLVMValueRef inst, unsigned part);
 
 /* ---- ids.c */
 
@@ -72,6 +88,16 @@ LLVMValueRef sl_widen_division(struct sl_widener *w, LLVMValueRef inst);
 void sl_widen_load(struct sl_widener *w, LLVMValueRef load);
 void sl_widen_store(struct sl_widener *w, LLVMValueRef store);
 
+/* ---- walk.c and store_groups.c: NULL or false for an access of another kind */
+
+LLVMValueRef sl_try_walk(struct sl_widener *w, LLVMValueRef load);
+bool sl_try_store_group(struct sl_widener *w, LLVMValueRef store);
+
+/* ---- streaming.c */
+
+/* Stores a whole vector on behalf of a work-item's store. */
+void sl_build_vector_store(struct sl_widener *w, LLVMValueRef store, LLVMValueRef values, LLVMValueRef address);
+
 /* ---- gather.c */
 
 /* Each lane's address is `base` plus `scale` times a signed 32-bit index. */
@@ -82,8 +108,27 @@ struct sl_indexed {
 };
 
 bool sl_build_indexed(struct sl_widener *w, LLVMValueRef address, struct sl_indexed *indexed);
+/* Whether one address surely lies `distance` bytes after another. */
+bool sl_lies_after(struct sl_widener *w, LLVMValueRef address, LLVMValueRef other, uint64_t distance);
 LLVMValueRef sl_build_gather(struct sl_widener *w, LLVMValueRef load);
 void sl_build_scatter(struct sl_widener *w, LLVMValueRef store);
+
+/* ---- blocks.c */
+
+enum { SL_BLOCK_BYTES = 16 };
+
+struct sl_addresses {
+    struct sl_indexed indexed; /* without a base, whole pointers were spilled */
+};
+
+/* Puts each lane's address on the stack; that of an idle lane is harmless. */
+struct sl_addresses sl_spill_addresses(struct sl_widener *w, LLVMValueRef address);
+LLVMValueRef sl_load_address(struct sl_widener *w, const struct sl_addresses *spilled, LLVMValueRef lane);
+/* Loads a vector of type `block` from each address. fields[i] gets element i of them all. */
+void sl_load_blocks(struct sl_compile *c, LLVMTypeRef block, const LLVMValueRef *addresses, unsigned lanes,
+                    LLVMValueRef *fields);
+LLVMValueRef sl_try_block_load(struct sl_widener *w, LLVMValueRef load);
+bool sl_try_block_store(struct sl_widener *w, LLVMValueRef store);
 
 /* ---- serial.c */
 
