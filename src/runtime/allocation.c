@@ -180,14 +180,14 @@ ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bo
 void sl_allocations_free_all(struct sl_context *context)
 {
     finish_deferred_frees(context, SL_FOREVER);
-    for (;;) {
-        sl_lock(&sl_allocations_lock);
-        struct sl_allocation *allocation = context->allocations;
-        if (allocation)
-            forget_locked(allocation);
-        sl_unlock(&sl_allocations_lock);
-        if (!allocation)
-            return;
+    sl_lock(&sl_allocations_lock);
+    struct sl_allocation *next = context->allocations;
+    for (struct sl_allocation *allocation = next; allocation; allocation = allocation->next)
+        forget_locked(allocation);
+    sl_unlock(&sl_allocations_lock);
+    while (next) {
+        struct sl_allocation *allocation = next;
+        next = allocation->next;
         if (allocation->origin != SL_ALLOCATION_OF_MODULE)
             sl_allocation_destroy(allocation);
     }

@@ -285,6 +285,7 @@ void run_in_child(int (*function)(void *argument), void *argument)
     assert_true(child >= 0);
     if (child == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", 1);
+        setenv("SEALEVEL_VALIDATION_REPORT", "/dev/null", 1); /* a child may leave its objects behind */
         alarm(30);
         exit(function(argument));
     }
