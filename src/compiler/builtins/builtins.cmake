@@ -7,7 +7,6 @@ sl_llvm_config(llvm_tools --bindir)
 set(builtins_source ${CMAKE_CURRENT_LIST_DIR})
 set(builtins_binary ${CMAKE_CURRENT_BINARY_DIR}/builtins)
 file(MAKE_DIRECTORY ${builtins_binary})
-file(GLOB builtins_headers CONFIGURE_DEPENDS ${builtins_source}/library/*.h ${builtins_source}/ptx/*.h)
 
 # sl_compile_builtins(VARIABLE FOLDER BITS...): compiles each file of the folder for each size of `real`.
 # NVPTX stands in for all targets, as it passes every argument as it is; retarget.cmake removes its traces.
@@ -21,8 +20,10 @@ function(sl_compile_builtins variable folder)
                 OUTPUT ${output}
                 COMMAND ${SEALEVEL_CLANG} --target=nvptx64 -march=sm_70 -std=gnu11 -ffreestanding -fno-math-errno
                         -ffp-contract=off -fno-strict-aliasing -O2 -Xclang -disable-llvm-passes -Wall -Wextra -Werror
-                        -DBITS=${bits} -I ${builtins_source}/library -Xclang -emit-llvm-bc -S ${source} -o ${output}
-                DEPENDS ${source} ${builtins_headers}
+                        -DBITS=${bits} -I ${builtins_source}/library -I ${PROJECT_SOURCE_DIR}/src -MD -MF ${output}.d
+                        -Xclang -emit-llvm-bc -S ${source} -o ${output}
+                DEPENDS ${source}
+                DEPFILE ${output}.d
                 VERBATIM)
             list(APPEND outputs ${output})
         endforeach()
