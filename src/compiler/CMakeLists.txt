@@ -10,10 +10,10 @@ sl_llvm_config(llvm_include --includedir)
 sl_llvm_config(llvm_programs --bindir)
 sl_llvm_config(llvm_libraries --link-static --libfiles native nvptx passes irreader bitreader linker object)
 
-# Linked statically: a client's LD_LIBRARY_PATH must not swap the LLVM that we run on.
+# Linked statically: a client's LD_LIBRARY_PATH must not swap the LLVM or the C++ library that we run on.
 add_library(sl_llvm INTERFACE)
 target_include_directories(sl_llvm SYSTEM INTERFACE ${llvm_include})
-target_link_libraries(sl_llvm INTERFACE ${llvm_libraries} stdc++ z zstd m ${CMAKE_DL_LIBS})
+target_link_libraries(sl_llvm INTERFACE ${llvm_libraries} -l:libstdc++.a z zstd m ${CMAKE_DL_LIBS})
 
 find_path(SEALEVEL_SPIRV_GRAMMAR spirv.core.grammar.json PATH_SUFFIXES spirv/unified1 REQUIRED)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

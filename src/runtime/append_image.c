@@ -11,9 +11,13 @@ static ze_result_t locate_in_image(ze_image_handle_t handle, const ze_image_regi
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the image belongs to another driver");
     const struct sl_image_descriptor *d = &image->descriptor;
     ze_image_region_t r = region ? *region : (ze_image_region_t){0, 0, 0, d->size[0], d->size[1], d->size[2]};
-    /* Clients give 0 as well as 1 for a dimension that the image does not have. */
-    r.height = d->size[1] == 1 ? SL_MAX(r.height, 1) : r.height;
-    r.depth = d->size[2] == 1 ? SL_MAX(r.depth, 1) : r.depth;
+    /* Clients give 0 or 1 at will in a dimension that the image does not have. */
+    if (image->axes < 2)
+        r = (ze_image_region_t){.originX = r.originX, .width = r.width, .height = 1};
+    if (image->axes < 3) {
+        r.originZ = 0;
+        r.depth = 1;
+    }
     if ((uint64_t)r.originX + r.width > d->size[0] || (uint64_t)r.originY + r.height > d->size[1] ||
         (uint64_t)r.originZ + r.depth > d->size[2])
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the region reaches past an image of %u x %u x %u",

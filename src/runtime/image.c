@@ -37,8 +37,9 @@ ze_result_t sl_zeDeviceGetImageProperties(ze_device_handle_t hDevice, ze_device_
     return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t describe_shape(const ze_image_desc_t *desc, struct sl_image_descriptor *descriptor)
+static ze_result_t describe_shape(const ze_image_desc_t *desc, struct sl_image *image)
 {
+    struct sl_image_descriptor *descriptor = &image->descriptor;
     /* Clients leave the count of layers at zero when they mean one. */
     uint32_t layers = SL_MAX(desc->arraylevels, 1);
     const struct {
@@ -62,6 +63,7 @@ static ze_result_t describe_shape(const ze_image_desc_t *desc, struct sl_image_d
             return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
                             "such an image has 1 to %" PRIu64 " texels in %c, not %" PRIu64, limit, 'x' + i, size);
         descriptor->size[i] = (uint32_t)size;
+        image->axes += limit > 1;
     }
     descriptor->row_pitch = (uint64_t)descriptor->size[0] * descriptor->texel_bytes;
     descriptor->slice_pitch = descriptor->row_pitch * descriptor->size[1];
@@ -83,7 +85,7 @@ static ze_result_t describe_image(ze_context_handle_t hContext, ze_device_handle
         sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC))
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "an image cannot be exported, imported or bindless");
     SL_TRY(sl_describe_image_format(&desc->format, &image->descriptor));
-    return describe_shape(desc, &image->descriptor);
+    return describe_shape(desc, image);
 }
 
 static ze_result_t allocate_texels(struct sl_image *image)

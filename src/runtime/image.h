@@ -9,6 +9,7 @@ struct sl_image {
     struct sl_device *device;
     struct sl_context *context;
     struct sl_image_descriptor descriptor;
+    uint32_t axes; /* an array's layers are one */
     uint64_t id;
     uint64_t allocation_id; /* 0 for a view, and for an image on the application's memory */
 };

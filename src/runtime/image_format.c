@@ -44,8 +44,10 @@ static bool is_supported(const ze_image_format_t *format)
     const uint8_t *bits = channel_bits[format->layout];
     if (format->type == ZE_IMAGE_FORMAT_TYPE_FLOAT)
         return bits[0] >= 16 || format->layout == ZE_IMAGE_FORMAT_LAYOUT_11_11_10;
-    /* A single bit has no room for a sign. */
-    return bits[0] && !(format->type == ZE_IMAGE_FORMAT_TYPE_SNORM && bits[CHANNELS - 1] == 1);
+    if (format->type == ZE_IMAGE_FORMAT_TYPE_UINT || format->type == ZE_IMAGE_FORMAT_TYPE_SINT)
+        return bits[0];
+    /* A float could not carry a normalised value of 32 bits, and a single bit has no room for a sign. */
+    return bits[0] && bits[0] <= 16 && (format->type == ZE_IMAGE_FORMAT_TYPE_UNORM || bits[CHANNELS - 1] != 1);
 }
 
 static uint32_t spirv_order_of(const ze_image_format_t *format)

@@ -9,6 +9,12 @@ USES_GROUPS, USES_SUB_GROUPS, USES_ATOMICS, USES_DEVICE_BARRIER = 1, 2, 4, 8
 STORE_FLOAT = "\n%target = OpBitcast %to_float %out\nOpStore %target %y"
 INPUT = "%input = OpTypePointer Input %ulong3\n%ids = OpVariable %input Input"
 BARRIER = "OpControlBarrier %two %two %zero"
+BARRIER_IF_WANTED = f"""
+    OpBranchConditional %wanted %then %join
+    %then = OpLabel
+    {BARRIER}
+    OpBranch %join
+    %join = OpLabel"""
 
 
 def string_constant(text: str) -> str:
@@ -52,6 +58,21 @@ class Freedoms(CompilerTest):
         code = self.lowered(kernel(body, head="OpDecorate %i NoSignedWrap"))
         self.assertRegex(code, r"(?s)!invariant.load.*add nsw i32.*getelementptr inbounds i32.*store.*align 64")
 
+    def test_restrict_holds_unless_work_items_meet(self) -> None:
+        body = "%v = OpLoad %uint %out\nOpStore %total %v\n"
+        total, restrict = "%total = OpVariable %to_uint CrossWorkgroup", "OpDecorate %out FuncParamAttr NoAlias\n"
+        self.assertIn("!noalias", self.lowered(kernel(body, total, restrict)))
+        self.assertNotRegex(self.lowered(kernel(body + BARRIER, total, restrict)), "!noalias|load i32.*invariant")
+        read_only = kernel(body + BARRIER, total, restrict + "OpDecorate %out FuncParamAttr NoWrite")
+        self.assertRegex(self.lowered(read_only), "load i32.*!invariant.load")
+
+    def test_a_decoration_makes_one_division_or_root_exact(self) -> None:
+        half_an_ulp = "!0x00040047 %y !6170 !0x3f000000\n"
+        self.assertNotIn("fpmath", self.division(half_an_ulp))
+        root = "%y = OpExtInst %float %cl sqrt %x" + STORE_FLOAT
+        self.assertIn("fpmath", self.lowered(kernel(root)))
+        self.assertNotIn("fpmath", self.lowered(kernel(root, head=half_an_ulp)))
+
 
 class Usage(CompilerTest):
     def flags(self, module: str) -> int:
@@ -75,11 +96,16 @@ class Usage(CompilerTest):
             self.assertEqual(self.flags(kernel("", callee)), 0, body)
 
     def test_code_that_a_specialisation_constant_turns_off_is_left_out(self) -> None:
-        body = f"OpBranchConditional %wanted %then %join\n%then = OpLabel\n{BARRIER}\nOpBranch %join\n%join = OpLabel"
-        module = kernel(body, "%wanted = OpSpecConstantFalse %bool", "OpDecorate %wanted SpecId 9")
+        module = kernel(BARRIER_IF_WANTED, "%wanted = OpSpecConstantFalse %bool", "OpDecorate %wanted SpecId 9")
         self.assertEqual(self.flags(module), 0)
         self.assertIn("sl.barrier", self.lowered(module, options=("--constant", "9=1")))
         self.assertNotIn("sl.barrier", self.lowered(module, options=("--constant", "9=0x100")))
+
+    def test_a_branch_on_the_sub_group_size_counts_both_ways(self) -> None:
+        declarations = "%input = OpTypePointer Input %uint\n%size = OpVariable %input Input\n%n32 = OpConstant %uint 32"
+        body = "%v = OpLoad %uint %size\n%wanted = OpIEqual %bool %v %n32\n" + BARRIER_IF_WANTED
+        head = "OpExecutionMode %run SubgroupSize 32\nOpDecorate %size BuiltIn SubgroupMaxSize"
+        self.assertEqual(self.flags(kernel(body, declarations, head)), USES_GROUPS)
 
     def test_attributes_are_spelt_as_in_the_source(self) -> None:
         modes = ("LocalSizeHint 1 2 3", "LocalSize 4 5 6", "VecTypeHint 0x40005", "SubgroupSize 8")

@@ -152,7 +152,7 @@ DEVICE_TEST(image_copies_keep_to_their_regions_and_pitches)
     image_t from = new_image(describe(ZE_IMAGE_TYPE_3D, one_byte, 3, 2, 2), "abcdefghijkl");
     image_t to = new_image(describe(ZE_IMAGE_TYPE_2D, one_byte, 4, 3, 0), "............");
     list_t list = new_synchronous_list();
-    ze_image_region_t source = {1, 0, 1, 2, 2, 1}, target = {2, 1, 0, 2, 2, 0}, column = {2, 0, 0, 1, 2, 2};
+    ze_image_region_t source = {1, 0, 1, 2, 2, 1}, target = {2, 1, 1, 2, 2, 0}, column = {2, 0, 0, 1, 2, 2};
     char text[] = "------------";
     assert_ok(zeCommandListAppendImageCopyToMemoryExt(list, text, from, &column, 2, 7, NULL, 0, NULL));
     assert_string_equal(text, "c-f----i-l--");

@@ -8,6 +8,8 @@
 enum { INTEGERS = SL_INTEGER | SL_VECTORS, FLOATS = SL_FLOAT | SL_VECTORS };
 enum { FIRST_SIGNED = 1, SECOND_SIGNED = 2, ACCUMULATES = 4 };
 
+static const float division_ulp = 2.5F;
+
 static LLVMFastMathFlags freedoms_of(const struct sl_lowering *l)
 {
     static const struct {
@@ -30,7 +32,7 @@ static LLVMFastMathFlags freedoms_of(const struct sl_lowering *l)
         flags |= decorations->fast_math & modes[i].spirv ? modes[i].llvm : 0;
     if (decorations->flags & SL_DECORATED_NO_CONTRACTION)
         flags &= ~(LLVMFastMathAllowContract | LLVMFastMathAllowReassoc);
-    if (l->c->build_flags & SL_BUILD_EXACT_DIVIDE_SQRT)
+    if (sl_must_be_exact(l, division_ulp))
         flags &= ~(LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc);
     return flags;
 }
@@ -42,20 +44,21 @@ LLVMValueRef sl_add_freedoms(struct sl_lowering *l, LLVMValueRef value)
     return value;
 }
 
-void sl_allow_error(struct sl_lowering *l, LLVMValueRef value, float ulp)
+bool sl_must_be_exact(const struct sl_lowering *l, float ulp)
 {
-    LLVMContextRef context = l->c->context;
-    LLVMTypeRef single = LLVMFloatTypeInContext(context);
     const struct sl_decorations *decorations = sl_result_decorations(l);
-    float asked = ulp;
+    float allowed = ulp;
     if (decorations->flags & SL_DECORATED_MAX_ERROR)
-        memcpy(&asked, &decorations->max_error, sizeof asked);
-    bool is_exact = l->c->build_flags & SL_BUILD_EXACT_DIVIDE_SQRT || !(asked >= ulp);
-    if (is_exact || !LLVMIsAInstruction(value) || sl_scalar_type(LLVMTypeOf(value)) != single)
-        return;
-    LLVMMetadataRef limit = LLVMValueAsMetadata(LLVMConstReal(single, ulp));
-    LLVMSetMetadata(value, LLVMGetMDKindIDInContext(context, "fpmath", strlen("fpmath")),
-                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &limit, 1)));
+        memcpy(&allowed, &decorations->max_error, sizeof allowed);
+    return l->c->build_flags & SL_BUILD_EXACT_DIVIDE_SQRT || allowed < ulp;
+}
+
+static void allow_error(struct sl_lowering *l, LLVMValueRef quotient)
+{
+    LLVMTypeRef single = LLVMFloatTypeInContext(l->c->context);
+    if (LLVMIsAInstruction(quotient) && sl_scalar_type(LLVMTypeOf(quotient)) == single &&
+        !sl_must_be_exact(l, division_ulp))
+        sl_annotate(l->c, quotient, "fpmath", LLVMConstReal(single, division_ulp));
 }
 
 static LLVMValueRef keep_wrap_flags(struct sl_lowering *l, LLVMValueRef value)
@@ -121,12 +124,11 @@ static LLVMValueRef lower_shift(struct sl_lowering *l)
 
 static LLVMValueRef lower_float_binary(struct sl_lowering *l)
 {
-    const float division_ulp = 2.5F;
     LLVMValueRef x[2];
     read_operands(l, FLOATS, x, SL_COUNT(x));
     LLVMValueRef result = sl_add_freedoms(l, LLVMBuildBinOp(l->builder, l->variant, x[0], x[1], ""));
     if (l->variant == LLVMFDiv)
-        sl_allow_error(l, result, division_ulp);
+        allow_error(l, result);
     return result;
 }
 

@@ -2,7 +2,6 @@
 #include "compiler/lower/lowering.h"
 
 #include <limits.h>
-#include <string.h>
 
 enum { POINTER, SCOPE, SEMANTICS, VALUE };
 
@@ -40,10 +39,7 @@ static LLVMValueRef finish_atomic(struct sl_lowering *l, LLVMValueRef inst, LLVM
     if (bits < CHAR_BIT || !sl_is_power_of_two(bits))
         sl_refuse(l, "atomics on %u bits are not supported", bits);
     LLVMSetAlignment(inst, bits / CHAR_BIT);
-    LLVMContextRef context = l->c->context;
-    LLVMMetadataRef scope = LLVMValueAsMetadata(sl_const_i32(l->c, read_scope(l, SCOPE)));
-    LLVMSetMetadata(inst, LLVMGetMDKindIDInContext(context, SL_SCOPE_METADATA, strlen(SL_SCOPE_METADATA)),
-                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &scope, 1)));
+    sl_annotate(l->c, inst, SL_SCOPE_METADATA, sl_const_i32(l->c, read_scope(l, SCOPE)));
     l->frame->usage.flags |= SL_KERNEL_USES_ATOMICS;
     return inst;
 }

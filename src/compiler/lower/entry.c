@@ -8,6 +8,9 @@
 
 enum { DYNAMIC_LOCAL_ALIGNMENT = 128 };
 
+/* Marks the load of a pointer argument whose memory stays the same throughout the launch. */
+#define UNCHANGING_METADATA "sl.unchanging"
+
 static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, const struct sl_argument_info *argument)
 {
     LLVMTypeRef byte = sl_int_type(l->c, CHAR_BIT);
@@ -20,7 +23,25 @@ static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, con
                                         offset);
     }
     const struct sl_type *type = sl_result_type(l);
-    return sl_load(l, type, place, SL_MIN(type->alignment, SL_ARGUMENT_BLOCK_ALIGNMENT));
+    LLVMValueRef value = sl_load(l, type, place, SL_MIN(type->alignment, SL_ARGUMENT_BLOCK_ALIGNMENT));
+    const uint32_t sole_reader = SL_DECORATED_NO_ALIAS | SL_DECORATED_NO_WRITE;
+    bool is_unchanging = (sl_result_decorations(l)->flags & sole_reader) == sole_reader;
+    if (argument->kind == SL_ARGUMENT_POINTER && (is_unchanging || type->storage == SpvStorageClassUniformConstant))
+        sl_annotate(l->c, value, UNCHANGING_METADATA, NULL);
+    return value;
+}
+
+/* To LLVM `restrict` also says that no other work-item writes there, which holds only if none can be waited for. */
+static void keep_restrict(struct sl_lowering *l, const struct sl_entry_point *entry, LLVMValueRef function)
+{
+    if (entry->flags & (SL_USES_MEETINGS | SL_USES_FENCES | SL_KERNEL_USES_ATOMICS))
+        return;
+    for (uint32_t i = 0; i < l->c->kernel->argument_count; i++) {
+        sl_focus(l, entry->function->module, entry->function->inst + 1 + i);
+        if (l->c->kernel->arguments[i].kind == SL_ARGUMENT_POINTER &&
+            sl_result_decorations(l)->flags & SL_DECORATED_NO_ALIAS)
+            sl_add_attribute(l->c, function, i + 1, "noalias", 0);
+    }
 }
 
 static void initialise_local_memory(struct sl_lowering *l, const struct sl_entry_point *entry)
@@ -72,6 +93,7 @@ static LLVMValueRef build_wrapper(struct sl_lowering *l, const struct sl_entry_p
     LLVMValueRef function = sl_declare_function(l, entry->function);
     if (entry->initialised_locals.count)
         initialise_local_memory(l, entry);
+    keep_restrict(l, entry, function);
     sl_build_call(l->c, function, arguments, kernel->argument_count);
     LLVMBuildRetVoid(l->builder);
     l->frame = outer;
@@ -92,12 +114,14 @@ static void define_functions(struct sl_lowering *l)
     }
 }
 
-static bool reads_from(LLVMValueRef load, LLVMValueRef block)
+static bool reads_unchanging_memory(struct sl_compile *c, LLVMValueRef load, LLVMValueRef block)
 {
-    LLVMValueRef pointer = LLVMGetOperand(load, 0);
-    while (LLVMIsAGetElementPtrInst(pointer))
-        pointer = LLVMGetOperand(pointer, 0);
-    return pointer == block;
+    unsigned mark = LLVMGetMDKindIDInContext(c->context, UNCHANGING_METADATA, strlen(UNCHANGING_METADATA));
+    LLVMValueRef base = LLVMGetOperand(load, 0);
+    while (LLVMIsAGetElementPtrInst(base))
+        base = LLVMGetOperand(base, 0);
+    bool is_plain = !LLVMGetVolatile(load) && LLVMGetOrdering(load) == LLVMAtomicOrderingNotAtomic;
+    return is_plain && (base == block || (LLVMIsALoadInst(base) && LLVMGetMetadata(base, mark)));
 }
 
 static bool is_inliner_marker(LLVMValueRef inst)
@@ -107,17 +131,15 @@ static bool is_inliner_marker(LLVMValueRef inst)
            !strcmp(callee, "llvm.experimental.noalias.scope.decl");
 }
 
-/* Marks loads of arguments, and spares the targets the markers that inlining left. */
+/* Marks the loads that may be moved anywhere, and spares the targets the markers that inlining left. */
 static void tidy(struct sl_compile *c, LLVMValueRef kernel)
 {
-    unsigned invariant = LLVMGetMDKindIDInContext(c->context, "invariant.load", strlen("invariant.load"));
-    LLVMValueRef empty = LLVMMetadataAsValue(c->context, LLVMMDNodeInContext2(c->context, NULL, 0));
     sl_foreach_function(function, c->module) {
         sl_foreach_instruction(inst, function) {
             if (is_inliner_marker(inst))
                 LLVMInstructionEraseFromParent(inst);
-            else if (LLVMIsALoadInst(inst) && reads_from(inst, LLVMGetParam(kernel, 0)))
-                LLVMSetMetadata(inst, invariant, empty);
+            else if (LLVMIsALoadInst(inst) && reads_unchanging_memory(c, inst, LLVMGetParam(kernel, 0)))
+                sl_annotate(c, inst, "invariant.load", NULL);
         }
     }
 }

@@ -1,6 +1,8 @@
 /* Finds what an id stands for, lowering it first if need be, and hands each instruction to its family's rule. */
 #include "compiler/lower/lowering.h"
 
+#include <string.h>
+
 /* A type or a value from outside the functions. */
 struct lowered {
     struct sl_value value;
@@ -211,6 +213,13 @@ LLVMValueRef sl_use_primitive(struct sl_lowering *l, enum sl_primitive primitive
     l->frame->usage.flags |= usage_of(primitive);
     sl_count_instructions(l, 1);
     return sl_build_primitive(l->c, primitive, arguments, count);
+}
+
+void sl_annotate(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef value)
+{
+    LLVMMetadataRef operand = value ? LLVMValueAsMetadata(value) : NULL;
+    LLVMSetMetadata(inst, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)),
+                    LLVMMetadataAsValue(c->context, LLVMMDNodeInContext2(c->context, &operand, value != NULL)));
 }
 
 LLVMValueRef sl_build_private(struct sl_lowering *l, LLVMTypeRef type, uint64_t alignment)

@@ -121,6 +121,8 @@ struct sl_value sl_value_of_id(struct sl_lowering *l, uint32_t id);
 /* Calls a primitive, and notes what that says about the kernel. */
 LLVMValueRef sl_use_primitive(struct sl_lowering *l, enum sl_primitive primitive, LLVMValueRef *arguments,
                               unsigned count);
+/* Attaches metadata: a node that holds `value`, or an empty one for NULL. */
+void sl_annotate(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef value);
 LLVMValueRef sl_build_private(struct sl_lowering *l, LLVMTypeRef type, uint64_t alignment);
 LLVMBasicBlockRef sl_add_block(struct sl_lowering *l);
 /* What is built between these two runs only if the condition holds. */
@@ -242,8 +244,8 @@ void sl_report_if_assertion(struct sl_lowering *l, const char *name, LLVMValueRe
 
 /* Gives an instruction on floats the freedoms that the module and the build flags allow. */
 LLVMValueRef sl_add_freedoms(struct sl_lowering *l, LLVMValueRef value);
-/* Lets a float division or square root err by `ulp`, unless exact ones were asked for. */
-void sl_allow_error(struct sl_lowering *l, LLVMValueRef value, float ulp);
+/* Whether the build flags, or the decorations of the current instruction, rule out an error of so many ULP. */
+bool sl_must_be_exact(const struct sl_lowering *l, float ulp);
 LLVMValueRef sl_build_float_conversion(struct sl_lowering *l, LLVMValueRef value, LLVMTypeRef type, uint32_t rounding);
 LLVMValueRef sl_build_sign_bit(struct sl_lowering *l, LLVMValueRef value);
 /* The same bits, as integers of the same width. */

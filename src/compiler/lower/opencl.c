@@ -99,6 +99,17 @@ static LLVMValueRef compute(struct sl_lowering *l, uint32_t number)
     return result;
 }
 
+/* A decoration may ask of one instruction what the build flag asks of all. */
+static LLVMValueRef compute_square_root(struct sl_lowering *l)
+{
+    const float usual_ulp = 3;
+    uint32_t flags = l->c->build_flags;
+    l->c->build_flags |= sl_must_be_exact(l, usual_ulp) ? SL_BUILD_EXACT_DIVIDE_SQRT : 0;
+    LLVMValueRef root = compute(l, SpvOpenCL_sqrt);
+    l->c->build_flags = flags;
+    return root;
+}
+
 static LLVMValueRef lower_extended(struct sl_lowering *l)
 {
     const struct sl_spirv_instruction *set = sl_spirv_definition(l->module, sl_literal(l, SET));
@@ -123,6 +134,7 @@ static LLVMValueRef lower_extended(struct sl_lowering *l)
     case SpvOpenCL_shuffle: return shuffle(l, 1);
     case SpvOpenCL_shuffle2: return shuffle(l, 2);
     case SpvOpenCL_printf: return sl_lower_printf(l, FIRST);
+    case SpvOpenCL_sqrt: return compute_square_root(l);
     case SpvOpenCL_prefetch: return NULL;
     default: return compute(l, number);
     }

@@ -140,7 +140,9 @@ static LLVMValueRef scalar_value(struct sl_lowering *l, uint32_t built_in)
     case SpvBuiltInSubgroupId: return sl_use_primitive(l, SL_PRIMITIVE_SUB_GROUP_ID, NULL, 0);
     case SpvBuiltInSubgroupLocalInvocationId: return sl_sub_group_lane(l);
     case SpvBuiltInSubgroupSize: return sl_own_sub_group_size(l);
-    case SpvBuiltInSubgroupMaxSize: return sl_const_i32(l->c, l->sub_group_size);
+    case SpvBuiltInSubgroupMaxSize:
+        /* No constant yet: the check serves kernels of every size, and must not leave out a branch on it. */
+        return LLVMBuildFreeze(l->builder, sl_const_i32(l->c, l->sub_group_size), "");
     case SpvBuiltInNumSubgroups:
     case SpvBuiltInNumEnqueuedSubgroups: return sl_sub_group_count(l);
     case SpvBuiltInSubgroupEqMask: return LLVMBuildShl(l->builder, sl_const_i32(l->c, 1), sl_sub_group_lane(l), "");

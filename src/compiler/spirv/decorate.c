@@ -8,6 +8,7 @@ static uint32_t flag_of_parameter_attribute(uint32_t attribute)
     switch (attribute) {
     case SpvFunctionParameterAttributeByVal: return SL_DECORATED_BY_VALUE;
     case SpvFunctionParameterAttributeNoAlias: return SL_DECORATED_NO_ALIAS;
+    case SpvFunctionParameterAttributeNoWrite: return SL_DECORATED_NO_WRITE;
     default: return 0;
     }
 }

@@ -30,6 +30,7 @@ enum sl_decoration_flag {
     SL_DECORATED_SPEC_ID = 1 << 10,
     SL_DECORATED_ROUNDING = 1 << 11,
     SL_DECORATED_MAX_ERROR = 1 << 12,
+    SL_DECORATED_NO_WRITE = 1 << 13,
 };
 
 /* All that a module says about an id, as far as it matters to us. */

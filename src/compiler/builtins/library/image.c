@@ -89,7 +89,7 @@ INLINE word decode(uint32_t type, const struct sl_image_field *field, struct tex
 
     word value = type == SL_CHANNEL_SINT ? (word)with_sign : plain;
     if (type == SL_CHANNEL_UNORM)
-        value = bits_of((float)plain / (float)most);
+        value = bits_of((float)(int)plain / (float)most);
     else if (type == SL_CHANNEL_SNORM)
         value = bits_of(at_least((float)with_sign / (float)(most >> 1), -1));
     else if (type == SL_CHANNEL_FLOAT && spare)
@@ -97,10 +97,9 @@ INLINE word decode(uint32_t type, const struct sl_image_field *field, struct tex
     return field->bits ? value : field->constant;
 }
 
-/* The largest float that still converts is just below the end of the range, so 1 needs a case of its own. */
 INLINE word scale_to_integer(float magnitude, word most)
 {
-    return magnitude >= 1 ? most : (word)rint(fmin(fmax(magnitude, 0), 1 - 0x1p-24f) * (float)most);
+    return (int)rint(fmin(fmax(magnitude, 0), 1) * (float)most);
 }
 
 /* Bits above the field's may be set. */
