@@ -16,12 +16,23 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(APPEND lower_levels sse4)
 endif()
 
-foreach(suite kernels vectoriser)
-    set(folder ${PROJECT_SOURCE_DIR}/tests/${suite}/cases)
-    if(EXISTS ${folder})
-        add_kernel_cases(${suite}_cases ${folder} "")
-        foreach(isa ${lower_levels})
-            add_kernel_cases(${suite}_cases_${isa} ${folder} ${isa} --cpu-only)
-        endforeach()
-    endif()
-endforeach()
+function(add_kernel_cases_at_each_level name folder)
+    add_kernel_cases(${name} ${folder} "")
+    foreach(isa ${lower_levels})
+        add_kernel_cases(${name}_${isa} ${folder} ${isa} --cpu-only)
+    endforeach()
+endfunction()
+
+add_kernel_cases_at_each_level(kernels_cases ${CMAKE_CURRENT_SOURCE_DIR}/cases)
+
+set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
+file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels/*.*)
+add_custom_command(
+    OUTPUT ${random}/random-0.cl
+    COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} $<TARGET_FILE:Python3::Interpreter> -B -m random_kernels ${random}
+            --count 40 --statements 30
+    DEPENDS ${generator}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/vectoriser
+    VERBATIM)
+add_custom_target(random_kernels ALL DEPENDS ${random}/random-0.cl)
+add_kernel_cases_at_each_level(random_kernels ${random})

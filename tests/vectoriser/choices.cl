@@ -1,0 +1,64 @@
+/* Kernels for test_choices.py, which looks at how each is compiled. */
+
+kernel void bounded(global float *out, global const float *in, int count)
+{
+    int i = get_global_id(0);
+    if (i < count)
+        out[i] = 2 * in[i] + in[i + count];
+}
+
+kernel void tiles(global float *out, global const float *in, int width)
+{
+    local float tile[16][16];
+    int x = get_local_id(0), y = get_local_id(1);
+    tile[y][x] = in[(int)get_global_id(1) * width + (int)get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[(int)get_global_id(1) * width + (int)get_global_id(0)] = tile[15 - y][x] * tile[y][3];
+}
+
+kernel void triples(global float *out, global const float *in)
+{
+    int i = get_global_id(0);
+    float a = in[3 * i], b = in[3 * i + 1], c = in[3 * i + 2];
+    out[3 * i] = b * c, out[3 * i + 1] = a * c, out[3 * i + 2] = a * b;
+}
+
+kernel void private_array(global float *out, int count, int wanted)
+{
+    float powers[64];
+    powers[0] = get_global_id(0);
+    for (int k = 1; k < count; k++)
+        powers[k] = powers[k / 2] * 1.5f;
+    out[get_global_id(0)] = powers[wanted];
+}
+
+kernel void mathematics(global float *values)
+{
+    size_t i = get_global_id(0);
+    values[i] = exp(values[i]) + pow(values[i], 1.7f) + rsqrt(values[i]);
+}
+
+kernel void one_counter(global uint *tickets, global uint *counter)
+{
+    tickets[get_global_id(0)] = atomic_inc(counter);
+}
+
+kernel void indirect(global float *out, global const float *in, global const int *where)
+{
+    out[get_global_id(0)] = in[where[get_global_id(0)]];
+}
+
+kernel void indirect_vectors(global float *out, global const float4 *in, global const int *where)
+{
+    float4 value = in[where[get_global_id(0)]];
+    out[get_global_id(0)] = dot(value, value);
+}
+
+kernel void row_sums(global float *out, global const float *matrix, int columns)
+{
+    int row = get_global_id(0);
+    float sum = 0;
+    for (int k = 0; k < columns; k++)
+        sum += matrix[row * columns + k];
+    out[row] = sum;
+}
