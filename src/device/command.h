@@ -94,9 +94,10 @@ struct sl_command {
 struct sl_batch {
     const struct sl_command *commands;
     uint32_t count;
-    /* For the back end, both zero at first: what it has made of the commands, such as a graph, and how often they
+    /* For the back end, all zero at first: what it has made of the commands, such as a graph, and how often they
      * were submitted. Many lists run only once, so preparing them pays from the second time on. Two threads may submit
      * one batch to two streams at once. */
     void *_Atomic prepared;
     _Atomic uint32_t submissions;
+    _Atomic uint64_t point; /* likewise, if it needs to know when they have last run */
 };

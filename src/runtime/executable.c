@@ -30,7 +30,7 @@ static ze_result_t fill_in(struct sl_executable *executable, struct sl_module *m
     if (!executable->variables || !executable->variants || !executable->libraries)
         return sl_out_of_memory("a module");
     for (uint32_t i = 0; i < library_count; i++)
-        executable->libraries[executable->library_count++] = sl_module_retain(libraries[i]);
+        executable->libraries[executable->library_count++] = sl_module_retain_library(libraries[i]);
     if (!bind_variables(executable, module))
         return sl_error(ZE_RESULT_ERROR_MODULE_LINK_FAILURE,
                         "the linked program's variables are not those of its modules");
@@ -72,7 +72,7 @@ void sl_executable_destroy(struct sl_executable *executable)
         }
     }
     for (uint32_t i = 0; i < executable->library_count; i++)
-        sl_module_release(executable->libraries[i]);
+        sl_module_release_library(executable->libraries[i]);
     sl_program_release(executable->program);
     free(executable->libraries);
     free((void *)executable->variants);

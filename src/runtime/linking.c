@@ -87,6 +87,14 @@ static ze_result_t build_needed(const struct link *link, struct sl_executable **
     return result;
 }
 
+static bool is_given(const struct link *link, const struct sl_module *module)
+{
+    uint32_t index = 0;
+    while (index < link->count && link->modules[index] != module)
+        index++;
+    return index < link->count;
+}
+
 static ze_result_t link_module(struct link *link, struct sl_module *module, struct sl_executable **executable)
 {
     link->needed_count = 0;
@@ -96,7 +104,9 @@ static ze_result_t link_module(struct link *link, struct sl_module *module, stru
             sl_build_log_add(link->log, "the modules were made for different devices");
             return sl_error(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "the modules were made for different devices");
         }
-        SL_TRY(need_libraries_of(link, link->needed[i]));
+        /* Any other is the library of a linked module, which has brought all that it needs. */
+        if (is_given(link, link->needed[i]))
+            SL_TRY(need_libraries_of(link, link->needed[i]));
     }
     return build_needed(link, executable);
 }

@@ -5,15 +5,28 @@
 
 struct sl_module *sl_module_retain(struct sl_module *module)
 {
-    module->references++;
+    module->users++;
     return module;
 }
 
 void sl_module_release(struct sl_module *module)
 {
-    if (--module->references)
+    if (--module->users)
         return;
     sl_executable_destroy(module->executable);
+    sl_module_release_library(module);
+}
+
+struct sl_module *sl_module_retain_library(struct sl_module *module)
+{
+    module->references++;
+    return module;
+}
+
+void sl_module_release_library(struct sl_module *module)
+{
+    if (--module->references)
+        return;
     for (uint32_t i = 0; module->variables && i < module->info->variable_count && module->variables[i]; i++) {
         sl_allocation_forget(module->variables[i]);
         sl_allocation_destroy(module->variables[i]);
@@ -92,7 +105,7 @@ ze_result_t sl_zeModuleCreate(ze_context_handle_t hContext, ze_device_handle_t h
         sl_program_release(program);
         return sl_out_of_memory("a module");
     }
-    module->references = 1;
+    module->users = module->references = 1;
     module->context = context;
     module->device = device;
     module->program = program;

@@ -23,7 +23,9 @@ struct sl_executable {
 
 struct sl_module {
     ze_handle_t base;
-    _Atomic uint32_t references; /* from the application, from kernels and from modules that link to it */
+    /* Modules may link to each other, so those references keep only the program and the variables. */
+    _Atomic uint32_t users;      /* the application and kernels */
+    _Atomic uint32_t references; /* from executables, and one for all users */
     struct sl_context *context;
     struct sl_device *device;
     struct sl_program *program;
@@ -39,8 +41,10 @@ struct sl_module {
 };
 SL_DEFINE_HANDLE(module, ze_module_handle_t)
 
+struct sl_module *sl_module_retain_library(struct sl_module *module);
 struct sl_module *sl_module_retain(struct sl_module *module);
 void sl_module_release(struct sl_module *module);
+void sl_module_release_library(struct sl_module *module);
 void sl_module_get_uuid(struct sl_module *module, uint8_t uuid[SL_UUID_SIZE]);
 
 /* Makes a module runnable. `program` holds its sources and then those of `libraries`, and is retained. */

@@ -87,6 +87,31 @@ DEVICE_TEST(a_child_forked_amid_work_uses_the_cpu_and_is_refused_a_gpu)
     finish(list);
 }
 
+static int destroy_under_running_kernels(void *argument)
+{
+    (void)argument;
+    enum { SIZE = 200 << 20 };
+    open_context();
+    queue_t queue = new_queue(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+    list_t lists[] = {new_immediate_list(), new_list()};
+    kernel_t kernel = new_kernel("churn");
+    char *memory = allocate(ZE_MEMORY_TYPE_DEVICE, SIZE);
+    set_argument(kernel, 0, memory + SIZE / 2);
+    set_argument(kernel, 1, 1000000U);
+    for (int i = 0; i < 30; i++)
+        launch(lists[i % 3 == 0], kernel, 1, NULL, NULL);
+    close_and_submit(queue, lists[1]);
+    assert_ok(zeMemFree(fixture.context, memory));
+    close_context();
+    return zeDeviceSynchronize(fixture.device) != ZE_RESULT_SUCCESS;
+}
+
+DEVICE_TEST(destroying_everything_under_running_kernels_does_not_end_the_process)
+{
+    skip_unless(fixture.is_cpu, "a GPU's faults do not end the process");
+    run_in_child(destroy_under_running_kernels, NULL);
+}
+
 static uint64_t processor_time(void)
 {
     struct timespec used;

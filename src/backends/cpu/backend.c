@@ -4,6 +4,7 @@
 #include "backends/cpu/launch.h"
 #include "backends/cpu/memory.h"
 #include "backends/cpu/pool.h"
+#include "backends/cpu/retire.h"
 
 struct sl_cpu sl_cpu;
 
@@ -18,6 +19,7 @@ static ze_result_t open_cpu(struct sl_backend_device **devices, uint32_t *count)
 static bool resume_after_fork(void)
 {
     sl_cpu_memory_resume_after_fork();
+    sl_retire_resume_after_fork();
     sl_launch_resume_after_fork();
     sl_pool_resume_after_fork();
     return true;
@@ -52,6 +54,7 @@ const struct sl_backend sl_backend = {
     .create_stream = sl_stream_create,
     .submit = sl_stream_submit,
     .submit_batch = sl_stream_submit_batch,
+    .release_batch = sl_stream_release_batch,
     .mark = sl_stream_mark,
     .depend = sl_stream_depend,
     .wait = sl_pool_wait,

@@ -1,7 +1,7 @@
 #include "backends/cpu/code.h"
 
+#include "backends/cpu/retire.h"
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -55,20 +55,19 @@ ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_
     if (compiled->scratch_bytes > device->capabilities.memory_bytes / sl_cpu.thread_count)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                         "the private memory of %s does not fit into the machine's", request->kernel->name);
-    struct sl_device_code *loaded = malloc(sizeof *loaded);
-    if (!loaded)
+    /* The record lies behind the image, so that both stay as long as a stream may need them. */
+    size_t record_offset = sl_align_up(compiled->size, SL_CACHE_LINE);
+    size_t size = record_offset + sizeof(struct sl_device_code);
+    char *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (image == MAP_FAILED)
         return sl_out_of_memory("a kernel's code");
-    char *image = mmap(NULL, compiled->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (image == MAP_FAILED) {
-        free(loaded);
-        return sl_out_of_memory("a kernel's code");
-    }
+    struct sl_device_code *loaded = (struct sl_device_code *)(image + record_offset);
     *loaded = (struct sl_device_code){.entry = (sl_cpu_entry *)(void *)(image + compiled->entry_offset),
                                       .kernel_flags = request->kernel->flags,
                                       .lanes = SL_MAX(compiled->lanes, 1),
                                       .scratch_bytes = compiled->scratch_bytes,
                                       .image = image,
-                                      .image_size = compiled->size};
+                                      .image_size = size};
     ze_result_t result = fill_image(request, image);
     if (result != ZE_RESULT_SUCCESS) {
         sl_code_unload(loaded);
@@ -80,6 +79,5 @@ ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_
 
 void sl_code_unload(struct sl_device_code *code)
 {
-    munmap(code->image, code->image_size);
-    free(code);
+    sl_retire_mapping(code->image, code->image_size, true);
 }

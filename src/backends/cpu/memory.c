@@ -2,6 +2,7 @@
  * program that allocates in a loop makes no system call and takes no page fault. */
 #include "backends/cpu/memory.h"
 
+#include "backends/cpu/retire.h"
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -50,7 +51,7 @@ static void empty_cache(void)
     for (size_t i = 0; heap.cached_bytes; i++) {
         struct size_class *class = &heap.classes[i];
         for (; class->count; heap.cached_bytes -= class->length)
-            munmap(class->blocks[--class->count], class->length);
+            sl_retire_mapping(class->blocks[--class->count], class->length, false);
     }
 }
 
@@ -83,6 +84,7 @@ static char *map_block_or_make_room(size_t length, size_t alignment)
     sl_lock(&heap.lock);
     empty_cache();
     sl_unlock(&heap.lock);
+    sl_retire_flush();
     return map_block(length, alignment);
 }
 
@@ -170,7 +172,7 @@ void sl_cpu_free(const struct sl_memory *memory)
     }
     sl_unlock(&heap.lock);
     if (block)
-        munmap(block, length);
+        sl_retire_mapping(block, length, false);
     if (file >= 0)
         close(file);
 }

@@ -163,6 +163,15 @@ static struct sl_stream *next_active(uint32_t *index)
     return NULL;
 }
 
+bool sl_pool_is_idle(void)
+{
+    uint32_t index = 0;
+    for (const struct sl_stream *stream; (stream = next_active(&index));)
+        if (stream->completed < stream->submitted)
+            return false;
+    return true;
+}
+
 static void forget_idle_streams(void)
 {
     uint32_t index = 0;

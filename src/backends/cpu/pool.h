@@ -20,6 +20,9 @@ void sl_pool_call_lookout(void);
 /* Likewise, if there is one: for a thread that will not run what it waits for. */
 void sl_pool_hurry(void);
 
+/* Whether every stream has run all that it was given. */
+bool sl_pool_is_idle(void);
+
 /* sl_backend.wait */
 ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline);
 

@@ -149,7 +149,18 @@ ze_result_t sl_stream_submit_batch(struct sl_stream *stream, struct sl_batch *ba
         return sl_out_of_memory("a command");
     entry->batch.commands = batch->commands;
     entry->batch.count = batch->count;
+    atomic_store_explicit(&batch->prepared, stream, memory_order_relaxed);
+    atomic_store_explicit(&batch->point, stream->submitted + 1, memory_order_relaxed);
     return publish(stream);
+}
+
+void sl_stream_release_batch(struct sl_batch *batch)
+{
+    struct sl_stream *stream = batch->prepared;
+    /* After submissions to two streams at once, the point may be the other's. */
+    uint64_t point = SL_MIN(batch->point, stream->submitted);
+    if (stream->completed < point)
+        sl_pool_wait(stream, point, SL_FOREVER);
 }
 
 ze_result_t sl_stream_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point)

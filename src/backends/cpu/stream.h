@@ -38,6 +38,8 @@ ze_result_t sl_stream_create(struct sl_backend_device *device, uint32_t queue_gr
                              ze_command_queue_priority_t priority, struct sl_stream **stream);
 ze_result_t sl_stream_submit(struct sl_stream *stream, const struct sl_command *command);
 ze_result_t sl_stream_submit_batch(struct sl_stream *stream, struct sl_batch *batch);
+/* Waits for the batch, in case the application has not. */
+void sl_stream_release_batch(struct sl_batch *batch);
 ze_result_t sl_stream_mark(struct sl_stream *stream, uint64_t *point);
 ze_result_t sl_stream_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point);
 
