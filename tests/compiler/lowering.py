@@ -66,6 +66,13 @@ class Freedoms(CompilerTest):
         read_only = kernel(body + BARRIER, total, restrict + "OpDecorate %out FuncParamAttr NoWrite")
         self.assertRegex(self.lowered(read_only), "load i32.*!invariant.load")
 
+    def test_local_and_global_memory_are_told_apart(self) -> None:
+        tile = "%to_local = OpTypePointer Workgroup %uint\n%tile = OpVariable %to_local Workgroup"
+        body = "OpStore %tile %n\nOpStore %out %n\n%p = OpGenericCastToPtrExplicit %to_uint %out CrossWorkgroup"
+        code = self.lowered(kernel(body + "\nOpStore %p %one Volatile", tile))
+        self.assertEqual(len(set(re.findall(r"store .*!tbaa (!\d+)", code))), 2)
+        self.assertNotIn("call i1 @sl.is_", code)
+
     def test_a_decoration_makes_one_division_or_root_exact(self) -> None:
         half_an_ulp = "!0x00040047 %y !6170 !0x3f000000\n"
         self.assertNotIn("fpmath", self.division(half_an_ulp))

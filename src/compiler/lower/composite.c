@@ -83,6 +83,11 @@ static uint32_t member_index(struct sl_lowering *l, const struct sl_type *type, 
 static LLVMValueRef lower_extract(struct sl_lowering *l)
 {
     struct sl_value value = sl_operand(l, 0);
+    /* Translators write get_global_id(3) like any other dimension. */
+    bool is_past_end = l->inst->count == 2 && sl_literal(l, 1) >= value.type->count;
+    LLVMValueRef fallback = is_past_end ? sl_value_past_dimensions(l, sl_literal(l, 0)) : NULL;
+    if (fallback)
+        return fallback;
     for (uint32_t i = 1; i < l->inst->count; i++) {
         uint32_t index = member_index(l, value.type, i);
         value.ir = extract(l, value.ir, index);
@@ -120,7 +125,15 @@ static LLVMValueRef vector_operand(struct sl_lowering *l, uint32_t index)
 static LLVMValueRef lower_extract_dynamic(struct sl_lowering *l)
 {
     LLVMValueRef vector = vector_operand(l, 0);
-    return LLVMBuildExtractElement(l->builder, vector, sl_operand_of_kind(l, 1, SL_INTEGER), "");
+    LLVMValueRef index = sl_unsigned_operand(l, 1, 64);
+    LLVMValueRef result = sl_value_past_dimensions(l, sl_literal(l, 0));
+    if (!result)
+        return LLVMBuildExtractElement(l->builder, vector, sl_operand(l, 1).ir, "");
+    for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(vector)); i++) {
+        LLVMValueRef is_chosen = LLVMBuildICmp(l->builder, LLVMIntEQ, index, sl_const_i64(l->c, i), "");
+        result = LLVMBuildSelect(l->builder, is_chosen, sl_get_component(l, vector, i), result, "");
+    }
+    return result;
 }
 
 static LLVMValueRef lower_insert_dynamic(struct sl_lowering *l)

@@ -8,9 +8,6 @@
 
 enum { DYNAMIC_LOCAL_ALIGNMENT = 128 };
 
-/* Marks the load of a pointer argument whose memory stays the same throughout the launch. */
-#define UNCHANGING_METADATA "sl.unchanging"
-
 static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, const struct sl_argument_info *argument)
 {
     LLVMTypeRef byte = sl_int_type(l->c, CHAR_BIT);
@@ -27,7 +24,7 @@ static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, con
     const uint32_t sole_reader = SL_DECORATED_NO_ALIAS | SL_DECORATED_NO_WRITE;
     bool is_unchanging = (sl_result_decorations(l)->flags & sole_reader) == sole_reader;
     if (argument->kind == SL_ARGUMENT_POINTER && (is_unchanging || type->storage == SpvStorageClassUniformConstant))
-        sl_annotate(l->c, value, UNCHANGING_METADATA, NULL);
+        sl_mark_unchanging(l->c, value);
     return value;
 }
 
@@ -114,16 +111,6 @@ static void define_functions(struct sl_lowering *l)
     }
 }
 
-static bool reads_unchanging_memory(struct sl_compile *c, LLVMValueRef load, LLVMValueRef block)
-{
-    unsigned mark = LLVMGetMDKindIDInContext(c->context, UNCHANGING_METADATA, strlen(UNCHANGING_METADATA));
-    LLVMValueRef base = LLVMGetOperand(load, 0);
-    while (LLVMIsAGetElementPtrInst(base))
-        base = LLVMGetOperand(base, 0);
-    bool is_plain = !LLVMGetVolatile(load) && LLVMGetOrdering(load) == LLVMAtomicOrderingNotAtomic;
-    return is_plain && (base == block || (LLVMIsALoadInst(base) && LLVMGetMetadata(base, mark)));
-}
-
 static bool is_inliner_marker(LLVMValueRef inst)
 {
     const char *callee = LLVMIsAIntrinsicInst(inst) ? sl_name_of(LLVMGetCalledValue(inst)) : "";
@@ -131,15 +118,12 @@ static bool is_inliner_marker(LLVMValueRef inst)
            !strcmp(callee, "llvm.experimental.noalias.scope.decl");
 }
 
-/* Marks the loads that may be moved anywhere, and spares the targets the markers that inlining left. */
-static void tidy(struct sl_compile *c, LLVMValueRef kernel)
+static void drop_inliner_markers(struct sl_compile *c)
 {
     sl_foreach_function(function, c->module) {
         sl_foreach_instruction(inst, function) {
             if (is_inliner_marker(inst))
                 LLVMInstructionEraseFromParent(inst);
-            else if (LLVMIsALoadInst(inst) && reads_unchanging_memory(c, inst, LLVMGetParam(kernel, 0)))
-                sl_annotate(c, inst, "invariant.load", NULL);
         }
     }
 }
@@ -160,7 +144,8 @@ LLVMValueRef sl_lower_kernel(struct sl_compile *c, const struct sl_linked_progra
 
     /* Each function is cleaned once, before it is copied to its callers. */
     sl_run_passes(c, "function(sroa),always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce");
-    tidy(c, kernel);
+    drop_inliner_markers(c);
+    sl_use_pointer_origins(c, kernel);
     sl_finish_stage(c, "inlined");
     return kernel;
 }

@@ -71,6 +71,19 @@ static struct sl_symbol *find_function(struct sl_compile *c, const struct sl_lin
     return sl_map_get(&program->symbol_of, inst);
 }
 
+/* Translators make an entry point a wrapper around an exported function of the same name. */
+static void mark_kernel(const struct sl_linked_program *program, struct sl_symbol *function, const char *name)
+{
+    function->is_kernel = true;
+    const struct sl_spirv_instruction *first = function->function->body + 1;
+    if (first->opcode != SpvOpFunctionCall)
+        return;
+    struct sl_symbol *callee =
+        sl_map_get(&program->symbol_of, sl_spirv_definition(function->module, first->operands[0]));
+    if (callee && callee->decorations->linkage_name && !strcmp(callee->decorations->linkage_name, name))
+        callee->is_kernel = true;
+}
+
 static void add_entry_points(struct sl_compile *c, struct sl_linked_program *program, const struct sl_spirv *module)
 {
     struct sl_map modes_of = {0}; /* by function */
@@ -98,7 +111,7 @@ static void add_entry_points(struct sl_compile *c, struct sl_linked_program *pro
         entry.function = function;
         entry.inst = inst;
         entry.name = (const char *)(inst->operands + 2);
-        function->is_kernel = true;
+        mark_kernel(program, function, entry.name);
         sl_array_push(&c->arena, &program->entry_points, entry);
     }
 }

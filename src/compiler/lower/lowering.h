@@ -212,6 +212,10 @@ struct sl_symbol *sl_trace_pointer(struct sl_lowering *l, LLVMValueRef pointer, 
 /* ---- work_item.c */
 
 LLVMValueRef sl_built_in_value(struct sl_lowering *l, uint32_t built_in, LLVMTypeRef type);
+/* The built-in variable that `id` names, or NULL. */
+const struct sl_symbol *sl_find_built_in(const struct sl_lowering *l, uint32_t id);
+/* If `id` is a loaded vector of IDs or sizes, what OpenCL gives for a dimension that it lacks; else NULL. */
+LLVMValueRef sl_value_past_dimensions(struct sl_lowering *l, uint32_t id);
 /* These are i32. */
 LLVMValueRef sl_local_linear_id(struct sl_lowering *l);
 LLVMValueRef sl_linearise_local_id(struct sl_lowering *l, LLVMValueRef id[3]);
@@ -263,6 +267,12 @@ uint32_t sl_collective_scratch_bytes(const struct sl_target *target);
 /* The instruction's operands from `first` on are the format and the values. */
 LLVMValueRef sl_lower_printf(struct sl_lowering *l, uint32_t first);
 LLVMValueRef sl_build_printf(struct sl_lowering *l, LLVMValueRef format, LLVMValueRef *scalars, size_t count);
+
+/* ---- origins.c */
+
+/* For the load of a pointer argument whose memory stays the same throughout the launch. */
+void sl_mark_unchanging(struct sl_compile *c, LLVMValueRef argument);
+void sl_use_pointer_origins(struct sl_compile *c, LLVMValueRef kernel);
 
 /* ---- kernels.c */
 

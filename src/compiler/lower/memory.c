@@ -117,9 +117,8 @@ void sl_store(struct sl_lowering *l, const struct sl_type *type, LLVMValueRef va
 static LLVMValueRef lower_load(struct sl_lowering *l)
 {
     const struct sl_type *type = sl_require_sized(l, sl_result_type(l));
-    const struct sl_spirv_instruction *source = sl_spirv_definition(l->module, sl_literal(l, 0));
-    const struct sl_symbol *symbol = source->in_function ? NULL : sl_map_get(&l->program->symbol_of, source);
-    if (symbol && symbol->kind == SL_SYMBOL_BUILT_IN)
+    const struct sl_symbol *symbol = sl_find_built_in(l, sl_literal(l, 0));
+    if (symbol)
         return sl_built_in_value(l, symbol->decorations->built_in, type->ir);
     uint32_t index = 1;
     return load(l, type, read_access(l, sl_operand_of_kind(l, 0, SL_POINTER), type->alignment, &index));

@@ -170,3 +170,21 @@ LLVMValueRef sl_built_in_value(struct sl_lowering *l, uint32_t built_in, LLVMTyp
     }
     return value;
 }
+
+const struct sl_symbol *sl_find_built_in(const struct sl_lowering *l, uint32_t id)
+{
+    const struct sl_spirv_instruction *inst = sl_spirv_definition(l->module, id);
+    const struct sl_symbol *symbol = inst && !inst->in_function ? sl_map_get(&l->program->symbol_of, inst) : NULL;
+    return symbol && symbol->kind == SL_SYMBOL_BUILT_IN ? symbol : NULL;
+}
+
+LLVMValueRef sl_value_past_dimensions(struct sl_lowering *l, uint32_t id)
+{
+    LLVMTypeRef type = LLVMTypeOf(sl_value_of_id(l, id).ir);
+    const struct sl_spirv_instruction *load = sl_spirv_definition(l->module, id);
+    const struct sl_symbol *symbol = load->opcode == SpvOpLoad ? sl_find_built_in(l, load->operands[0]) : NULL;
+    enum sl_primitive primitive = symbol ? primitive_of(symbol->decorations->built_in) : SL_PRIMITIVE_NONE;
+    bool is_size = primitive == SL_PRIMITIVE_GLOBAL_SIZE || primitive == SL_PRIMITIVE_GROUP_SIZE ||
+                   primitive == SL_PRIMITIVE_GROUP_COUNT;
+    return primitive ? sl_const_int(sl_scalar_type(type), is_size) : NULL;
+}
