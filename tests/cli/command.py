@@ -93,6 +93,16 @@ class Command(ProgramTest):
         self.assertEqual(done.stdout, "")
         self.assertIn("cuda", done.stderr)
 
+    def test_check_fails_exactly_when_there_is_a_finding(self) -> None:
+        self.assertEqual(self.execute(SEALEVEL, "check", "--", EXAMPLE).stderr, "")
+        self.execute(SEALEVEL, "run", BUILD / "tests/cli/leak")
+        self.assertIn("zeContextCreate", self.execute(SEALEVEL, "check", BUILD / "tests/cli/leak", status=1).stderr)
+
+    def test_check_passes_on_signals_and_exit_status(self) -> None:
+        self.execute(SEALEVEL, "check", "sh", "-c", "exit 7", status=7)
+        self.execute(SEALEVEL, "check", "./absent", status=127)
+        self.execute(SEALEVEL, "check", "sh", "-c", "kill -TERM $PPID; exec sleep 60", status=-signal.SIGTERM)
+
     def test_compile_reports_each_kernel_and_writes_a_binary(self) -> None:
         options = "--device", "cpu", "--group-size", "128"
         (kernel,) = self.query("compile", *options, "-o", "native", MODULE)["kernels"]
