@@ -28,3 +28,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     add_test(NAME math_accuracy_sse4 COMMAND test_math_accuracy *_float)
     set_tests_properties(math_accuracy_sse4 PROPERTIES ENVIRONMENT SEALEVEL_CPU_ISA=sse4)
 endif()
+
+# The library's rounding tricks would not survive the liberties that this flag gives to a program's own arithmetic.
+add_test(NAME math_accuracy_fast_math COMMAND test_math_accuracy sin*_float)
+set_tests_properties(math_accuracy_fast_math PROPERTIES ENVIRONMENT SEALEVEL_MATH_BUILD_FLAGS=-cl-fast-relaxed-math)

@@ -49,7 +49,8 @@ static void open_device(struct device *device, ze_driver_handle_t driver, ze_dev
     ze_module_desc_t module = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                .inputSize = spirv.size,
-                               .pInputModule = spirv.data};
+                               .pInputModule = spirv.data,
+                               .pBuildFlags = getenv("SEALEVEL_MATH_BUILD_FLAGS")};
     assert_success(zeModuleCreate(device->context, handle, &module, &device->module, NULL));
 }
 
