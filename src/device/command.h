@@ -2,7 +2,7 @@
  * empty work. Events do not appear here: see device/backend.h. */
 #pragma once
 
-#include "base/macros.h"
+#include "program/program.h"
 #include <level_zero/ze_api.h>
 
 /* One variant of a kernel, loaded on one device. Each back end defines it. */
@@ -22,6 +22,7 @@ enum sl_command_kind {
 /* The payload is the block of arguments. */
 struct sl_launch {
     const struct sl_device_code *code;
+    const struct sl_kernel_info *kernel;
     uint32_t group_size[3];
     uint32_t group_count[3];
     uint32_t global_offset[3];

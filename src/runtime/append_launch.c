@@ -91,7 +91,8 @@ ze_result_t sl_kernel_make_launch(struct sl_kernel *kernel, const ze_group_count
     command->kind = SL_COMMAND_LAUNCH;
     command->payload = kernel->arguments;
     command->payload_size = kernel->info->argument_bytes;
-    *launch = (struct sl_launch){.group_size = {size[0], size[1], size[2]},
+    *launch = (struct sl_launch){.kernel = kernel->info,
+                                 .group_size = {size[0], size[1], size[2]},
                                  .global_offset = {offset[0], offset[1], offset[2]},
                                  .dynamic_local_bytes = (uint32_t)kernel->dynamic_local_bytes,
                                  .cooperative = cooperative,

@@ -3,6 +3,7 @@
 
 #include "runtime/allocation.h"
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 ze_result_t sl_locate_range(const void *address, uint64_t size, struct sl_copy_end *end)
@@ -95,22 +96,57 @@ ze_result_t sl_zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t hCom
                                   (struct sl_events){hSignalEvent, numWaitEvents, phWaitEvents});
 }
 
+static struct sl_command make_fill(struct sl_copy_end to, uint64_t size, const char *pattern, size_t pattern_size)
+{
+    return (struct sl_command){.kind = SL_COMMAND_FILL,
+                               .payload = pattern,
+                               .payload_size = (uint32_t)pattern_size,
+                               .fill = {.address = to.address, .size = size, .type = to.type}};
+}
+
+/* The first repetition is written piece by piece, and what is done is then doubled. */
+static ze_result_t append_long_fill(struct sl_list *list, struct sl_copy_end start, uint64_t size, const void *pattern,
+                                    size_t pattern_size, struct sl_events events)
+{
+    enum { MOST_DOUBLINGS = 64 };
+    char *aligned_pattern = malloc(pattern_size);
+    struct sl_command *commands = calloc(pattern_size / SL_MAX_FILL_PATTERN + MOST_DOUBLINGS, sizeof *commands);
+    struct sl_segment segment = {.events = events, .batch.commands = commands};
+    ze_result_t result = aligned_pattern && commands ? ZE_RESULT_SUCCESS : sl_out_of_memory("a fill");
+    if (result == ZE_RESULT_SUCCESS) {
+        memcpy(aligned_pattern, pattern, pattern_size);
+        for (uint64_t done = 0; done < size;) {
+            struct sl_copy_end to = {.address = (char *)start.address + done, .type = start.type};
+            uint64_t piece = SL_MIN(done < pattern_size ? SL_MAX_FILL_PATTERN : done, size - done);
+            commands[segment.batch.count++] = done < pattern_size
+                                                  ? make_fill(to, piece, aligned_pattern + done, SL_MAX_FILL_PATTERN)
+                                                  : sl_plain_copy(to, start, piece);
+            done += piece;
+        }
+        result = sl_list_append(list, &segment);
+    }
+    free(commands);
+    free(aligned_pattern);
+    return result;
+}
+
 ze_result_t sl_zeCommandListAppendMemoryFill(ze_command_list_handle_t hCommandList, void *ptr, const void *pattern,
                                              size_t pattern_size, size_t size, ze_event_handle_t hSignalEvent,
                                              uint32_t numWaitEvents, ze_event_handle_t *phWaitEvents)
 {
-    if (!sl_is_power_of_two(pattern_size) || pattern_size > SL_MAX_FILL_PATTERN)
-        return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "a pattern of %zu bytes is no power of two up to %d",
-                        pattern_size, SL_MAX_FILL_PATTERN);
-    struct sl_copy_end to;
+    struct sl_list *list = sl_list_from_handle(hCommandList);
+    struct sl_events events = {hSignalEvent, numWaitEvents, phWaitEvents};
+    size_t longest = sl_longest_pattern(&list->device->capabilities->queue_groups[list->ordinal]);
+    if (!sl_is_power_of_two(pattern_size) || pattern_size > longest)
+        return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "a pattern of %zu bytes is no power of two up to %zu",
+                        pattern_size, longest);
+    struct sl_copy_end to = {0};
     SL_TRY(sl_locate_range(ptr, size, &to));
+    if (pattern_size > SL_MAX_FILL_PATTERN)
+        return append_long_fill(list, to, size, pattern, pattern_size, events);
     _Alignas(16) char aligned_pattern[SL_MAX_FILL_PATTERN];
-    struct sl_command command = {.kind = SL_COMMAND_FILL,
-                                 .payload = memcpy(aligned_pattern, pattern, pattern_size),
-                                 .payload_size = (uint32_t)pattern_size,
-                                 .fill = {.address = ptr, .size = size, .type = to.type}};
-    return sl_list_append_command(sl_list_from_handle(hCommandList), size ? &command : NULL,
-                                  (struct sl_events){hSignalEvent, numWaitEvents, phWaitEvents});
+    struct sl_command command = make_fill(to, size, memcpy(aligned_pattern, pattern, pattern_size), pattern_size);
+    return sl_list_append_command(list, size ? &command : NULL, events);
 }
 
 ze_result_t sl_zeCommandListAppendMemoryFillWithParameters(ze_command_list_handle_t hCommandList, void *ptr,

@@ -75,6 +75,9 @@ static void describe_extension(const struct sl_device *device, ze_base_propertie
             ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION |
             (sl_backend.pinning ? ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_IPC : 0);
         break;
+    case ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES:
+        ((ze_record_replay_graph_ext_properties_t *)link)->graphFlags = ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_IMMUTABLE_GRAPH;
+        break;
     case ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_PROPERTIES:
         ((ze_mutable_command_list_exp_properties_t *)link)->mutableCommandListFlags = 0;
         ((ze_mutable_command_list_exp_properties_t *)link)->mutableCommandFlags = SL_MUTABLE_PARTS;
@@ -162,7 +165,7 @@ ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t hDevice
     for (uint32_t i = 0; i < count; i++) {
         ze_command_queue_group_properties_t *out = &pCommandQueueGroupProperties[i];
         out->flags = caps->queue_groups[i].flags;
-        out->maxMemoryFillPatternSize = SL_MAX_FILL_PATTERN;
+        out->maxMemoryFillPatternSize = sl_longest_pattern(&caps->queue_groups[i]);
         out->numQueues = caps->queue_groups[i].queue_count;
     }
     return ZE_RESULT_SUCCESS;

@@ -17,6 +17,7 @@ struct sl_device {
     const struct sl_capabilities *capabilities;
     /* The handle's type tells the kind of part, and there is one of each but for the clocks. */
     struct sl_component processor, memory;
+    _Atomic uint64_t clock_offset; /* the host's time less the device's */
 
     /* Every timeline ever made, newest first, and those that no queue uses now. */
     struct sl_timeline *_Atomic timelines;
@@ -45,6 +46,12 @@ static inline ze_result_t sl_device_status(const struct sl_device *device)
 static inline bool sl_device_read(const struct sl_device *device, enum sl_sensor sensor, uint64_t *value)
 {
     return sl_backend.telemetry && sl_backend.telemetry->read(device->backend, sensor, value);
+}
+
+/* Longer patterns than a back end takes become several commands. */
+static inline size_t sl_longest_pattern(const struct sl_queue_group *group)
+{
+    return group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE ? 128 << 10 : SL_MAX_FILL_PATTERN;
 }
 
 /* As zeDeviceGetProperties, without the extension structures. */

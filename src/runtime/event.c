@@ -1,5 +1,6 @@
 #include "runtime/event.h"
 
+#include "runtime/graph.h"
 #include "runtime/shared_pages.h"
 #include "runtime/timeline.h"
 #include <stdlib.h>
@@ -197,8 +198,11 @@ ze_result_t sl_zeEventHostReset(ze_event_handle_t hEvent)
 
 ze_result_t sl_zeEventHostSynchronize(ze_event_handle_t hEvent, uint64_t timeout)
 {
+    struct sl_event *event = sl_event_from_handle(hEvent);
+    if (event->captured.capture_id && sl_capture_holds_event(event))
+        return sl_error(ZE_RESULT_ERROR_GRAPH_CAPTURE_UNSUPPORTED, "the event's signal was captured, and has not run");
     uint64_t deadline = sl_deadline_after(timeout);
-    struct sl_signal *signal = sl_event_current_signal(sl_event_from_handle(hEvent));
+    struct sl_signal *signal = sl_event_current_signal(event);
     ze_result_t result = sl_signal_wait(signal, deadline);
     sl_signal_release(signal);
     return result;

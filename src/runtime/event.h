@@ -27,6 +27,12 @@ struct sl_event {
     struct sl_signal *signal;
     struct sl_lock counter_lock;
     struct sl_event_counter *counter; /* or NULL */
+    /* Where a capture recorded its last signal: see runtime/graph.h. */
+    struct {
+        _Atomic uint64_t capture_id;
+        size_t member;
+        uint64_t work;
+    } captured;
 };
 SL_DEFINE_HANDLE(event, ze_event_handle_t)
 

@@ -21,6 +21,19 @@ ze_result_t sl_zeEventQueryTimestampsExp(ze_event_handle_t hEvent, ze_device_han
     return sl_zeEventQueryKernelTimestamp(hEvent, pTimestamps);
 }
 
+/* The last offset stands until a reading contradicts it, so the same question gets the same answer. */
+static ze_result_t find_clock_offset(struct sl_device *device, uint64_t *offset)
+{
+    uint64_t before = sl_clock_raw();
+    uint64_t on_device;
+    SL_TRY(sl_backend.read_clock(device->backend, &on_device));
+    uint64_t span = sl_clock_raw() - before;
+    *offset = device->clock_offset;
+    if (on_device + *offset - before > span)
+        device->clock_offset = *offset = before + span / 2 - on_device;
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_zeEventQueryKernelTimestampsExt(ze_event_handle_t hEvent, ze_device_handle_t hDevice, uint32_t *pCount,
                                                ze_event_query_kernel_timestamps_results_ext_properties_t *pResults)
 {
@@ -31,11 +44,10 @@ ze_result_t sl_zeEventQueryKernelTimestampsExt(ze_event_handle_t hEvent, ze_devi
     if (pResults->pKernelTimestampsBuffer)
         *pResults->pKernelTimestampsBuffer = times;
     if (pResults->pSynchronizedTimestampsBuffer) {
-        uint64_t host;
-        uint64_t device;
-        SL_TRY(sl_zeDeviceGetGlobalTimestamps(hDevice, &host, &device));
-        ze_synchronized_timestamp_data_ext_t on_host = {.kernelStart = times.global.kernelStart - device + host,
-                                                        .kernelEnd = times.global.kernelEnd - device + host};
+        uint64_t offset;
+        SL_TRY(find_clock_offset(sl_device_from_handle(hDevice), &offset));
+        ze_synchronized_timestamp_data_ext_t on_host = {.kernelStart = times.global.kernelStart + offset,
+                                                        .kernelEnd = times.global.kernelEnd + offset};
         *pResults->pSynchronizedTimestampsBuffer = (ze_synchronized_timestamp_result_ext_t){on_host, on_host};
     }
     return ZE_RESULT_SUCCESS;

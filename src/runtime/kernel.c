@@ -280,3 +280,27 @@ ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t hKernel, ze_kernel_prope
         largest->maxGroupSize = target->max_group_size;
     return ZE_RESULT_SUCCESS;
 }
+
+/* One for each pointer argument that lies in an allocation. */
+ze_result_t sl_zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t hKernel, uint32_t *pCount,
+                                                  ze_kernel_allocation_exp_properties_t *pAllocationProperties)
+{
+    const struct sl_kernel *kernel = sl_kernel_from_handle(hKernel);
+    uint32_t room = pAllocationProperties ? *pCount : 0;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+        void *address = NULL;
+        if (kernel->info->arguments[i].kind == SL_ARGUMENT_POINTER)
+            memcpy(&address, kernel->arguments + kernel->info->arguments[i].offset, sizeof address);
+        struct sl_memory memory = sl_allocation_describe(NULL, address).memory;
+        if (memory.type == ZE_MEMORY_TYPE_UNKNOWN || total++ >= room)
+            continue;
+        ze_kernel_allocation_exp_properties_t *out = &pAllocationProperties[total - 1];
+        out->base = (uintptr_t)memory.address;
+        out->size = memory.size;
+        out->type = memory.type;
+        out->argIndex = i;
+    }
+    sl_answer_count(pCount, pAllocationProperties, total);
+    return ZE_RESULT_SUCCESS;
+}

@@ -1,5 +1,6 @@
 #include "runtime/list.h"
 
+#include "runtime/graph.h"
 #include "runtime/mutable.h"
 #include "runtime/times.h"
 #include <stdlib.h>
@@ -67,11 +68,21 @@ static bool record_segment(struct sl_list *list, const struct sl_segment *segmen
     return sl_array_push(&list->storage, &list->segments, copy);
 }
 
+static ze_result_t submit_or_capture(struct sl_list *list, struct sl_segment *segment)
+{
+    bool was_captured = false;
+    if (sl_may_be_captured(list, &segment->events))
+        SL_TRY(sl_capture_append(list, segment, &was_captured));
+    if (was_captured)
+        return ZE_RESULT_SUCCESS;
+    return sl_queue_end(&list->queue, sl_submit_segment(sl_queue_begin(&list->queue), segment, false));
+}
+
 ze_result_t sl_list_append(struct sl_list *list, struct sl_segment *segment)
 {
     SL_TRY(check_events(list, &segment->events));
     if (list->is_immediate)
-        return sl_queue_end(&list->queue, sl_submit_segment(sl_queue_begin(&list->queue), segment, false));
+        return submit_or_capture(list, segment);
     if (list->is_closed)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the command list is closed; reset it first");
 
@@ -85,8 +96,8 @@ ze_result_t sl_list_append(struct sl_list *list, struct sl_segment *segment)
 
 /* ---- Lifetime */
 
-static ze_result_t create_list(struct sl_context *context, struct sl_device *device, uint32_t ordinal,
-                               struct sl_list **list)
+ze_result_t sl_list_create(struct sl_context *context, struct sl_device *device, uint32_t ordinal,
+                           struct sl_list **list)
 {
     SL_TRY(sl_context_check_device(context, device));
     SL_TRY(sl_device_check_queue_group(device, ordinal));
@@ -103,8 +114,8 @@ ze_result_t sl_zeCommandListCreate(ze_context_handle_t hContext, ze_device_handl
                                    const ze_command_list_desc_t *desc, ze_command_list_handle_t *phCommandList)
 {
     struct sl_list *list;
-    SL_TRY(create_list(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), desc->commandQueueGroupOrdinal,
-                       &list));
+    SL_TRY(sl_list_create(sl_context_from_handle(hContext), sl_device_from_handle(hDevice),
+                          desc->commandQueueGroupOrdinal, &list));
     list->flags = desc->flags;
     list->is_mutable = sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC);
     *phCommandList = sl_list_to_handle(list);
@@ -116,7 +127,7 @@ ze_result_t sl_zeCommandListCreateImmediate(ze_context_handle_t hContext, ze_dev
                                             ze_command_list_handle_t *phCommandList)
 {
     struct sl_list *list;
-    SL_TRY(create_list(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), altdesc->ordinal, &list));
+    SL_TRY(sl_list_create(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), altdesc->ordinal, &list));
     ze_result_t result = sl_queue_init(&list->queue, list->context, list->device, altdesc);
     if (result != ZE_RESULT_SUCCESS) {
         free(list);
@@ -162,6 +173,8 @@ ze_result_t sl_zeCommandListReset(ze_command_list_handle_t hCommandList)
 ze_result_t sl_zeCommandListDestroy(ze_command_list_handle_t hCommandList)
 {
     struct sl_list *list = sl_list_from_handle(hCommandList);
+    if (list->capture)
+        sl_capture_abandon(list->capture);
     if (list->staged_time)
         sl_times_release(list->staged_time, (struct sl_point){0});
     if (list->is_immediate)
@@ -180,7 +193,7 @@ ze_result_t sl_zeCommandListCreateCloneExp(ze_command_list_handle_t hCommandList
     if (!original->is_closed)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "only a closed command list can be cloned");
     struct sl_list *clone;
-    SL_TRY(create_list(original->context, original->device, original->ordinal, &clone));
+    SL_TRY(sl_list_create(original->context, original->device, original->ordinal, &clone));
     clone->flags = original->flags;
     sl_foreach(segment, &original->segments) {
         struct sl_segment fixed = *segment;
@@ -206,10 +219,18 @@ static ze_result_t find_queue(ze_command_list_handle_t hCommandList, struct sl_q
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_list_get_running_queue(ze_command_list_handle_t hCommandList, struct sl_queue **queue)
+{
+    SL_TRY(find_queue(hCommandList, queue));
+    if (sl_list_from_handle(hCommandList)->capture)
+        return sl_error(ZE_RESULT_ERROR_GRAPH_CAPTURE_UNSUPPORTED, "a list cannot do this while it is captured");
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_zeCommandListHostSynchronize(ze_command_list_handle_t hCommandList, uint64_t timeout)
 {
     struct sl_queue *queue;
-    SL_TRY(find_queue(hCommandList, &queue));
+    SL_TRY(sl_list_get_running_queue(hCommandList, &queue));
     return sl_zeCommandQueueSynchronize(sl_queue_to_handle(queue), timeout);
 }
 
@@ -221,7 +242,7 @@ ze_result_t sl_zeCommandListImmediateAppendCommandListsExp(ze_command_list_handl
 {
     struct sl_events events = {hSignalEvent, numWaitEvents, phWaitEvents};
     struct sl_queue *queue;
-    SL_TRY(find_queue(hCommandListImmediate, &queue));
+    SL_TRY(sl_list_get_running_queue(hCommandListImmediate, &queue));
     SL_TRY(check_events(sl_list_from_handle(hCommandListImmediate), &events));
     return sl_queue_execute(queue, numCommandLists, phCommandLists, &events, NULL);
 }

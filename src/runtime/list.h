@@ -12,8 +12,9 @@ struct sl_list {
     struct sl_device *device;
     uint32_t ordinal;
     bool is_immediate;
-    struct sl_queue queue;        /* of an immediate list */
-    struct sl_times *staged_time; /* for a timestamp on its way to memory that the device cannot reach */
+    struct sl_queue queue;            /* of an immediate list */
+    struct sl_graph *_Atomic capture; /* that records its appends in its place */
+    struct sl_times *staged_time;     /* for a timestamp on its way to memory that the device cannot reach */
 
     ze_command_list_flags_t flags;
     bool is_closed;
@@ -28,6 +29,12 @@ struct sl_list {
     SL_ARRAY(struct sl_mutable_launch *) mutable_launches;
 };
 SL_DEFINE_HANDLE(list, ze_command_list_handle_t)
+
+/* A regular list. */
+ze_result_t sl_list_create(struct sl_context *context, struct sl_device *device, uint32_t ordinal,
+                           struct sl_list **list);
+/* Refuses a list that is not immediate, or is captured. */
+ze_result_t sl_list_get_running_queue(ze_command_list_handle_t hCommandList, struct sl_queue **queue);
 
 /* Refuses an event of another driver. Takes NULL too. */
 ze_result_t sl_list_check_event(const struct sl_list *list, ze_event_handle_t event);

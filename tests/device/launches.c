@@ -216,3 +216,17 @@ DEVICE_TEST(printf_has_reached_standard_output_when_the_wait_returns)
     assert_ok(result);
     assert_string_equal(text, "hello +042 2a00000000 1.50 z 100%\n.");
 }
+
+DEVICE_TEST(a_kernel_lists_the_allocations_of_its_arguments)
+{
+    char *memory = allocate(ZE_MEMORY_TYPE_SHARED, 300);
+    ze_kernel_allocation_exp_properties_t found[2] = {{STYPE(KERNEL_ALLOCATION_PROPERTIES)},
+                                                      {STYPE(KERNEL_ALLOCATION_PROPERTIES)}};
+    uint32_t count = COUNT(found);
+    kernel_t kernel = new_kernel("echo");
+    set_argument(kernel, 3, memory);
+    set_argument(kernel, 4, memory + 8);
+    assert_ok(zeKernelGetAllocationPropertiesExp(kernel, &count, found));
+    assert_int_equal(count, 1);
+    assert_true(found->base == (uintptr_t)memory && found->size == 300 && found->argIndex == 4);
+}

@@ -140,13 +140,14 @@ static void check_fill(size_t offset, size_t pattern_size, size_t size)
 
 DEVICE_TEST(fills_repeat_the_pattern_that_was_appended)
 {
-    for (size_t size = 1; size <= 128; size *= 2) {
+    for (size_t size = 1; size <= 1024; size *= 2) {
         check_fill(size, size, size);
         check_fill(3 * size, size, 4099 * size);
         /* The drivers take this too, though the specification and the validation layer do not. */
         if (!getenv("SEALEVEL_VALIDATE"))
             check_fill(1, size, 5 * size + size / 2);
     }
+    check_fill(0, 128 << 10, 3 * (128 << 10));
     assert_refused(zeCommandListAppendMemoryFill(new_list(), zeroed(6), "abc", 3, 6, NULL, 0, NULL), INVALID_SIZE);
 }
 

@@ -91,3 +91,19 @@ DEVICE_TEST(an_event_without_the_flag_has_no_times)
     assert_refused(zeEventQueryKernelTimestamp(event, &(ze_kernel_timestamp_result_t){0}),
                    INVALID_SYNCHRONIZATION_OBJECT);
 }
+
+DEVICE_TEST(synchronised_times_are_on_the_hosts_clock)
+{
+    event_t event = event_in(new_pool(ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP, 1), 0);
+    ze_synchronized_timestamp_result_ext_t times[2];
+    uint64_t before = nanoseconds();
+    launch_churn(new_synchronous_list(), event, NULL);
+    for (size_t i = 0; i < COUNT(times); i++) {
+        ze_event_query_kernel_timestamps_results_ext_properties_t results = {
+            STYPE(EVENT_QUERY_KERNEL_TIMESTAMPS_RESULTS_EXT_PROPERTIES), .pSynchronizedTimestampsBuffer = &times[i]};
+        assert_ok(zeEventQueryKernelTimestampsExt(event, fixture.device, &(uint32_t){1}, &results));
+        assert_in_range(times[i].global.kernelStart, before, nanoseconds());
+    }
+    if (fixture.is_cpu)
+        assert_memory_equal(&times[0], &times[1], sizeof *times);
+}
