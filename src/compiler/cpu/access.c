@@ -242,10 +242,12 @@ static LLVMValueRef widen_access(const struct access *a)
     LLVMValueRef walked = is_load ? sl_try_walk(w, a->inst) : NULL;
     if (walked)
         return walked;
-    if (a->shape.varying) {
-        LLVMValueRef first_field = is_load ? sl_try_block_load(w, a->inst) : NULL;
-        return first_field || (!is_load && sl_try_block_store(w, a->inst)) ? first_field : access_anywhere(a);
-    }
+    bool lies_apart = a->shape.varying || sl_offset(&a->shape, 1) >= SL_BLOCK_BYTES;
+    LLVMValueRef first_field = lies_apart && is_load ? sl_try_block_load(w, a->inst) : NULL;
+    if (first_field || (lies_apart && !is_load && sl_try_block_store(w, a->inst)))
+        return first_field;
+    if (a->shape.varying)
+        return access_anywhere(a);
     LLVMValueRef guard = sl_guard(w, a->address);
     if (!guard)
         return access_by_pattern(a);
@@ -289,6 +291,6 @@ void sl_widen_store(struct sl_widener *w, LLVMValueRef store)
         sl_run_lane_by_lane(w, store, false);
     else if (sl_is_uniform(&w->shapes, a.address))
         store_last_lane(&a);
-    else if (a.shape.varying || !sl_try_store_group(w, store))
+    else if (sl_offset(&a.shape, 1) >= SL_BLOCK_BYTES || !sl_try_store_group(w, store))
         widen_access(&a);
 }

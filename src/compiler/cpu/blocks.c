@@ -1,4 +1,4 @@
-/* Neighbouring fields at addresses with no pattern, such as a float4 at a computed index. One access for each lane
+/* Neighbouring fields at addresses that lie far apart, such as a float4 at a computed index. One access for each lane
  * moves all the fields, and a transposition sorts them: far cheaper than a gather or scatter for each field. */
 #include "compiler/cpu/widen.h"
 
@@ -27,47 +27,81 @@ static void transpose(struct sl_compile *c, LLVMValueRef *rows, unsigned count)
     }
 }
 
-void sl_load_blocks(struct sl_compile *c, LLVMTypeRef block, const LLVMValueRef *addresses, unsigned lanes,
-                    LLVMValueRef *fields)
+struct sl_addresses sl_describe_addresses(struct sl_widener *w, LLVMValueRef access)
 {
-    unsigned count = LLVMGetVectorSize(block);
-    for (unsigned row = 0; row < count; row++) {
-        LLVMValueRef pieces[SL_MAX_LANES];
-        for (unsigned lane = row; lane < lanes; lane += count)
-            pieces[lane / count] = sl_build_load(c, block, addresses[lane], 1);
-        fields[row] = sl_build_concat(c, pieces, lanes / count);
-    }
-    transpose(c, fields, count);
+    struct sl_addresses addresses = {.value = LLVMGetOperand(access, sl_address_operand(access))};
+    struct sl_shape shape = sl_shape_of(&w->shapes, addresses.value);
+    addresses.are_scalars = sl_mask_is_full(w) && !shape.varying && !sl_is_guarded(&shape);
+    if (!addresses.are_scalars && (sl_mask_is_full(w) || LLVMIsALoadInst(access)))
+        sl_build_indexed(w, addresses.value, &addresses.indexed);
+    return addresses;
 }
 
-struct sl_addresses sl_spill_addresses(struct sl_widener *w, LLVMValueRef address)
+void sl_spill_addresses(struct sl_widener *w, const struct sl_addresses *addresses)
 {
     struct sl_compile *c = w->c;
-    struct sl_addresses spilled = {0};
-    LLVMValueRef lanes;
-    if (sl_mask_is_full(w) && sl_build_indexed(w, address, &spilled.indexed))
-        lanes = spilled.indexed.indices;
-    else
-        lanes = sl_build_blend(w, sl_lanes(w, address), sl_build_broadcast(c, sl_build_harmless_address(w), w->lanes));
+    if (addresses->are_scalars)
+        return;
     if (!w->address_slot) {
         w->address_slot = sl_build_slot(c, LLVMArrayType2(sl_pointer_type(c), w->lanes));
         LLVMSetAlignment(w->address_slot, SL_SLOT_ALIGNMENT);
     }
-    sl_build_store(c, lanes, w->address_slot, SL_SLOT_ALIGNMENT);
-    return spilled;
+    LLVMValueRef lanes = addresses->indexed.base ? addresses->indexed.indices : sl_lanes(w, addresses->value);
+    LLVMValueRef for_idle = sl_build_harmless_address(w);
+    if (addresses->indexed.base) {
+        LLVMValueRef first_on = sl_build_simple_intrinsic(
+            c, "llvm.cttz", SL_VALUES(sl_build_mask_bits(c, w->mask), sl_const_int(sl_int_type(c, 1), true)));
+        for_idle = LLVMBuildExtractElement(c->builder, lanes, first_on, "");
+    }
+    sl_build_store(c, sl_build_blend(w, lanes, sl_build_broadcast(c, for_idle, w->lanes)), w->address_slot,
+                   SL_SLOT_ALIGNMENT);
 }
 
-LLVMValueRef sl_load_address(struct sl_widener *w, const struct sl_addresses *spilled, LLVMValueRef lane)
+LLVMValueRef sl_address_in_lane(struct sl_widener *w, const struct sl_addresses *addresses, unsigned lane)
 {
     struct sl_compile *c = w->c;
-    LLVMTypeRef type = spilled->indexed.base ? sl_int_type(c, 32) : sl_pointer_type(c);
+    if (addresses->are_scalars)
+        return sl_value_in_lane(w, addresses->value, lane);
+    LLVMTypeRef type = addresses->indexed.base ? sl_int_type(c, 32) : sl_pointer_type(c);
     LLVMValueRef loaded =
-        LLVMBuildLoad2(c->builder, type, sl_build_element_address(c, type, w->address_slot, lane), "");
+        LLVMBuildLoad2(c->builder, type, sl_build_element_address(c, type, w->address_slot, sl_const_i64(c, lane)), "");
     /* Loading a lane back is cheaper than extracting it, which LLVM would do instead. */
     LLVMSetVolatile(loaded, true);
-    if (!spilled->indexed.base)
+    if (!addresses->indexed.base)
         return loaded;
-    return sl_build_element_address(c, sl_int_type(c, 8 * spilled->indexed.scale), spilled->indexed.base, loaded);
+    return sl_build_element_address(c, sl_int_type(c, 8 * addresses->indexed.scale), addresses->indexed.base, loaded);
+}
+
+void sl_load_fields(struct sl_widener *w, const struct sl_addresses *addresses, LLVMTypeRef type, unsigned count,
+                    LLVMValueRef *fields)
+{
+    struct sl_compile *c = w->c;
+    unsigned size = LLVMStoreSizeOfType(c->layout, type);
+    unsigned block = SL_MIN(count, SL_BLOCK_BYTES / size);
+    /* A register at a time, or the addresses would spill. */
+    unsigned run = SL_MIN(w->lanes, w->kernel->isa.register_lanes * 4 / size);
+    LLVMValueRef(*results)[SL_MAX_LANES] = sl_arena_alloc_array(&c->arena, count, sizeof *results);
+    for (unsigned first = 0; first < w->lanes; first += run) {
+        LLVMValueRef starts[SL_MAX_LANES] = {0};
+        for (unsigned i = 0; i < run; i++)
+            starts[i] = sl_address_in_lane(w, addresses, first + i);
+        for (unsigned field = 0; field < count; field += block) {
+            LLVMValueRef rows[SL_BLOCK_BYTES] = {0};
+            for (unsigned row = 0; row < block; row++) {
+                LLVMValueRef pieces[SL_MAX_LANES];
+                for (unsigned i = row; i < run; i += block)
+                    pieces[i / block] =
+                        sl_build_load(c, LLVMVectorType(type, block),
+                                      sl_build_byte_offset(c, starts[i], sl_const_i64(c, (uint64_t)field * size)), 1);
+                rows[row] = sl_build_concat(c, pieces, run / block);
+            }
+            transpose(c, rows, block);
+            for (unsigned row = 0; row < block; row++)
+                results[field + row][first / run] = rows[row];
+        }
+    }
+    for (unsigned field = 0; field < count; field++)
+        fields[field] = sl_build_concat(c, results[field], w->lanes / run);
 }
 
 static LLVMValueRef address_of(LLVMValueRef access)
@@ -116,13 +150,11 @@ LLVMValueRef sl_try_block_load(struct sl_widener *w, LLVMValueRef load)
     unsigned count = find_fields(w, load, loads);
     if (count < 2)
         return NULL;
-    sl_remark(c, "transposed: a load of %u fields from addresses with no pattern", count);
-    struct sl_addresses spilled = sl_spill_addresses(w, address_of(load));
-    LLVMValueRef addresses[SL_MAX_LANES];
-    for (unsigned lane = 0; lane < w->lanes; lane++)
-        addresses[lane] = sl_load_address(w, &spilled, sl_const_i64(c, lane));
+    sl_remark(c, "transposed: a load of %u fields", count);
+    struct sl_addresses addresses = sl_describe_addresses(w, load);
+    sl_spill_addresses(w, &addresses);
     LLVMValueRef fields[SL_BLOCK_BYTES];
-    sl_load_blocks(c, LLVMVectorType(LLVMTypeOf(load), count), addresses, w->lanes, fields);
+    sl_load_fields(w, &addresses, LLVMTypeOf(load), count, fields);
     for (unsigned i = 1; i < count; i++) {
         sl_set_lanes(w, loads[i],
                      LLVMBuildBitCast(c->builder, fields[i], sl_vector_like(fields[i], LLVMTypeOf(loads[i])), ""));
@@ -134,16 +166,17 @@ LLVMValueRef sl_try_block_load(struct sl_widener *w, LLVMValueRef load)
 static void store_blocks(struct sl_widener *w, const LLVMValueRef *stores, unsigned count)
 {
     struct sl_compile *c = w->c;
-    sl_remark(c, "transposed: a store of %u fields to addresses with no pattern", count);
-    LLVMValueRef rows[SL_BLOCK_BYTES];
+    sl_remark(c, "transposed: a store of %u fields", count);
+    LLVMValueRef rows[SL_BLOCK_BYTES] = {0};
     for (unsigned i = 0; i < count; i++)
         rows[i] = LLVMBuildBitCast(c->builder, sl_lanes(w, LLVMGetOperand(stores[i], 0)),
                                    LLVMVectorType(type_of(stores[0]), w->lanes), "");
     transpose(c, rows, count);
-    struct sl_addresses spilled = sl_spill_addresses(w, address_of(stores[0]));
+    struct sl_addresses addresses = sl_describe_addresses(w, stores[0]);
+    sl_spill_addresses(w, &addresses);
     for (unsigned lane = 0; lane < w->lanes; lane++)
         sl_build_store(c, sl_build_slice(c, rows[lane % count], lane - lane % count, count),
-                       sl_load_address(w, &spilled, sl_const_i64(c, lane)), 1);
+                       sl_address_in_lane(w, &addresses, lane), 1);
 }
 
 bool sl_try_block_store(struct sl_widener *w, LLVMValueRef store)

@@ -245,8 +245,13 @@ struct sl_for sl_begin_for(struct sl_compile *c, LLVMValueRef first, LLVMValueRe
 
 LLVMValueRef sl_end_for(struct sl_compile *c, const struct sl_for *loop, uint64_t step)
 {
+    return sl_end_for_by(c, loop, sl_const_int(LLVMTypeOf(loop->counter), step));
+}
+
+LLVMValueRef sl_end_for_by(struct sl_compile *c, const struct sl_for *loop, LLVMValueRef step)
+{
     LLVMBasicBlockRef last = LLVMGetInsertBlock(c->builder);
-    LLVMValueRef next = LLVMBuildNUWAdd(c->builder, loop->counter, sl_const_int(LLVMTypeOf(loop->counter), step), "");
+    LLVMValueRef next = LLVMBuildNUWAdd(c->builder, loop->counter, step, "");
     LLVMAddIncoming(loop->counter, &next, &last, 1);
     LLVMValueRef again = LLVMBuildICmp(c->builder, LLVMIntULT, next, loop->limit, "");
     LLVMValueRef back = LLVMBuildCondBr(c->builder, again, loop->body, loop->after);

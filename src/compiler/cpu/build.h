@@ -85,5 +85,6 @@ struct sl_for {
 struct sl_for sl_begin_for(struct sl_compile *c, LLVMValueRef first, LLVMValueRef limit);
 /* Returns the branch back. */
 LLVMValueRef sl_end_for(struct sl_compile *c, const struct sl_for *loop, uint64_t step);
+LLVMValueRef sl_end_for_by(struct sl_compile *c, const struct sl_for *loop, LLVMValueRef step);
 /* Asks the unroller for `count` copies of a loop; 1 forbids unrolling. */
 void sl_set_unroll_count(struct sl_compile *c, LLVMValueRef back_branch, unsigned count);

@@ -112,7 +112,7 @@ static void build_row(struct entry *e, const struct row *row)
     sl_end_for(c, &x, row->lanes);
 }
 
-static void build_tile(struct entry *e, const LLVMValueRef tile[3], struct row row)
+static void build_tiles(struct entry *e, const LLVMValueRef tile[3], LLVMValueRef tiles_along_x, struct row row)
 {
     struct sl_compile *c = e->c;
     LLVMValueRef first[3];
@@ -120,7 +120,8 @@ static void build_tile(struct entry *e, const LLVMValueRef tile[3], struct row r
     for (unsigned i = 0; i < 3; i++) {
         unsigned multiple = i ? 1 : row.lanes;
         first[i] = tile_edge(e, tile[i], i, multiple);
-        end[i] = tile_edge(e, LLVMBuildAdd(c->builder, tile[i], sl_const_i64(c, 1), ""), i, multiple);
+        end[i] =
+            tile_edge(e, LLVMBuildAdd(c->builder, tile[i], i ? sl_const_i64(c, 1) : tiles_along_x, ""), i, multiple);
         end[i] = sl_build_simple_intrinsic(
             c, "llvm.umin", SL_VALUES(end[i], grid_size(e, offsetof(struct sl_cpu_grid, global_size), i)));
     }
@@ -168,17 +169,17 @@ static void start_counting(struct entry *e, LLVMValueRef number, LLVMValueRef sl
     }
 }
 
-static void count_up(struct entry *e, const LLVMValueRef slots[3], unsigned dimension)
+static void count_up(struct entry *e, const LLVMValueRef slots[3], unsigned dimension, LLVMValueRef step)
 {
     struct sl_compile *c = e->c;
-    LLVMValueRef next = LLVMBuildAdd(c->builder, sl_load_slot(c, slots[dimension]), sl_const_i64(c, 1), "");
+    LLVMValueRef next = LLVMBuildAdd(c->builder, sl_load_slot(c, slots[dimension]), step, "");
     LLVMBuildStore(c->builder, next, slots[dimension]);
     if (dimension == 2)
         return;
     LLVMValueRef count = grid_size(e, offsetof(struct sl_cpu_grid, group_count), dimension);
     struct sl_if carries = sl_begin_if(c, LLVMBuildICmp(c->builder, LLVMIntEQ, next, count, ""), SL_EVEN);
     LLVMBuildStore(c->builder, sl_const_i64(c, 0), slots[dimension]);
-    count_up(e, slots, dimension + 1);
+    count_up(e, slots, dimension + 1, sl_const_i64(c, 1));
     sl_end_if(c, &carries, NULL);
 }
 
@@ -202,14 +203,21 @@ uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLV
     struct sl_for groups =
         sl_begin_for(c, LLVMGetParam(function, ENTRY_FIRST_GROUP), LLVMGetParam(function, ENTRY_END_GROUP));
     LLVMValueRef group[] = {sl_load_slot(c, slots[0]), sl_load_slot(c, slots[1]), sl_load_slot(c, slots[2])};
-    if (gang->by_rows)
-        build_tile(
-            &e, group,
+    LLVMValueRef step = sl_const_i64(c, 1);
+    if (gang->by_rows) {
+        /* All that lie side by side at once, since one may be narrower than a gang. */
+        LLVMValueRef in_row =
+            LLVMBuildSub(c->builder, grid_size(&e, offsetof(struct sl_cpu_grid, group_count), 0), group[0], "");
+        step = sl_build_simple_intrinsic(c, "llvm.umin",
+                                         SL_VALUES(in_row, LLVMBuildSub(c->builder, groups.limit, groups.counter, "")));
+        build_tiles(
+            &e, group, step,
             (struct row){.body = body, .tail = tail, .lanes = gang->lanes, .tail_lanes = sl_tail_gang(k, gang).lanes});
-    else
+    } else {
         call_at(&e, body, group, sl_const_i64(c, 0));
-    count_up(&e, slots, 0);
-    sl_end_for(c, &groups, 1);
+    }
+    count_up(&e, slots, 0, step);
+    sl_end_for_by(c, &groups, step);
     if (k->streams)
         sl_build_intrinsic(c, "llvm.x86.sse.sfence", NULL, 0, NULL, 0);
     LLVMBuildRetVoid(c->builder);

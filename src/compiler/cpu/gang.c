@@ -38,8 +38,8 @@ static struct sl_gang lay_out(const struct sl_cpu_kernel *k, const struct needs 
     const uint32_t *size = k->c->variant.group_size;
     struct sl_gang gang = {.lanes = lanes,
                            .part_lanes = lanes,
-                           .by_rows = !size[0],
-                           .assumes = !size[0],
+                           .by_rows = k->by_rows,
+                           .assumes = k->by_rows,
                            .row_lanes = size[0],
                            .count = 1};
     if (gang.by_rows)
@@ -82,6 +82,21 @@ static bool decides_a_branch(LLVMValueRef value, unsigned depth)
     return false;
 }
 
+static bool is_of_sub_group(LLVMValueRef function)
+{
+    enum sl_primitive primitive = sl_primitive_of(function);
+    return sl_is_collective(primitive) || primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER ||
+           primitive == SL_PRIMITIVE_SUB_GROUP_ID || primitive == SL_PRIMITIVE_SUB_GROUP_LANE;
+}
+
+static bool calls_any(const struct sl_compile *c, bool (*is_wanted)(LLVMValueRef function))
+{
+    sl_foreach_function(function, c->module)
+        if (LLVMGetFirstUse(function) && is_wanted(function))
+            return true;
+    return false;
+}
+
 static struct needs find_needs(struct sl_cpu_kernel *k)
 {
     enum { DEPTH = 4 };
@@ -90,17 +105,25 @@ static struct needs find_needs(struct sl_cpu_kernel *k)
     sl_flow_init(k->c, &flow, k->function);
     for (unsigned i = 0; i < flow.count; i++) {
         sl_foreach_in_node(inst, flow.nodes[i]) {
-            k->has_barriers |= sl_is_barrier(inst);
+
             needs.waits |= flow.nodes[i]->loop && watches_memory(inst) && decides_a_branch(inst, DEPTH);
         }
     }
-    sl_foreach_function(function, k->c->module) {
-        enum sl_primitive primitive = sl_primitive_of(function);
-        needs.sub_groups |= LLVMGetFirstUse(function) &&
-                            (sl_is_collective(primitive) || primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER ||
-                             primitive == SL_PRIMITIVE_SUB_GROUP_ID || primitive == SL_PRIMITIVE_SUB_GROUP_LANE);
-    }
+    needs.sub_groups = calls_any(k->c, is_of_sub_group);
     return needs;
+}
+
+/* Groups that would leave lanes idle, and whose work-items do not work together. */
+bool sl_can_run_by_rows(const struct sl_cpu_kernel *k)
+{
+    const uint32_t *size = k->c->variant.group_size;
+    if (!size[0])
+        return true;
+    sl_foreach_global(global, k->c->module)
+        if (sl_is_local_variable(global) && LLVMGetFirstUse(global))
+            return false;
+    return (uint64_t)size[0] * size[1] * size[2] < (uint64_t)2 * k->isa.register_lanes &&
+           !calls_any(k->c, is_of_sub_group) && !calls_any(k->c, sl_is_barrier);
 }
 
 /* ---- What a wider gang would cost */
@@ -112,6 +135,7 @@ struct load {
     bool loop_diverges;
     bool loop_stalls; /* on loads or divisions */
     bool walks;
+    bool uses_lanes; /* anything differs between them */
 };
 
 static unsigned registers_for(const struct sl_shapes *s, LLVMValueRef value)
@@ -179,6 +203,7 @@ static void measure_instruction(const struct sl_shapes *s, const struct sl_node 
     if (sl_is_flat(s, inst))
         return;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(inst);
+    load->uses_lanes = true;
     load->instructions += sl_shape_of(s, inst).varying;
     load->walks |= opcode == LLVMLoad && sl_is_walk(s, node, inst);
     load->loop_stalls |= node->loop && (opcode == LLVMLoad || (LLVMUDiv <= opcode && opcode <= LLVMFRem));
@@ -228,6 +253,7 @@ static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
 {
     struct needs needs = find_needs(k);
+    k->has_barriers = calls_any(k->c, sl_is_barrier);
     unsigned least = needs.sub_groups ? sl_sub_group_size(k->c) : 1;
     /* Lanes in step cannot wait for each other. */
     if (needs.waits)
@@ -238,6 +264,7 @@ struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
     struct sl_gang gang = lay_out(k, &needs, SL_MAX(least, k->isa.register_lanes));
     struct load load = measure(k, &gang);
     unsigned lanes = SL_MAX(least, choose_lanes(&k->isa, &load));
+    k->is_serial = !load.uses_lanes;
     gang = lay_out(k, &needs, lanes);
     if (gang.by_rows)
         return gang;

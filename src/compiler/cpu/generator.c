@@ -68,6 +68,8 @@ static void optimize(struct sl_cpu_kernel *k)
     sl_run_passes(c, "always-inline,globaldce,function(mem2reg,early-cse<memssa>,sccp,simplifycfg," COMBINE
                      ",loop-mssa(licm),loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse<memssa>," COMBINE
                      ",simplifycfg,adce)");
+    if (k->is_serial)
+        sl_run_passes(c, "function(loop(indvars),loop-vectorize," COMBINE ",simplifycfg)");
     sl_finish_stage(c, "optimized");
     sl_foreach_function(function, c->module)
         sl_carry_masks_in_registers(k, function);
@@ -80,6 +82,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     struct sl_cpu_kernel k = {.c = c, .isa = sl_describe_isa(c), .function = kernel};
     if (c->kernel->flags & SL_KERNEL_USES_GROUPS && !c->variant.group_size[0])
         sl_fail(c, "kernel %s uses its groups, so it is compiled for one group size at a time", c->kernel->name);
+    k.by_rows = sl_can_run_by_rows(&k);
     simplify(&k);
     vectorize(&k, code);
     optimize(&k);

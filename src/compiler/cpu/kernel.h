@@ -10,7 +10,7 @@ struct sl_gang {
     unsigned lanes;
     unsigned part_lanes; /* a part lies within one row and one sub-group, so many values are the same across it */
     bool partial;        /* some lanes may have no work-item */
-    bool by_rows;        /* the kernel cannot tell its groups, so gangs run along rows of the whole range */
+    bool by_rows;
     bool assumes; /* it tests all the guards that it can at its start, and leaves the work to others if one fails */
     unsigned row_lanes; /* a group's width, with any idle lanes that pad it */
     unsigned count;     /* in a group */
@@ -31,7 +31,9 @@ struct sl_cpu_kernel {
     struct sl_isa isa;
     LLVMValueRef function;                /* of one work-item */
     LLVMValueRef markers[SL_MARKER_NONE]; /* their functions */
+    bool by_rows;                         /* gangs run along rows of the whole range, whatever its groups */
     bool has_barriers;
+    bool is_serial;         /* all work-items do the same, so only their loops can fill vectors */
     bool streams;           /* some stores may bypass the caches */
     bool may_decline;       /* the gang assumes something */
     uint64_t local_bytes;   /* static */
@@ -105,6 +107,7 @@ bool sl_split_vector_casts(struct sl_cpu_kernel *k);
 void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
 
 /* gang.c */
+bool sl_can_run_by_rows(const struct sl_cpu_kernel *k);
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k);
 /* The gang that runs what full gangs decline, or leave at the end of a row. */
 struct sl_gang sl_tail_gang(const struct sl_cpu_kernel *k, const struct sl_gang *gang);
@@ -116,6 +119,7 @@ LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *ga
 uint64_t sl_place_private_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
 
 /* placement.c */
+bool sl_is_local_variable(LLVMValueRef value);
 void sl_fold_memory_tests(struct sl_cpu_kernel *k);
 void sl_place_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
 LLVMValueRef sl_build_marker(struct sl_cpu_kernel *k, enum sl_marker marker);

@@ -66,7 +66,7 @@ sl_value_array sl_pointer_roots(struct sl_compile *c, LLVMValueRef pointer)
     return roots;
 }
 
-static bool is_local_variable(LLVMValueRef value)
+bool sl_is_local_variable(LLVMValueRef value)
 {
     return LLVMIsAGlobalVariable(value) && LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == SL_LOCAL_ADDRESS_SPACE;
 }
@@ -84,7 +84,7 @@ unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer)
     sl_value_array roots = sl_pointer_roots(k->c, pointer);
     unsigned memory = roots.count ? 0 : SL_MEMORY_ANY;
     sl_foreach(root, &roots) {
-        if (is_local_variable(*root) || sl_marker_of(k, *root) == SL_MARKER_LOCAL)
+        if (sl_is_local_variable(*root) || sl_marker_of(k, *root) == SL_MARKER_LOCAL)
             memory |= SL_MEMORY_LOCAL;
         else if (LLVMIsAAllocaInst(*root) || sl_marker_of(k, *root) == SL_MARKER_PRIVATE)
             memory |= SL_MEMORY_PRIVATE;
@@ -124,7 +124,7 @@ static void lay_out_locals(struct locals *l)
     LLVMValueRef dynamic = LLVMGetNamedGlobal(c->module, SL_DYNAMIC_LOCAL_NAME);
     uint64_t used = 0;
     sl_foreach_global(variable, c->module) {
-        if (!is_local_variable(variable) || variable == dynamic)
+        if (!sl_is_local_variable(variable) || variable == dynamic)
             continue;
         uint64_t size = LLVMABISizeOfType(c->layout, LLVMGlobalGetValueType(variable));
         assign_offset(l, variable, sl_reserve(&used, size, SL_MAX(alignment_of(c, variable), CACHE_LINE)));
@@ -137,7 +137,7 @@ static void lay_out_locals(struct locals *l)
 static bool mentions_local(LLVMValueRef value)
 {
     if (!LLVMIsAConstant(value) || LLVMIsAGlobalValue(value))
-        return is_local_variable(value);
+        return sl_is_local_variable(value);
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
         if (mentions_local(LLVMGetOperand(value, i)))
             return true;
@@ -150,7 +150,7 @@ static LLVMValueRef build_constant(struct locals *l, LLVMValueRef constant)
     struct sl_compile *c = l->k->c;
     if (!mentions_local(constant))
         return constant;
-    if (is_local_variable(constant))
+    if (sl_is_local_variable(constant))
         return sl_build_reserved_address(l->k, SL_MARKER_LOCAL, *(uint64_t *)sl_map_get(&l->offsets, constant),
                                          alignment_of(c, constant));
 

@@ -121,13 +121,26 @@ static bool loop_may_write(const struct walk *walk)
     return false;
 }
 
-/* Reading ahead is safe as long as it stays on the page of an element that the lane reads anyway. */
-static LLVMValueRef build_can_read_ahead(struct sl_widener *w, const struct walk *walk, LLVMValueRef addresses)
+static LLVMValueRef build_low_words(struct sl_widener *w, const struct sl_addresses *addresses)
 {
     LLVMBuilderRef builder = w->c->builder;
-    LLVMTypeRef words = sl_vector_like(addresses, sl_int_type(w->c, 32));
-    LLVMValueRef in_page = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, addresses, words, ""),
-                                        sl_const_int(words, SMALLEST_PAGE - 1), "");
+    LLVMTypeRef words = LLVMVectorType(sl_int_type(w->c, 32), w->lanes);
+    const struct sl_indexed *indexed = &addresses->indexed;
+    if (!indexed->base)
+        return LLVMBuildPtrToInt(builder, sl_lanes(w, addresses->value), words, "");
+    LLVMValueRef base = LLVMBuildPtrToInt(builder, indexed->base, sl_scalar_type(words), "");
+    return LLVMBuildAdd(builder, sl_build_broadcast(w->c, base, w->lanes),
+                        LLVMBuildMul(builder, indexed->indices, sl_const_int(words, indexed->scale), ""), "");
+}
+
+/* Reading ahead is safe as long as it stays on the page of an element that the lane reads anyway. */
+static LLVMValueRef build_can_read_ahead(struct sl_widener *w, const struct walk *walk,
+                                         const struct sl_addresses *addresses)
+{
+    LLVMBuilderRef builder = w->c->builder;
+    LLVMValueRef low_words = build_low_words(w, addresses);
+    LLVMTypeRef words = LLVMTypeOf(low_words);
+    LLVMValueRef in_page = LLVMBuildAnd(builder, low_words, sl_const_int(words, SMALLEST_PAGE - 1), "");
     LLVMValueRef fails =
         LLVMBuildICmp(builder, LLVMIntSGT, in_page, sl_const_int(words, SMALLEST_PAGE - STRETCH_BYTES), "");
     for (unsigned i = 0; i < walk->extension_count; i++) {
@@ -141,31 +154,16 @@ static LLVMValueRef build_can_read_ahead(struct sl_widener *w, const struct walk
     return LLVMBuildNot(builder, sl_build_any(w->c, sl_build_blend(w, fails, LLVMConstNull(LLVMTypeOf(fails)))), "");
 }
 
-static void read_ahead(struct sl_widener *w, const struct walk *walk, LLVMValueRef buffer)
+static void read_ahead(struct sl_widener *w, const struct walk *walk, const struct sl_addresses *addresses,
+                       LLVMValueRef buffer)
 {
     struct sl_compile *c = w->c;
-    LLVMTypeRef type = LLVMTypeOf(walk->load);
-    unsigned block = SL_BLOCK_BYTES / walk->size;
-    unsigned step = SL_MIN(w->lanes, w->kernel->isa.register_lanes * 4 / walk->size);
-    struct sl_addresses spilled = sl_spill_addresses(w, LLVMGetOperand(walk->load, 0));
-
-    struct sl_for registers = sl_begin_for(c, sl_const_i64(c, 0), sl_const_i64(c, w->lanes));
-    LLVMValueRef addresses[SL_MAX_LANES];
-    for (unsigned i = 0; i < step; i++)
-        addresses[i] =
-            sl_load_address(w, &spilled, LLVMBuildAdd(c->builder, registers.counter, sl_const_i64(c, i), ""));
-    for (unsigned first = 0; first < STRETCH_BYTES / walk->size; first += block) {
-        LLVMValueRef rows[SL_BLOCK_BYTES];
-        sl_load_blocks(c, LLVMVectorType(type, block), addresses, step, rows);
-        for (unsigned row = 0; row < block; row++) {
-            LLVMValueRef at =
-                LLVMBuildAdd(c->builder, registers.counter, sl_const_i64(c, (uint64_t)(first + row) * w->lanes), "");
-            sl_build_store(c, rows[row], sl_build_element_address(c, type, buffer, at), walk->size);
-        }
-        for (unsigned i = 0; i < step; i++)
-            addresses[i] = sl_build_byte_offset(c, addresses[i], sl_const_i64(c, SL_BLOCK_BYTES));
-    }
-    sl_set_unroll_count(c, sl_end_for(c, &registers, step), 1);
+    LLVMValueRef rows[STRETCH_BYTES];
+    sl_spill_addresses(w, addresses);
+    sl_load_fields(w, addresses, LLVMTypeOf(walk->load), STRETCH_BYTES / walk->size, rows);
+    for (unsigned row = 0; row < STRETCH_BYTES / walk->size; row++)
+        LLVMBuildStore(c->builder, rows[row],
+                       sl_build_element_address(c, LLVMTypeOf(rows[row]), buffer, sl_const_i64(c, row)));
 }
 
 static LLVMValueRef build_walk(struct sl_widener *w, const struct walk *walk)
@@ -186,9 +184,9 @@ static LLVMValueRef build_walk(struct sl_widener *w, const struct walk *walk)
     LLVMValueRef row = sl_load_slot(c, next_row);
     struct sl_if has_row = sl_begin_if(c, LLVMBuildICmp(c->builder, LLVMIntNE, row, used_up, ""), SL_LIKELY);
     sl_begin_else(c, &has_row, row);
-    LLVMValueRef addresses = sl_lanes(w, LLVMGetOperand(walk->load, 0));
-    struct sl_if is_safe = sl_begin_if(c, build_can_read_ahead(w, walk, addresses), SL_LIKELY);
-    read_ahead(w, walk, buffer);
+    struct sl_addresses addresses = sl_describe_addresses(w, walk->load);
+    struct sl_if is_safe = sl_begin_if(c, build_can_read_ahead(w, walk, &addresses), SL_LIKELY);
+    read_ahead(w, walk, &addresses, buffer);
     sl_begin_else(c, &is_safe, sl_const_i64(c, 0));
     LLVMBuildStore(c->builder, sl_run_lane_by_lane(w, walk->load, true)[0],
                    sl_build_element_address(c, type, buffer, last_row));

@@ -117,15 +117,19 @@ void sl_build_scatter(struct sl_widener *w, LLVMValueRef store);
 
 enum { SL_BLOCK_BYTES = 16 };
 
+/* A scalar address for each lane: from its shape, as an index, or as a whole pointer. */
 struct sl_addresses {
-    struct sl_indexed indexed; /* without a base, whole pointers were spilled */
+    LLVMValueRef value;
+    bool are_scalars;
+    struct sl_indexed indexed;
 };
 
-/* Puts each lane's address on the stack; that of an idle lane is harmless. */
-struct sl_addresses sl_spill_addresses(struct sl_widener *w, LLVMValueRef address);
-LLVMValueRef sl_load_address(struct sl_widener *w, const struct sl_addresses *spilled, LLVMValueRef lane);
-/* Loads a vector of type `block` from each address. fields[i] gets element i of them all. */
-void sl_load_blocks(struct sl_compile *c, LLVMTypeRef block, const LLVMValueRef *addresses, unsigned lanes,
+struct sl_addresses sl_describe_addresses(struct sl_widener *w, LLVMValueRef access);
+/* Puts them on the stack, if need be, for the two functions below. Idle lanes get one at which they do no harm. */
+void sl_spill_addresses(struct sl_widener *w, const struct sl_addresses *addresses);
+LLVMValueRef sl_address_in_lane(struct sl_widener *w, const struct sl_addresses *addresses, unsigned lane);
+/* fields[i] gets element i after each lane's address. `count` is a power of two. */
+void sl_load_fields(struct sl_widener *w, const struct sl_addresses *addresses, LLVMTypeRef type, unsigned count,
                     LLVMValueRef *fields);
 LLVMValueRef sl_try_block_load(struct sl_widener *w, LLVMValueRef load);
 bool sl_try_block_store(struct sl_widener *w, LLVMValueRef store);

@@ -40,7 +40,7 @@ def words(values: Iterable[int]) -> str:
 
 def make_case(seed: int, program: Program, host: ctypes.CDLL) -> str:
     source = random.Random(seed)
-    global_size = [size * count for size, count in zip(program.group, program.groups, strict=True)]
+    global_size = [size * count for size, count in zip(program.group, program.groups)]
     items = math.prod(global_size)
     numbers = [source.getrandbits(source.choice([3, 8, 32])) for _ in range(PATTERN_LENGTH)]
     a, b = source.getrandbits(4), source.getrandbits(32)
@@ -53,7 +53,9 @@ def make_case(seed: int, program: Program, host: ctypes.CDLL) -> str:
         ("uchar", TABLE_BYTES, [number % 256 for number in numbers]),
     ]
     arrays = [
-        ((ctypes.c_uint if kind == "uint" else ctypes.c_ubyte) * length)(*itertools.islice(itertools.cycle(fill), length))
+        ((ctypes.c_uint if kind == "uint" else ctypes.c_ubyte) * length)(
+            *itertools.islice(itertools.cycle(fill), length)
+        )
         for kind, length, fill in buffers
     ]
     kernel = ctypes.cast(host[f"run{seed}"], ctypes.c_void_p)

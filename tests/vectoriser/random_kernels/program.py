@@ -1,5 +1,7 @@
 """Writes a random kernel that is both OpenCL C and, with host.h, plain C. It has no undefined behaviour and no race."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -108,7 +110,7 @@ class Program:
             f"in[{index} & 31]",
             f"in[CLAMP((int)(id + {shared} % 4) - 2, 0, (int)total - 1)]",
             f"in[id / (b % 50 + 1) + (id + {self.small()}) % (a * 9 + 1) % total]",
-            f"in[(id & ((1u << a % 8) - 1)) + (id ^ (a & 4) << 3)]",
+            "in[(id & ((1u << a % 8) - 1)) + (id ^ (a & 4) << 3)]",
             f"(((uint)get_global_id(0) == {shared}) + (get_global_id(0) < a + 20) * 2)",
             f"(uint)table[(ushort){index}]",
             f"(uint)table[32768 + (short){index}]",
@@ -163,6 +165,7 @@ class Program:
             f"{{ global uint *p = out + {ROWS // 2} * (total + own); p[0] = sum; p[1] = {value}; }}",
             f"{{ uint k = {value} % total, end = k + {self.leaf(place)} % 20; for (; k < end; k++) sum += in[k]; }}",
             f"{{ uint k, at = {value} % 9000; for (k = 0; k < a * 3; k++) sum = sum * 3 + table[at + k]; }}",
+            f"{{ global const uint *p = in + id * 6; {target} = p[0] - p[1] * p[2] + p[3] * p[4] - p[5]; }}",
             f"marks[{self.pick('id', 'total + total - 1 - id')}] = {value};",
             f"atomic_add(counters + {self.pick(value, self.small)} % {COUNTERS}, {self.leaf(place)});",
         ]
