@@ -1,5 +1,5 @@
 /* A libFuzzer target. No input may crash the check, and the kernels of one that passes must get through the front end.
- * docs/spirv.md says how to run it. */
+ * `./dev fuzz spirv` runs it. */
 #include "compiler/request.h"
 #include "compiler/spirv/reader.h"
 #include <stdio.h>
