@@ -66,12 +66,18 @@ ze_result_t sl_shared_file_inspect(int file, uint64_t *key, uint64_t *size)
     return ZE_RESULT_SUCCESS;
 }
 
+struct sl_file_reference sl_file_reference_to(int file, uint64_t key)
+{
+    return (struct sl_file_reference){
+        .file = file, .owners_file = file, .owner = (uint32_t)getpid(), .format = FORMAT, .key = key};
+}
+
 ze_result_t sl_shared_file_refer(int file, struct sl_file_reference *reference)
 {
-    uint64_t size;
-    *reference =
-        (struct sl_file_reference){.file = file, .owners_file = file, .owner = (uint32_t)getpid(), .format = FORMAT};
-    return sl_shared_file_inspect(file, &reference->key, &size);
+    uint64_t key = 0;
+    SL_TRY(sl_shared_file_inspect(file, &key, &(uint64_t){0}));
+    *reference = sl_file_reference_to(file, key);
+    return ZE_RESULT_SUCCESS;
 }
 
 bool sl_file_reference_is_ours(const struct sl_file_reference *reference)

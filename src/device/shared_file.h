@@ -17,6 +17,8 @@ struct sl_file_reference {
     uint64_t key;
 };
 
+struct sl_file_reference sl_file_reference_to(int file, uint64_t key);
+/* Likewise, for a file whose key is not at hand. */
 ze_result_t sl_shared_file_refer(int file, struct sl_file_reference *reference);
 bool sl_file_reference_is_ours(const struct sl_file_reference *reference);
 /* Gives a descriptor for the caller to close. */

@@ -65,6 +65,18 @@ void sl_allocation_forget(struct sl_allocation *allocation)
     sl_unlock(&sl_allocations_lock);
 }
 
+bool sl_allocation_close(struct sl_allocation *allocation)
+{
+    sl_lock(&sl_allocations_lock);
+    bool is_last = !allocation->extra_openings;
+    if (is_last)
+        forget_locked(allocation);
+    else
+        allocation->extra_openings--;
+    sl_unlock(&sl_allocations_lock);
+    return is_last;
+}
+
 static void give_back(const struct sl_allocation *allocation)
 {
     if (allocation->origin == SL_ALLOCATION_PINNED)
@@ -145,6 +157,18 @@ struct sl_allocation *sl_allocation_find(const struct sl_context *context, const
     struct sl_allocation *allocation = find_locked(context, address);
     sl_unlock(&sl_allocations_lock);
     return allocation;
+}
+
+struct sl_allocation *sl_allocation_reopen(const struct sl_allocation *opened)
+{
+    sl_lock(&sl_allocations_lock);
+    struct sl_allocation *known = find_locked(opened->context, opened->memory.address);
+    bool is_same = known && known->origin == opened->origin && known->memory.address == opened->memory.address &&
+                   known->memory.size == opened->memory.size;
+    if (is_same)
+        known->extra_openings++;
+    sl_unlock(&sl_allocations_lock);
+    return is_same ? known : NULL;
 }
 
 struct sl_allocation sl_allocation_describe(const struct sl_context *context, const void *address)

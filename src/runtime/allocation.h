@@ -19,8 +19,9 @@ struct sl_allocation {
     uint64_t id;
     uint64_t bytes_beyond; /* of its reservation, into which a copy may run on */
     ze_memory_atomic_attr_exp_flags_t atomics;
-    bool is_shared;
-    bool is_resident; /* on request, so that any kernel may reach it through a pointer in memory */
+    uint32_t extra_openings; /* of another process's memory, where each gave the same address */
+    uint64_t file_key;       /* of the file that it is shared through, or 0 */
+    bool is_resident;        /* on request, so that any kernel may reach it through a pointer in memory */
     struct sl_allocation *next, **link;
 };
 
@@ -30,9 +31,13 @@ extern struct sl_lock sl_allocations_lock;
 ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation);
 /* Likewise for memory that exists already, and which is given back if this fails. */
 ze_result_t sl_allocation_adopt(const struct sl_allocation *existing, struct sl_allocation **allocation);
+/* Counts one more opening of the allocation that has just this memory, if there is one. */
+struct sl_allocation *sl_allocation_reopen(const struct sl_allocation *opened);
 /* These two make its addresses known and unknown. */
 ze_result_t sl_allocation_remember(struct sl_allocation *allocation);
 void sl_allocation_forget(struct sl_allocation *allocation);
+/* Takes back one opening. With the last, it forgets the allocation and returns true. */
+bool sl_allocation_close(struct sl_allocation *allocation);
 /* Gives back the memory of an allocation that was forgotten. */
 void sl_allocation_destroy(struct sl_allocation *allocation);
 

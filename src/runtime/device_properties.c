@@ -75,6 +75,11 @@ static void describe_extension(const struct sl_device *device, ze_base_propertie
             ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION |
             (sl_backend.pinning ? ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_IPC : 0);
         break;
+    case ZE_STRUCTURE_TYPE_DEVICE_READONLY_MEMORY_EXT_PROPERTIES:
+        ((ze_device_readonly_memory_ext_properties_t *)link)->readonlyCapability =
+            sl_backend.virtual_memory ? ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED
+                                      : ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
+        break;
     case ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES:
         ((ze_record_replay_graph_ext_properties_t *)link)->graphFlags = ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_IMMUTABLE_GRAPH;
         break;

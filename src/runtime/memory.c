@@ -93,7 +93,8 @@ static ze_result_t free_with_policy(struct sl_context *context, void *address,
     bool is_freeable = allocation->origin != SL_ALLOCATION_OF_MODULE && allocation->origin != SL_ALLOCATION_MAPPED;
     if (!is_freeable || allocation->memory.address != address)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from a zeMemAlloc function", address);
-    sl_allocation_forget(allocation);
+    if (!sl_allocation_close(allocation))
+        return ZE_RESULT_SUCCESS;
     if (policy)
         return sl_allocation_destroy_after_use(allocation,
                                                policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE);
@@ -172,9 +173,9 @@ static ze_result_t find_shared(ze_context_handle_t hContext, const void *address
 ze_result_t sl_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze_device_handle_t hDevice,
                                                 const void *ptr, size_t size, ze_memory_atomic_attr_exp_flags_t attr)
 {
-    ze_memory_access_cap_flags_t access = sl_device_from_handle(hDevice)->capabilities->shared_access;
     struct sl_allocation *allocation;
     SL_TRY(find_shared(hContext, ptr, &allocation));
+    ze_memory_access_cap_flags_t access = allocation->memory.device->capabilities.shared_access;
     if (attr & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS && !(access & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device's atomics are not atomic with the host's");
     allocation->atomics = attr;

@@ -43,20 +43,26 @@ static ze_result_t wait_for_running_work(const struct sl_allocation *allocation)
     return result;
 }
 
-static ze_result_t share_allocation(struct sl_context *context, const void *pointer, int *file, uint64_t *offset,
+/* MPI libraries ask for a handle at every message, so only the first looks at the file. */
+static ze_result_t share_allocation(struct sl_context *context, const void *pointer, struct memory_handle *handle,
                                     struct sl_memory *covered)
 {
     struct sl_allocation *allocation = sl_allocation_find(context, pointer);
     if (!allocation || allocation->origin == SL_ALLOCATION_PINNED)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no memory that this context has allocated",
                         pointer);
-    if (!allocation->is_shared)
+    if (!allocation->file_key)
         SL_TRY(wait_for_running_work(allocation));
+    int file = -1;
+    uint64_t key = allocation->file_key;
     sl_lock(&context->virtual_lock);
-    ze_result_t result = sl_backend.sharing->share(&allocation->memory, file, offset);
-    allocation->is_shared = result == ZE_RESULT_SUCCESS;
+    ze_result_t result = sl_backend.sharing->share(&allocation->memory, &file, &handle->offset);
+    if (result == ZE_RESULT_SUCCESS && !key)
+        result = sl_shared_file_inspect(file, &key, &(uint64_t){0});
+    allocation->file_key = key;
     *covered = allocation->memory;
     sl_unlock(&context->virtual_lock);
+    handle->reference = sl_file_reference_to(file, key);
     return result;
 }
 
@@ -67,12 +73,12 @@ static ze_result_t make_handle(struct sl_context *context, const void *pointer, 
     SL_TRY(check_support());
     *handle = (struct memory_handle){.driver = driver_tag()};
     SL_TRY(sl_virtual_memory_share(context, pointer, &file, &handle->offset, &covered));
-    if (file < 0)
-        SL_TRY(share_allocation(context, pointer, &file, &handle->offset, &covered));
+    SL_TRY(file < 0 ? share_allocation(context, pointer, handle, &covered)
+                    : sl_shared_file_refer(file, &handle->reference));
     handle->size = covered.size;
     handle->type = covered.type;
     handle->inner_offset = covered.address ? (uintptr_t)pointer - (uintptr_t)covered.address : 0;
-    return sl_shared_file_refer(file, &handle->reference);
+    return ZE_RESULT_SUCCESS;
 }
 
 static void write_handle(const struct memory_handle *handle, ze_ipc_mem_handle_t *out)
@@ -109,9 +115,13 @@ ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, u
     uint64_t size;
     SL_TRY(sl_shared_file_inspect(file, &key, &size));
     opened.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
-    opened.is_shared = true;
+    opened.file_key = key;
     SL_TRY(sl_backend.sharing->open(file, offset, &opened.memory));
-    return sl_allocation_adopt(&opened, allocation);
+    *allocation = sl_allocation_reopen(&opened);
+    if (!*allocation)
+        return sl_allocation_adopt(&opened, allocation);
+    sl_backend.free(&opened.memory);
+    return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t read_handle(const ze_ipc_mem_handle_t *given, struct memory_handle *handle)
@@ -150,8 +160,8 @@ ze_result_t sl_zeMemCloseIpcHandle(ze_context_handle_t hContext, const void *ptr
     struct sl_allocation *allocation = sl_allocation_find(sl_context_from_handle(hContext), ptr);
     if (!allocation || allocation->origin != SL_ALLOCATION_OF_OTHER_PROCESS)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from zeMemOpenIpcHandle", ptr);
-    sl_allocation_forget(allocation);
-    sl_allocation_destroy(allocation);
+    if (sl_allocation_close(allocation))
+        sl_allocation_destroy(allocation);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -53,10 +53,16 @@ static uint64_t page_size(void)
     return sl_backend.virtual_memory->page_size();
 }
 
+static ze_result_t check_support(void)
+{
+    return sl_backend.virtual_memory
+               ? ZE_RESULT_SUCCESS
+               : sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device has no virtual memory");
+}
+
 static ze_result_t check_pages(uint64_t start, uint64_t size, ze_result_t if_ragged)
 {
-    if (!sl_backend.virtual_memory)
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device has no virtual memory");
+    SL_TRY(check_support());
     if (size == 0)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the size is zero");
     if (start % page_size() || size % page_size())
@@ -320,7 +326,7 @@ ze_result_t sl_zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, cons
 ze_result_t sl_zeVirtualMemQueryPageSize(ze_context_handle_t hContext, ze_device_handle_t hDevice, size_t size,
                                          size_t *pagesize)
 {
-    SL_TRY(check_pages(0, size && sl_backend.virtual_memory ? page_size() : 0, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
+    SL_TRY(check_support());
     *pagesize = page_size();
     return ZE_RESULT_SUCCESS;
 }
