@@ -56,6 +56,10 @@ enum sl_variant_flag {
     SL_VARIANT_WHOLE_ROWS = 1 << 3,       /* the global size in x is a multiple of SL_WHOLE_ROW_MULTIPLE */
 };
 
+/* A flag that only a back end adds: no allocation has SL_LARGE_ALLOCATION bytes or more. */
+enum { SL_VARIANT_SMALL_ALLOCATIONS = 1 << 16 };
+#define SL_LARGE_ALLOCATION (UINT64_C(15) << 30)
+
 /* What one compilation of a kernel may assume about its launches. It has no padding, so its bytes are a key. */
 struct sl_variant {
     uint32_t group_size[3]; /* zeros for any size; the CPU needs a size exactly when the kernel uses groups */

@@ -11,6 +11,8 @@
 
 enum {
     SL_PTX_WARP_SIZE = 32,
+    /* From sm_90 on, a kernel itself waits for the writes of the one before it, so it may be started early. */
+    SL_PTX_EARLY_START_CAPABILITY = 90,
     SL_PTX_MAX_VARIABLES = 256,
     SL_PTX_MAX_ARGUMENT_BYTES = 16384,
     SL_PTX_POINTER_ALIGNMENT = 16, /* under SL_VARIANT_ALIGNED_POINTERS */
@@ -20,6 +22,8 @@ enum {
 struct sl_ptx_launch {
     uint32_t group_count[3]; /* of the whole range */
     uint32_t first_group[3]; /* of this grid; always zero in x */
+    uint32_t lookahead[3];   /* from a group to the one that it prefetches for, if the grid has that one */
+    uint32_t unused;
     uint64_t global_offset[3];
     uint64_t device_barrier; /* the address of a 32-bit counter, zero at first, that no launch beside this one uses */
 };

@@ -41,7 +41,7 @@ def parse_options() -> argparse.Namespace:
 def find_jobs(options: argparse.Namespace) -> Iterator[Job]:
     for path in sorted(found for folder in options.folders for found in folder.rglob("*")):
         if path.suffix in casefile.SUFFIXES and "cases" in path.parts:
-            yield from (Job(path, level) for level in spirv.levels(casefile.load(path)))
+            yield from (Job(path, level) for level in casefile.load(path).levels)
         elif path.suffix in (".spv", ".ptx") and path.parent != options.modules:
             yield Job(path)
 

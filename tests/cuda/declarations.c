@@ -36,6 +36,14 @@ static void declarations_agree_with_the_toolkit(void **state)
     assert_int_equal(sizeof(CUmemLocation), sizeof(struct sl_cuda_location));
     assert_int_equal(offsetof(CUmemLocation, id), offsetof(struct sl_cuda_location, id));
     assert_int_equal(sizeof(CUDA_MEMCPY3D), sizeof(struct sl_cuda_region_copy));
+    assert_int_equal(sizeof(CUlaunchAttribute), sizeof(struct sl_cuda_launch_attribute));
+    assert_int_equal(offsetof(CUlaunchAttribute, value), offsetof(struct sl_cuda_launch_attribute, value));
+    assert_int_equal(offsetof(CUlaunchConfig, sharedMemBytes), offsetof(struct sl_cuda_launch, local_bytes));
+    assert_int_equal(offsetof(CUlaunchConfig, numAttrs), offsetof(struct sl_cuda_launch, attribute_count));
+    assert_int_equal(sizeof(CUipcMemHandle), sizeof(struct sl_cuda_ipc_handle));
+    assert_int_equal(sizeof(CUmemAllocationProp), sizeof(struct sl_cuda_page_properties));
+    assert_int_equal(offsetof(CUmemAllocationProp, location), offsetof(struct sl_cuda_page_properties, location));
+    assert_int_equal(offsetof(CUmemAccessDesc, flags), offsetof(struct sl_cuda_access, flags));
     CHECK_END(src, from);
     CHECK_END(dst, to);
     CHECK_FIELD(WidthInBytes, width);

@@ -43,6 +43,14 @@ kernel void use_local_memory(global uint *intact, local uint *given, uint given_
     atomic_add(intact, count);
 }
 
+/* Short enough to prefetch for later groups. */
+kernel void shift_rows(global uint *out, global const uint *in, int width, int rows)
+{
+    int x = get_global_id(0), y = get_global_id(1), i = y * width + x;
+    if (y + 1 < rows && x + 1 < width)
+        out[i] = in[i + width] + in[i + width + 1];
+}
+
 /* Its four loads become one if the pointer is aligned to 16 bytes. */
 kernel void sum_four(global uint *out, global const uint *in)
 {

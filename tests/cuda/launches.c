@@ -1,4 +1,4 @@
-/* Launches beyond CUDA's own limits. */
+/* Launches beyond CUDA's own limits, and those that the compiler or the back end speeds up. */
 #include "gpu.h"
 
 static void check_group_counts(ze_group_count_t groups)
@@ -62,11 +62,39 @@ static void kernel_takes_aligned_and_unaligned_pointers_in_turn(void **state)
     }
 }
 
+/* The grid is large enough for prefetching, and each launch may start before the last has ended. */
+static void each_launch_of_a_chain_sees_all_writes_of_the_last(void **state)
+{
+    (void)state;
+    enum { WIDTH = 1024, ROWS = 2048, BYTES = WIDTH * ROWS * sizeof(uint32_t), STEPS = 20 };
+    const struct gpu *gpu = require_gpu();
+    uint32_t *words = allocate_words(gpu, (size_t)WIDTH * ROWS);
+    void *buffers[] = {allocate_device(gpu, BYTES), allocate_device(gpu, BYTES)};
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "shift_rows", 256);
+    assert_success(
+        zeCommandListAppendMemoryFill(list, buffers[0], &(uint32_t){1}, sizeof *words, BYTES, NULL, 0, NULL));
+    SET_ARGUMENT(kernel, 2, WIDTH);
+    SET_ARGUMENT(kernel, 3, ROWS);
+    for (int step = 0; step < STEPS; step++) {
+        SET_ARGUMENT(kernel, 0, buffers[1 - step % 2]);
+        SET_ARGUMENT(kernel, 1, buffers[step % 2]);
+        assert_success(
+            zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){WIDTH / 256, ROWS, 1}, NULL, 0, NULL));
+    }
+    append_copy(list, words, buffers[STEPS % 2], BYTES);
+    finish(list);
+    for (int y = 0; y < ROWS - STEPS; y++)
+        for (int x = 0; x < WIDTH - STEPS; x++)
+            assert_int_equal(words[y * WIDTH + x], 1 << STEPS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(group_counts_pass_65535_in_y_and_z),
         cmocka_unit_test(local_variables_and_arguments_together_fill_all_local_memory),
+        cmocka_unit_test(each_launch_of_a_chain_sees_all_writes_of_the_last),
         cmocka_unit_test(kernel_takes_aligned_and_unaligned_pointers_in_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

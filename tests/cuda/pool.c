@@ -11,7 +11,10 @@
 #define MIB (UINT64_C(1) << 20)
 #define CAPACITY (1024 * MIB)
 
-static struct sl_cuda_device device;
+/* A pool lives as long as its process, so each test has a device of its own, and all stays within reach. */
+static struct sl_cuda_device devices[4], *device;
+static struct sl_memory taken[8], live[64];
+static size_t device_count, taken_count;
 static uint64_t taken_by_others, next_address, allocations, frees;
 
 static CUresult allocate(CUdeviceptr *address, size_t size)
@@ -37,7 +40,7 @@ static CUresult release(CUdeviceptr address)
 static CUresult measure(size_t *free_bytes, size_t *total_bytes)
 {
     *total_bytes = CAPACITY;
-    *free_bytes = CAPACITY - taken_by_others - device.device_pool.bytes;
+    *free_bytes = CAPACITY - taken_by_others - device->device_pool.bytes;
     return CUDA_SUCCESS;
 }
 
@@ -69,7 +72,8 @@ static int start_afresh(void **state)
                                       .cuCtxPushCurrent = push,
                                       .cuCtxPopCurrent = pop,
                                       .cuGetErrorString = describe};
-    device = (struct sl_cuda_device){.started = true, .usable_bytes = CAPACITY};
+    device = &devices[device_count++];
+    *device = (struct sl_cuda_device){.started = true, .usable_bytes = CAPACITY};
     taken_by_others = allocations = frees = 0;
     next_address = CAPACITY;
     return 0;
@@ -77,13 +81,13 @@ static int start_afresh(void **state)
 
 static struct sl_memory request(ze_memory_type_t type, uint64_t size)
 {
-    return (struct sl_memory){.type = type, .device = &device.base, .size = size, .alignment = 64};
+    return (struct sl_memory){.type = type, .device = &device->base, .size = size, .alignment = 64};
 }
 
 static ze_result_t take(ze_memory_type_t type, uint64_t size)
 {
-    struct sl_memory memory = request(type, size);
-    return sl_cuda_allocate(&memory);
+    taken[taken_count] = request(type, size);
+    return sl_cuda_allocate(&taken[taken_count++]);
 }
 
 static void shared_memory_beyond_what_is_free_is_refused(void **state)
@@ -118,13 +122,12 @@ static void freed_memory_is_reused_and_only_so_much_is_kept(void **state)
     struct sl_memory large = request(ZE_MEMORY_TYPE_DEVICE, 512 * MIB);
     assert_int_equal(sl_cuda_allocate(&large), ZE_RESULT_SUCCESS);
     sl_cuda_free(&large);
-    assert_true(device.device_pool.bytes < large.size);
+    assert_true(device->device_pool.bytes < large.size);
 }
 
 static void allocations_are_aligned_and_never_overlap(void **state)
 {
     (void)state;
-    struct sl_memory live[64] = {0};
     uint32_t random = 1;
     for (int round = 0; round < 20000; round++) {
         random = random * 1664525 + 1013904223;

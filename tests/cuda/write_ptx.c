@@ -10,8 +10,9 @@ static struct sl_variant variant_of(const struct sl_kernel_info *kernel, bool sp
 {
     struct sl_variant variant = {0};
     if (special)
-        variant =
-            (struct sl_variant){{64, 2, 1}, SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS};
+        variant = (struct sl_variant){{64, 2, 1},
+                                      SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS |
+                                          SL_VARIANT_SMALL_ALLOCATIONS};
     if (kernel->required_group_size[0])
         memcpy(variant.group_size, kernel->required_group_size, sizeof variant.group_size);
     return variant;

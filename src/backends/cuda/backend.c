@@ -1,6 +1,7 @@
 /* NVIDIA GPUs, through the CUDA driver API. */
 #include "backends/cuda/code.h"
 #include "backends/cuda/commands.h"
+#include "backends/cuda/optional.h"
 
 static struct sl_cuda_device gpus[SL_MAX_DEVICES];
 
@@ -14,7 +15,10 @@ static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *co
     for (int i = 0; i < SL_MIN(present, SL_MAX_DEVICES); i++)
         if (sl_cuda.cuDeviceGet(&gpus[i].handle, i) == CUDA_SUCCESS && sl_cuda_describe_device(&gpus[i]))
             devices[(*count)++] = &gpus[i].base;
-    return *count ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
+    if (!*count)
+        return ZE_RESULT_ERROR_UNINITIALIZED;
+    sl_cuda_first_device = sl_cuda_device_of(devices[0]);
+    return ZE_RESULT_SUCCESS;
 }
 
 /* There is no `resume_after_fork`: CUDA does not work in a forked child. */
@@ -24,7 +28,7 @@ const struct sl_backend sl_backend = {
     .status = sl_cuda_status,
     .read_clock = sl_cuda_read_clock,
     .allocate = sl_cuda_allocate,
-    .free = sl_cuda_free,
+    .free = sl_cuda_free_any,
     .choose_variant = sl_cuda_choose_variant,
     .load_code = sl_cuda_load_code,
     .unload_code = sl_cuda_unload_code,
@@ -36,4 +40,8 @@ const struct sl_backend sl_backend = {
     .mark = sl_cuda_mark,
     .depend = sl_cuda_depend,
     .wait = sl_cuda_wait,
+    .telemetry = &sl_cuda_telemetry,
+    .virtual_memory = &sl_cuda_virtual_memory,
+    .sharing = &sl_cuda_sharing,
+    .pinning = &sl_cuda_pinning,
 };

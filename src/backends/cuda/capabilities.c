@@ -122,7 +122,8 @@ bool sl_cuda_describe_device(struct sl_cuda_device *device)
     describe_identity(device, c);
     uint32_t major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     uint32_t minor = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    if (major * 10 + minor < LEAST_CAPABILITY) {
+    device->capability = major * 10 + minor;
+    if (device->capability < LEAST_CAPABILITY) {
         sl_error(ZE_RESULT_ERROR_UNINITIALIZED, "%s has compute capability %u.%u, and Sealevel needs 7.0 or later",
                  c->name, major, minor);
         return false;
@@ -131,7 +132,7 @@ bool sl_cuda_describe_device(struct sl_cuda_device *device)
         sl_error(ZE_RESULT_ERROR_UNINITIALIZED, "%s lacks 64-bit stream memory operations", c->name);
         return false;
     }
-    snprintf(device->architecture, sizeof device->architecture, "sm_%u", major * 10 + minor);
+    snprintf(device->architecture, sizeof device->architecture, "sm_%u", device->capability);
     describe_units(device, c);
     describe_launches(device, c);
     describe_memory(device, c);

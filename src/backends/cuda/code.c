@@ -8,6 +8,8 @@
 void sl_cuda_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant)
 {
     variant->flags &= SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS;
+    if (!sl_cuda_has_large_allocation())
+        variant->flags |= SL_VARIANT_SMALL_ALLOCATIONS;
     if (!cooperative)
         return;
     variant->flags = 0;

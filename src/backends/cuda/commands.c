@@ -19,9 +19,8 @@ struct recording {
 static ze_result_t prefetch(struct sl_stream *stream, const struct sl_memory_hint *hint)
 {
     CUmemLocation device = {CU_MEM_LOCATION_TYPE_DEVICE, stream->device->handle};
-    if (sl_cuda.cuMemPrefetchAsync((CUdeviceptr)hint->address, hint->size, device, 0, stream->handle) == CUDA_SUCCESS)
-        stream->has_unmarked_work = true;
-    return ZE_RESULT_SUCCESS;
+    sl_cuda.cuMemPrefetchAsync((CUdeviceptr)hint->address, hint->size, device, 0, stream->handle);
+    return sl_cuda_added(stream, CUDA_SUCCESS, "prefetch");
 }
 
 static ze_result_t advise(const struct sl_stream *stream, const struct sl_memory_hint *hint)

@@ -3,6 +3,8 @@
 #include "backends/cuda/code.h"
 #include "base/log.h"
 
+struct sl_cuda_device *sl_cuda_first_device;
+
 static ze_result_t prepare_context(struct sl_cuda_device *device)
 {
     size_t free_bytes, total_bytes;

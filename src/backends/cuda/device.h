@@ -17,9 +17,16 @@ struct sl_cuda_clock {
     uint64_t latest;
 };
 
+struct sl_cuda_activity {
+    struct sl_lock lock;
+    uint64_t read_at;
+    uint64_t busy_nanoseconds;
+};
+
 struct sl_cuda_device {
     struct sl_backend_device base;
     CUdevice handle;
+    uint32_t capability; /* 90 for sm_90 */
     char architecture[16];
     atomic_bool lost;
 
@@ -34,9 +41,13 @@ struct sl_cuda_device {
     struct sl_stream *_Atomic streams;
     struct sl_device_code *_Atomic retired_code;
     struct sl_cuda_clock clock;
+    struct sl_cuda_activity activity;
     struct sl_lock capture_lock;
     CUstream capture_stream;
 };
+
+/* For calls that need a context and concern no device in particular. */
+extern struct sl_cuda_device *sl_cuda_first_device;
 
 static inline struct sl_cuda_device *sl_cuda_device_of(struct sl_backend_device *device)
 {

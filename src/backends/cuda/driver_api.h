@@ -14,6 +14,10 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUgraph_st *CUgraph;
 typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct sl_cuda_launch CUlaunchConfig;
+typedef struct sl_cuda_ipc_handle CUipcMemHandle;
+typedef struct sl_cuda_page_properties CUmemAllocationProp;
+typedef struct sl_cuda_access CUmemAccessDesc;
 typedef struct sl_cuda_uuid CUuuid;
 typedef struct sl_cuda_location CUmemLocation;
 typedef struct sl_cuda_region_copy CUDA_MEMCPY3D;
@@ -30,6 +34,11 @@ struct sl_cuda_driver {
 };
 
 extern struct sl_cuda_driver sl_cuda;
+
+static inline void *sl_cuda_pointer(CUdeviceptr address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 /* Fills in `sl_cuda` and starts CUDA, or gives ZE_RESULT_ERROR_UNINITIALIZED and the reason. */
 ze_result_t sl_cuda_open_driver(void);

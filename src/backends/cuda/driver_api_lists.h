@@ -54,10 +54,20 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 122)       \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                       \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)           \
+    X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                           \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)     \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                   \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                        \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                  \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                 \
+    X(CU_MEMHOSTREGISTER_PORTABLE, 1)                               \
+    X(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                              \
+    X(CU_MEMHOSTREGISTER_READ_ONLY, 8)                              \
+    X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                        \
+    X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                             \
+    X(CU_MEM_ACCESS_FLAGS_PROT_NONE, 0)                             \
+    X(CU_MEM_ACCESS_FLAGS_PROT_READ, 1)                             \
+    X(CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3)                        \
     X(CU_MEM_ATTACH_GLOBAL, 1)                                      \
     X(CU_MEMORYTYPE_HOST, 1)                                        \
     X(CU_MEMORYTYPE_UNIFIED, 4)                                     \
@@ -93,6 +103,18 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(cuMemHostAlloc, "", (void **, size_t, unsigned))                                                                \
     X(cuMemFree, "_v2", (CUdeviceptr))                                                                                \
     X(cuMemFreeHost, "", (void *))                                                                                    \
+    X(cuMemHostRegister, "_v2", (void *, size_t, unsigned))                                                           \
+    X(cuMemHostUnregister, "", (void *))                                                                              \
+    X(cuMemAddressReserve, "", (CUdeviceptr *, size_t, size_t, CUdeviceptr, unsigned long long))                      \
+    X(cuMemAddressFree, "", (CUdeviceptr, size_t))                                                                    \
+    X(cuMemCreate, "", (unsigned long long *, size_t, const CUmemAllocationProp *, unsigned long long))               \
+    X(cuMemRelease, "", (unsigned long long))                                                                         \
+    X(cuMemMap, "", (CUdeviceptr, size_t, size_t, unsigned long long, unsigned long long))                            \
+    X(cuMemUnmap, "", (CUdeviceptr, size_t))                                                                          \
+    X(cuMemSetAccess, "", (CUdeviceptr, size_t, const CUmemAccessDesc *, size_t))                                     \
+    X(cuIpcGetMemHandle, "", (CUipcMemHandle *, CUdeviceptr))                                                         \
+    X(cuIpcOpenMemHandle, "_v2", (CUdeviceptr *, CUipcMemHandle, unsigned))                                           \
+    X(cuIpcCloseMemHandle, "", (CUdeviceptr))                                                                         \
     X(cuMemAdvise, "_v2", (CUdeviceptr, size_t, CUmem_advise, CUmemLocation))                                         \
     X(cuMemPrefetchAsync, "_v2", (CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream))                            \
     X(cuPointerGetAttributes, "", (unsigned, CUpointer_attribute *, void **, CUdeviceptr))                            \
@@ -107,8 +129,7 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", (int *, CUfunction, int, size_t))                              \
     X(cuLaunchKernel, "",                                                                                             \
       (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **)) \
-    X(cuLaunchCooperativeKernel, "",                                                                                  \
-      (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **))          \
+    X(cuLaunchKernelEx, "", (const CUlaunchConfig *, CUfunction, void **, void **))                                   \
     X(cuLaunchHostFunc, "", (CUstream, CUhostFn, void *))                                                             \
     X(cuStreamCreateWithPriority, "", (CUstream *, unsigned, int))                                                    \
     X(cuStreamQuery, "", (CUstream))                                                                                  \
@@ -134,6 +155,25 @@ struct sl_cuda_location {
     int id;
 };
 
+/* CUipcMemHandle */
+struct sl_cuda_ipc_handle {
+    char bytes[64];
+};
+
+/* CUmemAllocationProp */
+struct sl_cuda_page_properties {
+    unsigned type;
+    unsigned handle_types;
+    struct sl_cuda_location location;
+    void *unused[2];
+};
+
+/* CUmemAccessDesc */
+struct sl_cuda_access {
+    struct sl_cuda_location location;
+    unsigned flags;
+};
+
 /* CUDA_MEMCPY3D */
 struct sl_cuda_region_copy {
     struct sl_cuda_region_end {
@@ -148,4 +188,23 @@ struct sl_cuda_region_copy {
         size_t rows_per_slice;
     } from, to;
     size_t width, height, depth;
+};
+
+/* CUlaunchAttribute */
+struct sl_cuda_launch_attribute {
+    unsigned id;
+    union {
+        int number;
+        uint64_t room[8];
+    } value;
+};
+
+/* CUlaunchConfig */
+struct sl_cuda_launch {
+    unsigned group_count[3];
+    unsigned group_size[3];
+    unsigned local_bytes;
+    struct CUstream_st *stream;
+    struct sl_cuda_launch_attribute *attributes;
+    unsigned attribute_count;
 };

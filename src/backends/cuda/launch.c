@@ -23,24 +23,49 @@ static ze_result_t prepare_device_barrier(struct sl_stream *stream)
     return ZE_RESULT_SUCCESS;
 }
 
+/* Half as far again as the groups that run at once: then data arrives before its group starts, and is still there.
+ * The step lies along the first dimension that is long enough for it. A small grid gets none. */
+static void choose_lookahead(const struct sl_launch *launch, struct sl_ptx_launch *range)
+{
+    const struct sl_capabilities *c = &launch->code->device->base.capabilities;
+    uint32_t items = c->sub_slices_per_slice * c->units_per_sub_slice * c->threads_per_unit * c->simd_width;
+    uint32_t group_size = launch->group_size[0] * launch->group_size[1] * launch->group_size[2];
+    uint64_t distance = items * 3 / 2 / sl_align_up(group_size, SL_PTX_WARP_SIZE), step = 1;
+    for (int i = 0; i < 3; i++) {
+        if (step * range->group_count[i] >= 2 * distance) {
+            range->lookahead[i] = sl_divide_up(distance, step);
+            return;
+        }
+        step *= range->group_count[i];
+    }
+    for (int i = 0; i < 3; i++)
+        range->lookahead[i] = range->group_count[i];
+}
+
 static ze_result_t launch_grid(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments,
                                struct launch_parameter *parameter)
 {
     static const char no_arguments;
     const struct sl_ptx_launch *range = &parameter->range;
-    const uint32_t *size = launch->group_size, x = range->group_count[0];
-    uint32_t y = SL_MIN(range->group_count[1] - range->first_group[1], MOST_GROUPS_IN_Y_AND_Z);
-    uint32_t z = SL_MIN(range->group_count[2] - range->first_group[2], MOST_GROUPS_IN_Y_AND_Z);
-    uint32_t local_bytes = launch->code->relocated_local_bytes + launch->dynamic_local_bytes;
-    void *parameters[] = {(void *)(arguments ? arguments : &no_arguments), parameter};
-    CUfunction function = launch->code->function;
+    CUlaunchConfig grid = {.group_count[0] = range->group_count[0],
+                           .local_bytes = launch->code->relocated_local_bytes + launch->dynamic_local_bytes,
+                           .stream = stream->handle};
+    memcpy(grid.group_size, launch->group_size, sizeof grid.group_size);
+    for (int i = 1; i < 3; i++)
+        grid.group_count[i] = SL_MIN(range->group_count[i] - range->first_group[i], MOST_GROUPS_IN_Y_AND_Z);
 
-    CUresult result = launch->cooperative
-                          ? sl_cuda.cuLaunchCooperativeKernel(function, x, y, z, size[0], size[1], size[2], local_bytes,
-                                                              stream->handle, parameters)
-                          : sl_cuda.cuLaunchKernel(function, x, y, z, size[0], size[1], size[2], local_bytes,
-                                                   stream->handle, parameters, NULL);
-    return sl_cuda_added(stream, result, "launch a kernel");
+    struct sl_cuda_launch_attribute attribute = {.id = launch->cooperative
+                                                           ? CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+                                                           : CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                                 .value.number = 1};
+    grid.attributes = &attribute;
+    grid.attribute_count = launch->cooperative || stream->allows_early_start;
+
+    void *parameters[] = {(void *)(arguments ? arguments : &no_arguments), parameter};
+    SL_TRY(sl_cuda_added(stream, sl_cuda.cuLaunchKernelEx(&grid, launch->code->function, parameters, NULL),
+                         "launch a kernel"));
+    stream->allows_early_start = !launch->cooperative && stream->device->capability >= SL_PTX_EARLY_START_CAPABILITY;
+    return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t read_now(struct sl_stream *stream, uint32_t *to, const uint32_t *from, size_t count)
@@ -48,7 +73,7 @@ static ze_result_t read_now(struct sl_stream *stream, uint32_t *to, const uint32
     CUresult result = sl_cuda.cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, count * sizeof *to, stream->handle);
     if (result == CUDA_SUCCESS)
         result = sl_cuda.cuStreamSynchronize(stream->handle);
-    return sl_cuda_check(stream->device, result, "read the size of an indirect launch");
+    return sl_cuda_added(stream, result, "read the size of an indirect launch");
 }
 
 /* CUDA needs a grid's size on the host, so an indirect launch waits here for the work before it. */
@@ -93,6 +118,7 @@ ze_result_t sl_cuda_launch(struct sl_stream *stream, const struct sl_launch *lau
     if (!range->group_count[0] || !range->group_count[1])
         return ZE_RESULT_SUCCESS;
 
+    choose_lookahead(launch, range);
     uint32_t *first = range->first_group;
     for (; first[2] < range->group_count[2]; first[2] += MOST_GROUPS_IN_Y_AND_Z)
         for (first[1] = 0; first[1] < range->group_count[1]; first[1] += MOST_GROUPS_IN_Y_AND_Z)

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-    PAGE_BYTES = 2 << 20, /* the GPU's, and the size of a block of small slots */
-    LEAST_SLOT = 256,     /* as aligned as CUDA's own allocations */
+    PAGE_BYTES = SL_CUDA_PAGE_BYTES, /* also the size of a block of small slots */
+    LEAST_SLOT = 256,                /* as aligned as CUDA's own allocations */
     LARGEST_SHARED_SLOT = 1 << (SL_CUDA_SLOT_CLASSES - 1),
     KEPT_BYTES = 256 << 20,
     KEPT_BLOCKS = 64,
@@ -33,6 +33,7 @@ struct request {
     uint32_t slot_count;
 };
 
+static atomic_bool has_large_allocation;
 static struct sl_cuda_pool host_pool; /* serves all devices */
 
 static struct sl_cuda_pool *pool_of(struct sl_cuda_device *device, ze_memory_type_t type)
@@ -127,7 +128,7 @@ static CUresult call_cuda(const struct request *r, uint64_t bytes, char **alloca
     CUresult result = r->type == ZE_MEMORY_TYPE_DEVICE
                           ? sl_cuda.cuMemAlloc(&address, bytes)
                           : sl_cuda.cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL);
-    *allocation = (char *)address; /* NOLINT(performance-no-int-to-ptr) */
+    *allocation = sl_cuda_pointer(address);
     return result;
 }
 
@@ -239,6 +240,17 @@ static void return_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, 
 
 /* ---- The interface */
 
+bool sl_cuda_has_large_allocation(void)
+{
+    return atomic_load_explicit(&has_large_allocation, memory_order_relaxed);
+}
+
+void sl_cuda_note_allocation(uint64_t size)
+{
+    if (size >= SL_LARGE_ALLOCATION)
+        atomic_store(&has_large_allocation, true);
+}
+
 static struct request classify(const struct sl_memory *memory)
 {
     struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
@@ -286,13 +298,24 @@ ze_result_t sl_cuda_allocate(struct sl_memory *memory)
     }
     take_slot(r.pool, block, memory);
     sl_unlock(&r.pool->lock);
+    sl_cuda_note_allocation(memory->size);
     memory->page_size = memory->type == ZE_MEMORY_TYPE_DEVICE ? PAGE_BYTES : sysconf(_SC_PAGESIZE);
     return ZE_RESULT_SUCCESS;
 }
 
+static struct sl_cuda_block *block_of(const struct sl_memory *memory)
+{
+    return (struct sl_cuda_block *)memory->origin[0]; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+void *sl_cuda_block_address(const struct sl_memory *memory)
+{
+    return block_of(memory)->allocation;
+}
+
 void sl_cuda_free(const struct sl_memory *memory)
 {
-    struct sl_cuda_block *block = (struct sl_cuda_block *)memory->origin[0]; /* NOLINT(performance-no-int-to-ptr) */
+    struct sl_cuda_block *block = block_of(memory);
     struct sl_cuda_device *device = block->device;
     struct sl_cuda_pool *pool = pool_of(device, memory->type);
     sl_lock(&pool->lock);

@@ -5,7 +5,7 @@
 #include "device/backend.h"
 #include "device/wait.h"
 
-enum { SL_CUDA_SLOT_CLASSES = 20 };
+enum { SL_CUDA_PAGE_BYTES = 2 << 20, SL_CUDA_SLOT_CLASSES = 20, SL_CUDA_POOL_ORIGIN_WORDS = 2 };
 
 /* For one type of memory. A zeroed one is empty. */
 struct sl_cuda_pool {
@@ -17,8 +17,14 @@ struct sl_cuda_pool {
     _Atomic uint64_t bytes; /* all that it has from CUDA */
 };
 
+/* Whether any so far had SL_LARGE_ALLOCATION bytes or more. */
+bool sl_cuda_has_large_allocation(void);
+void sl_cuda_note_allocation(uint64_t size);
+
 ze_result_t sl_cuda_allocate(struct sl_memory *memory);
 void sl_cuda_free(const struct sl_memory *memory);
+/* Of the allocation from CUDA that holds the memory. */
+void *sl_cuda_block_address(const struct sl_memory *memory);
 
 struct sl_cuda_device;
 /* For the back end's own needs, and never freed. */

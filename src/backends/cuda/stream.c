@@ -65,7 +65,7 @@ ze_result_t sl_cuda_mark(struct sl_stream *stream, uint64_t *point)
         SL_TRY(sl_cuda_enter(stream->device));
         CUresult result =
             sl_cuda.cuStreamWriteValue64(stream->handle, (CUdeviceptr)stream->progress, stream->last_point + 1, 0);
-        SL_TRY(sl_cuda_leave(sl_cuda_check(stream->device, result, "signal the host")));
+        SL_TRY(sl_cuda_leave(sl_cuda_added(stream, result, "signal the host")));
         stream->last_point++;
         stream->has_unmarked_work = false;
     }

@@ -14,8 +14,9 @@ struct sl_stream {
     /* Only for the calls that add work. */
     uint64_t last_point;
     bool has_unmarked_work;
-    void *staging;        /* pinned; allocated when first needed, like the next */
-    void *device_barrier; /* see sl_ptx_launch */
+    bool allows_early_start; /* it ends with a kernel, whose end the start of the next may overlap */
+    void *staging;           /* pinned; allocated when first needed, like the next */
+    void *device_barrier;    /* see sl_ptx_launch */
 };
 
 ze_result_t sl_cuda_create_stream(struct sl_backend_device *base, uint32_t queue_group,
@@ -37,5 +38,6 @@ bool sl_cuda_stream_is_idle(struct sl_stream *stream);
 static inline ze_result_t sl_cuda_added(struct sl_stream *stream, CUresult result, const char *action)
 {
     stream->has_unmarked_work = true;
+    stream->allows_early_start = false;
     return sl_cuda_check(stream->device, result, action);
 }

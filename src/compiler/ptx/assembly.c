@@ -11,6 +11,8 @@ static char register_class(const struct sl_compile *c, LLVMTypeRef type)
     default: break;
     }
     unsigned long long bits = LLVMSizeOfTypeInBits(c->layout, type);
+    if (bits == 1)
+        return 'b';
     if (bits == 64)
         return 'l';
     return bits == 32 ? 'r' : 'h';
@@ -59,6 +61,11 @@ LLVMValueRef sl_ptx_build_assembly(struct sl_compile *c, enum sl_ptx_effect effe
 LLVMValueRef sl_ptx_build_nvvm(struct sl_compile *c, const char *name, LLVMValueRef *operands, size_t count)
 {
     return sl_build_intrinsic(c, sl_arena_printf(&c->arena, "llvm.nvvm.%s", name), NULL, 0, operands, count);
+}
+
+LLVMValueRef sl_ptx_read_register(struct sl_compile *c, const char *name, unsigned dimension)
+{
+    return sl_ptx_build_nvvm(c, sl_arena_printf(&c->arena, "read.ptx.sreg.%s.%c", name, "xyz"[dimension]), NULL, 0);
 }
 
 LLVMValueRef sl_ptx_call_new_helper(struct sl_compile *c, LLVMValueRef user, LLVMTypeRef result, LLVMValueRef *operands,

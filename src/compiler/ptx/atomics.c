@@ -158,6 +158,9 @@ static LLVMValueRef apply(struct sl_compile *c, LLVMAtomicRMWBinOp operation, LL
 {
     switch (operation) {
     case LLVMAtomicRMWBinOpXchg: return value;
+    case LLVMAtomicRMWBinOpSub: return LLVMBuildSub(c->builder, old, value, "");
+    case LLVMAtomicRMWBinOpFSub: return LLVMBuildFSub(c->builder, old, value, "");
+    case LLVMAtomicRMWBinOpFAdd:
     case LLVMAtomicRMWBinOpAdd: return sl_build_reduction_step(c, SL_REDUCE_ADD, old, value);
     case LLVMAtomicRMWBinOpAnd: return sl_build_reduction_step(c, SL_REDUCE_AND, old, value);
     case LLVMAtomicRMWBinOpOr: return sl_build_reduction_step(c, SL_REDUCE_OR, old, value);
@@ -230,45 +233,110 @@ static LLVMAtomicOrdering merged_ordering(LLVMAtomicOrdering success, LLVMAtomic
     return SL_MAX(success, failure);
 }
 
+static LLVMValueRef compare_swap_result(struct sl_compile *c, LLVMValueRef inst, LLVMValueRef old)
+{
+    LLVMValueRef pair = LLVMBuildInsertValue(c->builder, LLVMGetPoison(LLVMTypeOf(inst)), old, 0, "");
+    return LLVMBuildInsertValue(c->builder, pair, have_same_bits(c, old, LLVMGetOperand(inst, 1)), 1, "");
+}
+
 static LLVMValueRef lower_compare_swap(struct sl_compile *c, LLVMValueRef inst)
 {
     LLVMAtomicOrdering ordering =
         merged_ordering(LLVMGetCmpXchgSuccessOrdering(inst), LLVMGetCmpXchgFailureOrdering(inst));
     struct access access = begin_access(c, inst, LLVMGetOperand(inst, 0), ordering);
-    LLVMValueRef expected = LLVMGetOperand(inst, 1);
-    LLVMValueRef old = build_compare_swap(c, access, expected, LLVMGetOperand(inst, 2));
-    LLVMValueRef pair = LLVMBuildInsertValue(c->builder, LLVMGetPoison(LLVMTypeOf(inst)), old, 0, "");
-    return LLVMBuildInsertValue(c->builder, pair, have_same_bits(c, old, expected), 1, "");
+    return compare_swap_result(c, inst,
+                               build_compare_swap(c, access, LLVMGetOperand(inst, 1), LLVMGetOperand(inst, 2)));
 }
 
-/* NULL if the instruction is not atomic. */
+/* ---- Private memory, where PTX has no atomics and needs none. */
+
+static LLVMValueRef pointer_of(LLVMValueRef inst)
+{
+    return LLVMGetOperand(inst, LLVMIsAStoreInst(inst) ? 1 : 0);
+}
+
+static LLVMValueRef build_plain(struct sl_compile *c, LLVMValueRef inst)
+{
+    LLVMValueRef pointer = pointer_of(inst);
+    if (LLVMIsAStoreInst(inst))
+        return LLVMBuildStore(c->builder, LLVMGetOperand(inst, 0), pointer);
+    if (LLVMIsALoadInst(inst))
+        return LLVMBuildLoad2(c->builder, LLVMTypeOf(inst), pointer, "");
+
+    LLVMValueRef operand = LLVMGetOperand(inst, 1), old = LLVMBuildLoad2(c->builder, LLVMTypeOf(operand), pointer, "");
+    if (LLVMIsAAtomicRMWInst(inst)) {
+        LLVMBuildStore(c->builder, apply(c, LLVMGetAtomicRMWBinOp(inst), old, operand), pointer);
+        return old;
+    }
+    LLVMValueRef next = LLVMBuildSelect(c->builder, have_same_bits(c, old, operand), LLVMGetOperand(inst, 2), old, "");
+    LLVMBuildStore(c->builder, next, pointer);
+    return compare_swap_result(c, inst, old);
+}
+
+static void build_return(struct sl_compile *c, LLVMValueRef value)
+{
+    if (LLVMIsAStoreInst(value))
+        LLVMBuildRetVoid(c->builder);
+    else
+        LLVMBuildRet(c->builder, value);
+}
+
+/* Moves the atomic behind a test of its pointer, and returns it. */
+static LLVMValueRef guard_against_private(struct sl_compile *c, LLVMValueRef inst)
+{
+    LLVMValueRef operands[3], guarded = LLVMInstructionClone(inst);
+    int count = LLVMGetNumOperands(inst);
+    for (int i = 0; i < count; i++)
+        operands[i] = LLVMGetOperand(inst, i);
+    sl_replace_instruction(inst, sl_ptx_call_new_helper(c, inst, LLVMTypeOf(inst), operands, count));
+    for (int i = 0; i < count; i++)
+        LLVMSetOperand(guarded, i, LLVMGetParam(sl_ptx_current_function(c), i));
+
+    LLVMBasicBlockRef plain = sl_ptx_add_block(c, "private"), atomic = sl_ptx_add_block(c, "shared");
+    LLVMBuildCondBr(c->builder, sl_ptx_build_nvvm(c, "isspacep.local", SL_VALUES(pointer_of(guarded))), plain, atomic);
+    LLVMPositionBuilderAtEnd(c->builder, atomic);
+    LLVMInsertIntoBuilder(c->builder, guarded);
+    build_return(c, guarded);
+    LLVMPositionBuilderAtEnd(c->builder, plain);
+    build_return(c, build_plain(c, guarded));
+    return guarded;
+}
+
+/* ---- The pass */
+
+static bool is_atomic(LLVMValueRef inst)
+{
+    if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
+        return LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
+    return LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
+}
+
 static LLVMValueRef lower(struct sl_compile *c, LLVMValueRef inst)
 {
     if (LLVMIsAAtomicRMWInst(inst))
         return lower_update(c, inst);
     if (LLVMIsAAtomicCmpXchgInst(inst))
         return lower_compare_swap(c, inst);
-    if (!LLVMIsALoadInst(inst) && !LLVMIsAStoreInst(inst) && !LLVMIsAFenceInst(inst))
-        return NULL;
-
-    LLVMAtomicOrdering ordering = LLVMGetOrdering(inst);
-    if (ordering == LLVMAtomicOrderingNotAtomic)
-        return NULL;
-    if (LLVMIsALoadInst(inst))
-        return build_load(c, begin_access(c, inst, LLVMGetOperand(inst, 0), ordering), LLVMTypeOf(inst));
-    if (LLVMIsAStoreInst(inst))
-        return build_store(c, begin_access(c, inst, LLVMGetOperand(inst, 1), ordering), LLVMGetOperand(inst, 0));
-    LLVMPositionBuilderBefore(c->builder, inst);
-    return sl_ptx_build_fence(c, SpvScopeCrossDevice, ordering);
+    struct access access = begin_access(c, inst, pointer_of(inst), LLVMGetOrdering(inst));
+    return LLVMIsALoadInst(inst) ? build_load(c, access, LLVMTypeOf(inst))
+                                 : build_store(c, access, LLVMGetOperand(inst, 0));
 }
 
 void sl_ptx_lower_atomics(struct sl_ptx *p)
 {
-    sl_foreach_function(function, p->c->module) {
+    struct sl_compile *c = p->c;
+    SL_ARRAY(LLVMValueRef) atomics = {0};
+    bool has_private_memory = false;
+    sl_foreach_function(function, c->module) {
         sl_foreach_instruction(inst, function) {
-            LLVMValueRef replacement = lower(p->c, inst);
-            if (replacement)
-                sl_replace_instruction(inst, replacement);
+            has_private_memory |= LLVMIsAAllocaInst(inst) != NULL;
+            if (is_atomic(inst))
+                sl_array_push(&c->arena, &atomics, inst);
         }
+    }
+    sl_foreach(atomic, &atomics) {
+        if (has_private_memory && !address_space(pointer_of(*atomic)))
+            *atomic = guard_against_private(c, *atomic);
+        sl_replace_instruction(*atomic, lower(c, *atomic));
     }
 }

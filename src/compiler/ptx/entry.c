@@ -84,6 +84,15 @@ void sl_ptx_create_entry(struct sl_ptx *p, LLVMValueRef kernel)
     LLVMBuildRetVoid(c->builder);
 }
 
+void sl_ptx_wait_for_previous_kernel(struct sl_ptx *p)
+{
+    struct sl_compile *c = p->c;
+    if (p->capability < SL_PTX_EARLY_START_CAPABILITY)
+        return;
+    LLVMPositionBuilderBefore(c->builder, sl_first_instruction(p->entry));
+    sl_ptx_build_assembly(c, SL_PTX_MEMORY, LLVMVoidTypeInContext(c->context), "griddepcontrol.wait;", NULL, 0);
+}
+
 /* ---- Arguments */
 
 static bool points_into(LLVMValueRef pointer, LLVMValueRef base)
@@ -151,6 +160,13 @@ void sl_ptx_describe_arguments(struct sl_ptx *p)
 }
 
 /* ---- The launch */
+
+/* Fewer bytes make a launch a little cheaper. CUDA copies only as many as the entry declares. */
+void sl_ptx_drop_unused_launch(struct sl_ptx *p)
+{
+    if (!LLVMGetFirstUse(LLVMGetParam(p->entry, LAUNCH)))
+        pass_by_value(p, LAUNCH, 1, 1);
+}
 
 /* Only the entry sees its parameters, so for recursive functions it copies the launch to local memory. All work-items
  * write the same bytes, and need no barrier. */

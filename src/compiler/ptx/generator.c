@@ -2,6 +2,7 @@
 #include "compiler/ptx/ptx.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Support.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,8 +21,25 @@ static unsigned capability_of(struct sl_compile *c)
     sl_fail(c, "the architecture must be sm_70 or later, not %s", name);
 }
 
+/* LLVM's C API has no other way to these. They hold for the process, which serves one driver and so one target. */
+static void tune_unrolling(void)
+{
+    static const char *const options[] = {
+        "sealevel-compiler",
+        "-unroll-runtime-multi-exit", /* a loop with a `break` then tests its counter less often */
+        "-unroll-partial-threshold=200",
+        "-unroll-max-count=4",
+        "-disable-lftr", /* it would make loops count in 64 bits */
+    };
+    static bool done;
+    if (!done)
+        LLVMParseCommandLineOptions(SL_COUNT(options), options, NULL);
+    done = true;
+}
+
 static LLVMTargetMachineRef create_machine(struct sl_compile *c)
 {
+    tune_unrolling();
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -59,15 +77,21 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_describe_arguments(&p);
     sl_ptx_import_variables(&p);
     sl_ptx_place_local_memory(&p);
+    sl_ptx_unroll_arithmetic_loops(&p);
     sl_finish_stage(c, "ptx-lowered");
 
     sl_run_passes(c, "always-inline,function(infer-address-spaces),default<O3>,function(infer-address-spaces)");
     sl_finish_stage(c, "ptx-optimised");
 
-    /* Last, because LLVM cannot see into inline PTX. */
+    /* Last, because LLVM cannot see into inline PTX, and would widen the indices again. */
+    sl_ptx_narrow_indices(&p);
+    sl_ptx_share_neighbours_addresses(&p);
+    sl_ptx_prefetch_for_later_groups(&p);
+    sl_ptx_wait_for_previous_kernel(&p);
     sl_ptx_lower_atomics(&p);
     sl_ptx_lower_arithmetic(&p);
-    sl_run_passes(c, "always-inline,globaldce");
+    sl_run_passes(c, "always-inline,globaldce,function(early-cse)");
+    sl_ptx_drop_unused_launch(&p);
     sl_ptx_rename_symbols(&p);
     sl_finish_stage(c, "ptx-final");
 

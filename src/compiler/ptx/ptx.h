@@ -19,6 +19,9 @@ struct sl_ptx {
 /* entry.c */
 void sl_ptx_create_entry(struct sl_ptx *p, LLVMValueRef kernel);
 void sl_ptx_describe_arguments(struct sl_ptx *p);
+void sl_ptx_wait_for_previous_kernel(struct sl_ptx *p);
+/* Once nothing more is read from it. */
+void sl_ptx_drop_unused_launch(struct sl_ptx *p);
 /* A field of sl_ptx_launch, or an address that follows it. */
 LLVMValueRef sl_ptx_load_launch(struct sl_ptx *p, LLVMTypeRef type, size_t offset);
 
@@ -45,6 +48,21 @@ LLVMValueRef sl_ptx_build_fence(struct sl_compile *c, uint32_t scope, LLVMAtomic
 /* arithmetic.c */
 void sl_ptx_lower_arithmetic(struct sl_ptx *p);
 
+/* indices.c */
+void sl_ptx_narrow_indices(struct sl_ptx *p);
+
+/* neighbours.c */
+void sl_ptx_share_neighbours_addresses(struct sl_ptx *p);
+
+/* loops.c: of the entry */
+bool sl_ptx_has_loops(const struct sl_ptx *p);
+void sl_ptx_unroll_arithmetic_loops(struct sl_ptx *p);
+/* The only branch that leads to the block, or NULL. */
+LLVMValueRef sl_ptx_only_way_in(LLVMBasicBlockRef block);
+
+/* prefetch.c */
+void sl_ptx_prefetch_for_later_groups(struct sl_ptx *p);
+
 /* assembly.c */
 
 enum sl_ptx_effect {
@@ -59,6 +77,8 @@ LLVMValueRef sl_ptx_build_assembly(struct sl_compile *c, enum sl_ptx_effect effe
                                    const char *text, LLVMValueRef *operands, size_t count);
 /* An intrinsic without overloads. */
 LLVMValueRef sl_ptx_build_nvvm(struct sl_compile *c, const char *name, LLVMValueRef *operands, size_t count);
+/* A special register such as tid or ctaid. */
+LLVMValueRef sl_ptx_read_register(struct sl_compile *c, const char *name, unsigned dimension);
 
 /* Control flow is added by building it in a function of its own, which is then inlined. This starts such a function
  * with the builder in its first block, and calls it before `user`. */

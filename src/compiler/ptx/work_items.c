@@ -13,11 +13,6 @@ static LLVMValueRef with_range(struct sl_compile *c, LLVMValueRef value, uint32_
     return value;
 }
 
-static LLVMValueRef read_register(struct sl_compile *c, const char *name, unsigned dimension)
-{
-    return sl_ptx_build_nvvm(c, sl_arena_printf(&c->arena, "read.ptx.sreg.%s.%c", name, "xyz"[dimension]), NULL, 0);
-}
-
 static LLVMValueRef without_wrap(LLVMValueRef value)
 {
     /* The builder may have folded it away. */
@@ -43,7 +38,7 @@ static LLVMValueRef group_size(struct sl_compile *c, unsigned dimension)
     uint32_t known = c->variant.group_size[dimension];
     if (known)
         return sl_const_i32(c, known);
-    return with_range(c, read_register(c, "ntid", dimension), 1, c->target->max_group_size + 1);
+    return with_range(c, sl_ptx_read_register(c, "ntid", dimension), 1, c->target->max_group_size + 1);
 }
 
 static LLVMValueRef local_id(struct sl_compile *c, unsigned dimension)
@@ -51,7 +46,7 @@ static LLVMValueRef local_id(struct sl_compile *c, unsigned dimension)
     uint32_t known = c->variant.group_size[dimension];
     if (known == 1)
         return sl_const_i32(c, 0);
-    return with_range(c, read_register(c, "tid", dimension), 0, known ? known : c->target->max_group_size);
+    return with_range(c, sl_ptx_read_register(c, "tid", dimension), 0, known ? known : c->target->max_group_size);
 }
 
 static LLVMValueRef group_count(struct sl_ptx *p, unsigned dimension)
@@ -63,7 +58,7 @@ static LLVMValueRef group_count(struct sl_ptx *p, unsigned dimension)
 static LLVMValueRef group_id(struct sl_ptx *p, unsigned dimension)
 {
     struct sl_compile *c = p->c;
-    LLVMValueRef in_grid = with_range(c, read_register(c, "ctaid", dimension), 0, id_bound);
+    LLVMValueRef in_grid = with_range(c, sl_ptx_read_register(c, "ctaid", dimension), 0, id_bound);
     if (dimension == 0)
         return in_grid;
     LLVMValueRef first = sl_ptx_load_launch(p, sl_int_type(c, 32), LAUNCH_FIELD(first_group, dimension));

@@ -29,3 +29,20 @@ NATIVE(powr, (float x, float y), __nvvm_ex2_approx_ftz_f(y *__nvvm_lg2_approx_ft
 NATIVE(sin, (float x), __nvvm_sin_approx_ftz_f(x))
 NATIVE(cos, (float x), __nvvm_cos_approx_ftz_f(x))
 NATIVE(tan, (float x), __nvvm_sin_approx_ftz_f(x) * __nvvm_rcp_approx_ftz_f(__nvvm_cos_approx_ftz_f(x)))
+
+/* The portable half_ forms of these would call the native_ ones above. */
+#define HALF_AS_FULL(name)              \
+    float sl_##name##_f32(float x);     \
+    float sl_half_##name##_f32(float x) \
+    {                                   \
+        return sl_##name##_f32(x);      \
+    }
+
+HALF_AS_FULL(sin)
+HALF_AS_FULL(cos)
+HALF_AS_FULL(tan)
+
+float sl_half_powr_f32(float x, float y)
+{
+    return sl_exp2_f32(y * sl_log2_f32(x));
+}
