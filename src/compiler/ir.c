@@ -131,3 +131,40 @@ void sl_add_attribute(const struct sl_compile *c, LLVMValueRef function, LLVMAtt
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
     LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(c->context, kind, value));
 }
+
+unsigned sl_component_count(LLVMTypeRef type)
+{
+    return sl_is_vector(type) ? LLVMGetVectorSize(type) : 1;
+}
+
+LLVMTypeRef sl_shaped_like(LLVMTypeRef scalar, LLVMTypeRef like)
+{
+    return sl_is_vector(like) ? LLVMVectorType(scalar, LLVMGetVectorSize(like)) : scalar;
+}
+
+unsigned sl_scalar_bits(const struct sl_compile *c, LLVMTypeRef type)
+{
+    return LLVMSizeOfTypeInBits(c->layout, sl_scalar_type(type));
+}
+
+LLVMValueRef sl_get_component(struct sl_compile *c, LLVMValueRef value, unsigned index)
+{
+    if (!sl_is_vector(LLVMTypeOf(value)))
+        return value;
+    return LLVMBuildExtractElement(c->builder, value, sl_const_i32(c, index), "");
+}
+
+LLVMValueRef sl_set_component(struct sl_compile *c, LLVMValueRef value, unsigned index, LLVMValueRef component)
+{
+    if (!sl_is_vector(LLVMTypeOf(value)))
+        return component;
+    return LLVMBuildInsertElement(c->builder, value, component, sl_const_i32(c, index), "");
+}
+
+LLVMValueRef sl_build_splat(struct sl_compile *c, LLVMValueRef scalar, LLVMTypeRef like)
+{
+    LLVMValueRef result = LLVMGetPoison(sl_shaped_like(LLVMTypeOf(scalar), like));
+    for (unsigned i = 0; i < sl_component_count(like); i++)
+        result = sl_set_component(c, result, i, scalar);
+    return result;
+}

@@ -37,6 +37,14 @@ bool sl_is_integer(LLVMTypeRef type);
 bool sl_is_float(LLVMTypeRef type);
 bool sl_is_pointer(LLVMTypeRef type);
 
+/* For these a scalar counts as a vector of one. */
+unsigned sl_component_count(LLVMTypeRef type);
+LLVMTypeRef sl_shaped_like(LLVMTypeRef scalar, LLVMTypeRef like);
+unsigned sl_scalar_bits(const struct sl_compile *c, LLVMTypeRef type);
+LLVMValueRef sl_get_component(struct sl_compile *c, LLVMValueRef value, unsigned index);
+LLVMValueRef sl_set_component(struct sl_compile *c, LLVMValueRef value, unsigned index, LLVMValueRef component);
+LLVMValueRef sl_build_splat(struct sl_compile *c, LLVMValueRef scalar, LLVMTypeRef like);
+
 LLVMValueRef sl_const_i32(const struct sl_compile *c, uint32_t value);
 LLVMValueRef sl_const_i64(const struct sl_compile *c, uint64_t value);
 /* For a vector type, the value in every element. */

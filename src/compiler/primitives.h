@@ -22,6 +22,8 @@
 #define SL_DYNAMIC_LOCAL_NAME "sl.dynamic_local"
 #define SL_VARIABLE_PREFIX "sl.variable."
 #define SL_SCOPE_METADATA "sl.scope" /* !{i32 scope} */
+/* !{!"file", i32 line}, on accesses and calls, for the architecture "check" if the module has debug information */
+#define SL_LINE_METADATA "sl.line"
 enum { SL_LOCAL_ADDRESS_SPACE = 3 };
 
 /* A primitive is a function named "sl." and the rest of its enumerator in lower case, then ".TYPE" if it has a T. */

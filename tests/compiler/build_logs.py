@@ -58,6 +58,10 @@ class Malformed(CompilerTest):
         expected = f'OpIAdd at word {offset} in function "run": the operand "x" is float, where int32_t is needed\n'
         self.assertEqual(self.build_log(module), expected)
 
+    def test_the_log_gives_the_source_line_if_the_module_has_it(self) -> None:
+        module = kernel("OpLine %file 12 1\n%sum = OpIAdd %uint %n %x", head='%file = OpString "sum.cl"')
+        self.assertIn('in function "run" (sum.cl:12): ', self.build_log(module))
+
     def test_faults_in_a_function(self) -> None:
         for body, pattern in {
             "OpStore %out %nothing": "OpStore.*nothing defines",

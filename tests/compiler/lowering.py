@@ -121,6 +121,21 @@ class Usage(CompilerTest):
         self.assertIn(expected + " intel_reqd_sub_group_size(8)\n", listing)
 
 
+class SourceLines(CompilerTest):
+    def test_accesses_carry_their_line_for_the_checker_only(self) -> None:
+        head = '%file = OpString "a.cl"\n%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"'
+        body = """
+            OpLine %file 7 1
+            OpStore %out %n Volatile
+            %line = OpExtInst %void %debug DebugLine %source %two %two %one %one
+            OpStore %out %one Volatile"""
+        module = kernel(body, "%source = OpExtInst %void %debug DebugSource %file", head)
+        code = self.lowered(module, options=("--architecture", "check"))
+        nodes = re.findall(r"store .*!sl.line (!\d+)", code)
+        self.assertEqual([re.findall(node + ' = !{!"a.cl", i32 (.*)}', code) for node in nodes], [["7"], ["2"]])
+        self.assertNotIn("sl.line", self.lowered(module))
+
+
 class Printing(CompilerTest):
     def test_a_vector_becomes_its_components(self) -> None:
         body = "%v = OpCompositeConstruct %float2 %x %x\n%r = OpExtInst %uint %cl printf %text %v %n"

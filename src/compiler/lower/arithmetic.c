@@ -171,7 +171,7 @@ static LLVMValueRef lower_times_scalar(struct sl_lowering *l)
 {
     LLVMValueRef vector = NULL;
     LLVMTypeRef type = read_operands(l, FLOATS, &vector, 1);
-    LLVMValueRef factor = sl_build_splat(l, sl_operand_of_type(l, 1, sl_scalar_type(type)), type);
+    LLVMValueRef factor = sl_build_splat(l->c, sl_operand_of_type(l, 1, sl_scalar_type(type)), type);
     return sl_add_freedoms(l, LLVMBuildFMul(l->builder, vector, factor, ""));
 }
 
@@ -181,8 +181,8 @@ static LLVMValueRef lower_dot(struct sl_lowering *l)
     LLVMValueRef y = sl_operand_of_type(l, 1, LLVMTypeOf(x));
     LLVMValueRef sum = NULL;
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(x)); i++) {
-        LLVMValueRef factor = sl_get_component(l, x, i);
-        LLVMValueRef product = sl_add_freedoms(l, LLVMBuildFMul(l->builder, factor, sl_get_component(l, y, i), ""));
+        LLVMValueRef factor = sl_get_component(l->c, x, i);
+        LLVMValueRef product = sl_add_freedoms(l, LLVMBuildFMul(l->builder, factor, sl_get_component(l->c, y, i), ""));
         sum = sum ? sl_add_freedoms(l, LLVMBuildFAdd(l->builder, sum, product, "")) : product;
     }
     return sum;
@@ -207,8 +207,8 @@ static LLVMValueRef lower_integer_dot(struct sl_lowering *l)
     sl_expect_type(l, "the second vector", LLVMTypeOf(y), LLVMTypeOf(x));
     LLVMValueRef sum = LLVMConstNull(type);
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(x)); i++) {
-        LLVMValueRef left = LLVMBuildIntCast2(b, sl_get_component(l, x, i), type, l->variant & FIRST_SIGNED, "");
-        LLVMValueRef right = LLVMBuildIntCast2(b, sl_get_component(l, y, i), type, l->variant & SECOND_SIGNED, "");
+        LLVMValueRef left = LLVMBuildIntCast2(b, sl_get_component(l->c, x, i), type, l->variant & FIRST_SIGNED, "");
+        LLVMValueRef right = LLVMBuildIntCast2(b, sl_get_component(l->c, y, i), type, l->variant & SECOND_SIGNED, "");
         sum = LLVMBuildAdd(b, sum, LLVMBuildMul(b, left, right, ""), "");
     }
     if (!(l->variant & ACCUMULATES))
@@ -257,9 +257,9 @@ struct bit_field {
 
 static struct bit_field read_bit_field(struct sl_lowering *l, uint32_t first, LLVMTypeRef type)
 {
-    unsigned bits = sl_scalar_bits(l, type);
-    struct bit_field field = {.offset = sl_build_splat(l, sl_unsigned_operand(l, first, bits), type)};
-    LLVMValueRef count = sl_build_splat(l, sl_unsigned_operand(l, first + 1, bits), type);
+    unsigned bits = sl_scalar_bits(l->c, type);
+    struct bit_field field = {.offset = sl_build_splat(l->c, sl_unsigned_operand(l, first, bits), type)};
+    LLVMValueRef count = sl_build_splat(l->c, sl_unsigned_operand(l, first + 1, bits), type);
     field.rest = LLVMBuildSub(l->builder, sl_const_int(type, bits), count, "");
     field.is_empty = LLVMBuildIsNull(l->builder, count, "");
     return field;

@@ -35,7 +35,7 @@ static LLVMAtomicOrdering one_way(LLVMAtomicOrdering ordering, LLVMAtomicOrderin
 
 static LLVMValueRef finish_atomic(struct sl_lowering *l, LLVMValueRef inst, LLVMTypeRef type)
 {
-    unsigned bits = sl_scalar_bits(l, type);
+    unsigned bits = sl_scalar_bits(l->c, type);
     if (bits < CHAR_BIT || !sl_is_power_of_two(bits))
         sl_refuse(l, "atomics on %u bits are not supported", bits);
     LLVMSetAlignment(inst, bits / CHAR_BIT);

@@ -20,7 +20,6 @@ static void add_callees(struct sl_compile *c, struct sl_symbol *caller, uint32_t
 {
     check_depth(c, caller, depth);
     caller->visit = OPEN;
-    uint64_t callees_bytes = 0;
     sl_foreach(reference, &caller->usage.references) {
         struct sl_symbol *callee = *reference;
         if (!callee->function)
@@ -33,10 +32,9 @@ static void add_callees(struct sl_compile *c, struct sl_symbol *caller, uint32_t
             add_callees(c, callee, depth + 1);
         caller->usage.flags |= callee->usage.flags;
         caller->usage.instructions = add_capped(caller->usage.instructions, callee->usage.instructions);
-        callees_bytes = SL_MAX(callees_bytes, callee->usage.private_bytes);
+        caller->usage.private_bytes = add_capped(caller->usage.private_bytes, callee->usage.private_bytes);
         caller->call_depth = SL_MAX(caller->call_depth, callee->call_depth + 1);
     }
-    caller->usage.private_bytes = add_capped(caller->usage.private_bytes, callees_bytes);
     caller->visit = DONE;
     check_depth(c, caller, caller->call_depth);
 }

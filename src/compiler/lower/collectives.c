@@ -127,9 +127,9 @@ static LLVMValueRef reduce_scalar(struct sl_lowering *l, LLVMValueRef value, con
     LLVMTypeRef type = LLVMTypeOf(value);
     enum sl_reduction reduction = request->reduction;
     bool is_signed = reduction == SL_REDUCE_SIGNED_MIN || reduction == SL_REDUCE_SIGNED_MAX;
-    LLVMTypeRef wide = sl_int_type(l->c, sl_align_up(sl_scalar_bits(l, type), WORD_BITS));
+    LLVMTypeRef wide = sl_int_type(l->c, sl_align_up(sl_scalar_bits(l->c, type), WORD_BITS));
     if (sl_is_float(type))
-        wide = sl_scalar_bits(l, type) < WORD_BITS ? LLVMFloatTypeInContext(l->c->context) : type;
+        wide = sl_scalar_bits(l->c, type) < WORD_BITS ? LLVMFloatTypeInContext(l->c->context) : type;
     value = resize(l, value, wide, is_signed);
     value = request->spans_work_group ? reduce_work_group(l, value, reduction, request->scan)
                                       : reduce_sub_group(l, value, reduction, request->scan, request->cluster);
@@ -164,7 +164,7 @@ static LLVMValueRef lower_reduction(struct sl_lowering *l)
     LLVMValueRef value = sl_operand_of_type(l, 2, type);
     LLVMValueRef result = value;
     for (unsigned i = 0; i < sl_component_count(type); i++)
-        result = sl_set_component(l, result, i, reduce_scalar(l, sl_get_component(l, value, i), &request));
+        result = sl_set_component(l->c, result, i, reduce_scalar(l, sl_get_component(l->c, value, i), &request));
     return result;
 }
 
@@ -178,7 +178,7 @@ static LLVMValueRef lower_vote(struct sl_lowering *l)
 static LLVMValueRef broadcast_scalar(struct sl_lowering *l, LLVMValueRef value, LLVMValueRef is_source)
 {
     LLVMValueRef bits = sl_build_bits(l, value);
-    LLVMTypeRef wide = sl_int_type(l->c, sl_align_up(sl_scalar_bits(l, LLVMTypeOf(bits)), WORD_BITS));
+    LLVMTypeRef wide = sl_int_type(l->c, sl_align_up(sl_scalar_bits(l->c, LLVMTypeOf(bits)), WORD_BITS));
     LLVMValueRef slot = scratch_slot(l, wide, sl_const_i32(l->c, 0));
     LLVMBasicBlockRef after = sl_open_branch(l, is_source);
     LLVMBuildStore(l->builder, resize(l, bits, wide, false), slot);
@@ -196,7 +196,7 @@ static LLVMValueRef lower_broadcast(struct sl_lowering *l)
     LLVMValueRef source = sl_operand_of_kind(l, 2, SL_INTEGER | SL_VECTORS);
     LLVMValueRef id[3];
     for (unsigned i = 0; i < SL_COUNT(id); i++) {
-        id[i] = i < sl_component_count(LLVMTypeOf(source)) ? sl_get_component(l, source, i) : sl_const_i32(l->c, 0);
+        id[i] = i < sl_component_count(LLVMTypeOf(source)) ? sl_get_component(l->c, source, i) : sl_const_i32(l->c, 0);
         id[i] = resize(l, id[i], sl_int_type(l->c, WORD_BITS), false);
     }
     if (!spans_work_group)
@@ -206,7 +206,7 @@ static LLVMValueRef lower_broadcast(struct sl_lowering *l)
     LLVMValueRef is_source = LLVMBuildICmp(l->builder, LLVMIntEQ, own, sl_linearise_local_id(l, id), "");
     LLVMValueRef result = value;
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(value)); i++)
-        result = sl_set_component(l, result, i, broadcast_scalar(l, sl_get_component(l, value, i), is_source));
+        result = sl_set_component(l->c, result, i, broadcast_scalar(l, sl_get_component(l->c, value, i), is_source));
     return result;
 }
 

@@ -10,14 +10,14 @@ static void require_composite(struct sl_lowering *l, const struct sl_type *type)
 static LLVMValueRef extract(struct sl_lowering *l, LLVMValueRef composite, uint32_t index)
 {
     if (sl_is_vector(LLVMTypeOf(composite)))
-        return sl_get_component(l, composite, index);
+        return sl_get_component(l->c, composite, index);
     return LLVMBuildExtractValue(l->builder, composite, index, "");
 }
 
 static LLVMValueRef insert(struct sl_lowering *l, LLVMValueRef composite, uint32_t index, LLVMValueRef member)
 {
     if (sl_is_vector(LLVMTypeOf(composite)))
-        return sl_set_component(l, composite, index, member);
+        return sl_set_component(l->c, composite, index, member);
     return LLVMBuildInsertValue(l->builder, composite, member, index, "");
 }
 
@@ -62,7 +62,7 @@ static LLVMValueRef lower_construct(struct sl_lowering *l)
         if (type->opcode != SpvOpTypeVector)
             sl_array_push(&l->c->arena, &members, part);
         for (unsigned k = 0; type->opcode == SpvOpTypeVector && k < sl_component_count(LLVMTypeOf(part)); k++)
-            sl_array_push(&l->c->arena, &members, sl_get_component(l, part, k));
+            sl_array_push(&l->c->arena, &members, sl_get_component(l->c, part, k));
     }
     if (members.count != type->count)
         sl_refuse(l, "its operands do not add up to the %llu members of its type", (unsigned long long)type->count);
@@ -131,7 +131,7 @@ static LLVMValueRef lower_extract_dynamic(struct sl_lowering *l)
         return LLVMBuildExtractElement(l->builder, vector, sl_operand(l, 1).ir, "");
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(vector)); i++) {
         LLVMValueRef is_chosen = LLVMBuildICmp(l->builder, LLVMIntEQ, index, sl_const_i64(l->c, i), "");
-        result = LLVMBuildSelect(l->builder, is_chosen, sl_get_component(l, vector, i), result, "");
+        result = LLVMBuildSelect(l->builder, is_chosen, sl_get_component(l->c, vector, i), result, "");
     }
     return result;
 }

@@ -27,7 +27,7 @@ static LLVMValueRef lower_truth(struct sl_lowering *l)
 static LLVMValueRef lower_number(struct sl_lowering *l)
 {
     LLVMTypeRef type = sl_result_of_kind(l, SL_INTEGER | SL_FLOAT);
-    unsigned bits = sl_scalar_bits(l, type);
+    unsigned bits = sl_scalar_bits(l->c, type);
     uint64_t value = sl_literal(l, 0);
     if (bits > WORD_BITS)
         value |= (uint64_t)sl_literal(l, 1) << WORD_BITS;

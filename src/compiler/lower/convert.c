@@ -22,7 +22,7 @@ static bool saturates(const struct sl_lowering *l)
 LLVMValueRef sl_build_bits(struct sl_lowering *l, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
-    LLVMTypeRef bits = sl_shaped_like(sl_int_type(l->c, sl_scalar_bits(l, type)), type);
+    LLVMTypeRef bits = sl_shaped_like(sl_int_type(l->c, sl_scalar_bits(l->c, type)), type);
     return LLVMBuildCast(l->builder, sl_is_pointer(type) ? LLVMPtrToInt : LLVMBitCast, value, bits, "");
 }
 
@@ -67,7 +67,7 @@ LLVMValueRef sl_build_float_conversion(struct sl_lowering *l, LLVMValueRef value
 {
     LLVMBuilderRef b = l->builder;
     LLVMValueRef nearest = LLVMBuildFPCast(b, value, type, "");
-    if (rounding == SpvFPRoundingModeRTE || sl_scalar_bits(l, type) >= sl_scalar_bits(l, LLVMTypeOf(value)))
+    if (rounding == SpvFPRoundingModeRTE || sl_scalar_bits(l->c, type) >= sl_scalar_bits(l->c, LLVMTypeOf(value)))
         return nearest;
     LLVMValueRef back = LLVMBuildFPExt(b, nearest, LLVMTypeOf(value), "");
     LLVMValueRef is_above = LLVMBuildFCmp(b, LLVMRealOGT, back, value, "");
@@ -118,7 +118,7 @@ static LLVMValueRef lower_integer_to_float(struct sl_lowering *l)
 
     /* Beyond the integers' range the way back saturates, and may look exact. */
     LLVMValueRef back = saturate_to_integer(l, nearest, LLVMTypeOf(value), is_signed);
-    double end = ldexp(1, (int)sl_scalar_bits(l, LLVMTypeOf(value)) - is_signed);
+    double end = ldexp(1, (int)sl_scalar_bits(l->c, LLVMTypeOf(value)) - is_signed);
     LLVMValueRef is_past_end = LLVMBuildFCmp(b, LLVMRealOGE, nearest, sl_const_float(type, end), "");
     LLVMValueRef is_above = LLVMBuildICmp(b, is_signed ? LLVMIntSGT : LLVMIntUGT, back, value, "");
     LLVMValueRef is_minus_infinity = LLVMBuildFCmp(b, LLVMRealOEQ, nearest, sl_const_float(type, -INFINITY), "");
@@ -133,7 +133,7 @@ static LLVMValueRef clamp_to_range(struct sl_lowering *l, LLVMValueRef value, un
     bool from_signed = l->variant & FROM_SIGNED;
     bool to_signed = l->variant & TO_SIGNED;
     unsigned magnitude_bits = bits - to_signed;
-    bool narrows = magnitude_bits < sl_scalar_bits(l, type) - from_signed;
+    bool narrows = magnitude_bits < sl_scalar_bits(l->c, type) - from_signed;
     uint64_t most = narrows ? (UINT64_C(1) << magnitude_bits) - 1 : 0;
     if (from_signed && (narrows || !to_signed))
         value =
@@ -149,7 +149,7 @@ static LLVMValueRef lower_integer_to_integer(struct sl_lowering *l)
     LLVMTypeRef type = sl_result_of_kind(l, INTEGERS);
     LLVMValueRef value = sl_operand_shaped_like(l, 0, SL_INTEGER, type);
     if (saturates(l))
-        value = clamp_to_range(l, value, sl_scalar_bits(l, type));
+        value = clamp_to_range(l, value, sl_scalar_bits(l->c, type));
     return LLVMBuildIntCast2(l->builder, value, type, l->variant & FROM_SIGNED, "");
 }
 

@@ -134,6 +134,7 @@ LLVMValueRef sl_lower_kernel(struct sl_compile *c, const struct sl_linked_progra
     struct sl_lowering l;
     sl_lowering_init(&l, c, program);
     l.may_contract = !entry->forbids_contraction;
+    l.marks_lines = !strcmp(c->target->architecture, "check");
     l.sub_group_size = sl_sub_group_size(c);
     LLVMValueRef kernel = build_wrapper(&l, entry);
     define_functions(&l);

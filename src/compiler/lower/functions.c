@@ -4,6 +4,8 @@
  * the module, and leaves out code that specialisation constants have made dead. Phis are completed last. */
 #include "compiler/lower/lowering.h"
 
+#include <string.h>
+
 enum { WORD_BITS = 32 };
 
 static union sl_slot *slot_of(struct sl_lowering *l, const struct sl_spirv_instruction *inst)
@@ -50,7 +52,7 @@ static LLVMValueRef lower_conditional_branch(struct sl_lowering *l)
 static LLVMValueRef lower_switch(struct sl_lowering *l)
 {
     LLVMValueRef selector = sl_operand_of_kind(l, 0, SL_INTEGER);
-    bool is_wide = sl_scalar_bits(l, LLVMTypeOf(selector)) > WORD_BITS;
+    bool is_wide = sl_scalar_bits(l->c, LLVMTypeOf(selector)) > WORD_BITS;
     LLVMValueRef branch = LLVMBuildSwitch(l->builder, selector, reach(l, sl_literal(l, 1)), l->inst->count / 2);
     struct sl_map seen = {0};
     sl_count_instructions(l, l->inst->count / 2);
@@ -133,6 +135,34 @@ static void complete_phis(struct sl_lowering *l, const struct sl_block *block)
             complete_phi(l, block, slot_of(l, l->inst)->value.ir);
 }
 
+static void mark_with_line(struct sl_lowering *l, LLVMValueRef first)
+{
+    LLVMContextRef context = l->c->context;
+    const struct sl_source_line *line = &l->module->lines.items[l->inst->line - 1];
+    LLVMMetadataRef parts[] = {LLVMMDStringInContext2(context, line->file, strlen(line->file)),
+                               LLVMValueAsMetadata(sl_const_i32(l->c, line->number))};
+    unsigned kind = LLVMGetMDKindIDInContext(context, SL_LINE_METADATA, strlen(SL_LINE_METADATA));
+    for (LLVMValueRef inst = first; inst; inst = LLVMGetNextInstruction(inst)) {
+        if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst) || LLVMIsAAtomicRMWInst(inst) ||
+            LLVMIsAAtomicCmpXchgInst(inst) || LLVMIsACallInst(inst))
+            LLVMSetMetadata(inst, kind,
+                            LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, SL_COUNT(parts))));
+    }
+}
+
+/* An instruction adds to the current block, and may add blocks at the function's end. */
+static struct sl_value lower_with_line(struct sl_lowering *l)
+{
+    LLVMBasicBlockRef current = LLVMGetInsertBlock(l->builder);
+    LLVMValueRef last = LLVMGetLastInstruction(current);
+    LLVMBasicBlockRef block = LLVMGetLastBasicBlock(l->frame->ir);
+    struct sl_value value = sl_lower_instruction(l);
+    mark_with_line(l, last ? LLVMGetNextInstruction(last) : LLVMGetFirstInstruction(current));
+    while ((block = LLVMGetNextBasicBlock(block)))
+        mark_with_line(l, LLVMGetFirstInstruction(block));
+    return value;
+}
+
 static void lower_block(struct sl_lowering *l, struct sl_block *block)
 {
     l->frame->block = block;
@@ -141,7 +171,7 @@ static void lower_block(struct sl_lowering *l, struct sl_block *block)
     while (!LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(l->builder))) {
         if (ends_block(++l->inst))
             sl_refuse(l, "the block before it does not end with a branch or a return");
-        slot_of(l, l->inst)->value = sl_lower_instruction(l);
+        slot_of(l, l->inst)->value = l->marks_lines && l->inst->line ? lower_with_line(l) : sl_lower_instruction(l);
     }
     if (!ends_block(++l->inst))
         sl_refuse(l, "it follows the branch or return that ends its block");

@@ -47,7 +47,7 @@ static void read_coordinates(struct sl_lowering *l, const struct sl_type *image,
     if (sl_component_count(LLVMTypeOf(given)) < axes_of(image))
         sl_refuse(l, "its image needs %u coordinates", axes_of(image));
     for (unsigned i = 0; i < AXES; i++)
-        at[i] = i < axes_of(image) ? convert(l, sl_get_component(l, given, i), type) : LLVMConstNull(type);
+        at[i] = i < axes_of(image) ? convert(l, sl_get_component(l->c, given, i), type) : LLVMConstNull(type);
 }
 
 /* Each image has one level, so only a level of detail may be asked for, and it changes nothing. */
@@ -84,7 +84,7 @@ static LLVMValueRef load_result(struct sl_lowering *l, LLVMValueRef colour)
     LLVMValueRef result = LLVMGetPoison(type);
     for (unsigned i = 0; i < sl_component_count(type); i++) {
         LLVMValueRef value = LLVMBuildLoad2(l->builder, component_type(l, type), component_pointer(l, colour, i), "");
-        result = sl_set_component(l, result, i, convert(l, value, sl_scalar_type(type)));
+        result = sl_set_component(l->c, result, i, convert(l, value, sl_scalar_type(type)));
     }
     return result;
 }
@@ -124,7 +124,7 @@ static LLVMValueRef lower_write(struct sl_lowering *l)
     LLVMValueRef colour = make_colour(l);
     for (unsigned i = 0; i < COLOUR_COMPONENTS; i++) {
         bool is_given = i < sl_component_count(LLVMTypeOf(texel));
-        LLVMValueRef value = is_given ? convert(l, sl_get_component(l, texel, i), type) : LLVMConstNull(type);
+        LLVMValueRef value = is_given ? convert(l, sl_get_component(l->c, texel, i), type) : LLVMConstNull(type);
         LLVMBuildStore(l->builder, value, component_pointer(l, colour, i));
     }
     call_library(l, "sl_image_write", SL_VALUES(image.ir, at[0], at[1], at[2], colour));
@@ -142,7 +142,7 @@ static LLVMValueRef lower_query(struct sl_lowering *l)
         LLVMValueRef place =
             sl_build_byte_offset(l->c, image.ir, sl_const_i64(l->c, l->variant + i * sizeof(uint32_t)));
         LLVMValueRef answer = LLVMBuildLoad2(l->builder, sl_int_type(l->c, 32), place, "");
-        result = sl_set_component(l, result, i, convert(l, answer, sl_scalar_type(type)));
+        result = sl_set_component(l->c, result, i, convert(l, answer, sl_scalar_type(type)));
     }
     return result;
 }

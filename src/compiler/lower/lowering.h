@@ -68,6 +68,7 @@ struct sl_lowering {
     const struct sl_linked_program *program;
     bool is_check; /* the code is only verified, and the symbols take note of what it uses */
     bool may_contract;
+    bool marks_lines;
     uint32_t sub_group_size;
     uint64_t steps;
 
@@ -158,17 +159,10 @@ LLVMTypeRef sl_result_of_kind(struct sl_lowering *l, unsigned kinds);
 const struct sl_decorations *sl_result_decorations(const struct sl_lowering *l);
 void sl_expect_type(struct sl_lowering *l, const char *what, LLVMTypeRef type, LLVMTypeRef expected);
 
-/* A scalar counts as a vector of one. */
-unsigned sl_component_count(LLVMTypeRef type);
-LLVMTypeRef sl_shaped_like(LLVMTypeRef scalar, LLVMTypeRef like);
-unsigned sl_scalar_bits(const struct sl_lowering *l, LLVMTypeRef type);
-LLVMValueRef sl_get_component(struct sl_lowering *l, LLVMValueRef value, unsigned index);
-LLVMValueRef sl_set_component(struct sl_lowering *l, LLVMValueRef value, unsigned index, LLVMValueRef component);
 /* Combines the components, from the first to the last. */
 LLVMValueRef sl_fold_components(struct sl_lowering *l, LLVMValueRef value, LLVMOpcode operation);
 /* A struct of the two. */
 LLVMValueRef sl_build_pair(struct sl_lowering *l, LLVMValueRef first, LLVMValueRef second);
-LLVMValueRef sl_build_splat(struct sl_lowering *l, LLVMValueRef scalar, LLVMTypeRef like);
 
 /* ---- types.c */
 

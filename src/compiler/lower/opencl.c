@@ -72,14 +72,14 @@ static LLVMValueRef shuffle(struct sl_lowering *l, unsigned sources)
 
     LLVMValueRef result = LLVMGetPoison(type);
     for (unsigned i = 0; i < sl_component_count(type); i++) {
-        LLVMValueRef choice = LLVMBuildIntCast2(b, sl_get_component(l, mask, i), sl_int_type(l->c, 32), false, "");
+        LLVMValueRef choice = LLVMBuildIntCast2(b, sl_get_component(l->c, mask, i), sl_int_type(l->c, 32), false, "");
         LLVMValueRef index = LLVMBuildAnd(b, choice, sl_const_i32(l->c, count - 1), "");
         LLVMValueRef component = LLVMBuildExtractElement(b, first, index, "");
         if (sources > 1) {
             LLVMValueRef is_first = LLVMBuildIsNull(b, LLVMBuildAnd(b, choice, sl_const_i32(l->c, count), ""), "");
             component = LLVMBuildSelect(b, is_first, component, LLVMBuildExtractElement(b, second, index, ""), "");
         }
-        result = sl_set_component(l, result, i, component);
+        result = sl_set_component(l->c, result, i, component);
     }
     return result;
 }

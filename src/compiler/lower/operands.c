@@ -1,4 +1,4 @@
-/* Checked access to the current instruction's operands, and to the components of vectors. */
+/* Checked access to the current instruction's operands. */
 #include "compiler/lower/lowering.h"
 
 static const char *describe_type(struct sl_lowering *l, LLVMTypeRef type)
@@ -136,40 +136,11 @@ const struct sl_decorations *sl_result_decorations(const struct sl_lowering *l)
     return sl_spirv_decorations(l->module, l->inst->result);
 }
 
-unsigned sl_component_count(LLVMTypeRef type)
-{
-    return sl_is_vector(type) ? LLVMGetVectorSize(type) : 1;
-}
-
-LLVMTypeRef sl_shaped_like(LLVMTypeRef scalar, LLVMTypeRef like)
-{
-    return sl_is_vector(like) ? LLVMVectorType(scalar, LLVMGetVectorSize(like)) : scalar;
-}
-
-unsigned sl_scalar_bits(const struct sl_lowering *l, LLVMTypeRef type)
-{
-    return LLVMSizeOfTypeInBits(l->c->layout, sl_scalar_type(type));
-}
-
-LLVMValueRef sl_get_component(struct sl_lowering *l, LLVMValueRef value, unsigned index)
-{
-    if (!sl_is_vector(LLVMTypeOf(value)))
-        return value;
-    return LLVMBuildExtractElement(l->builder, value, sl_const_i32(l->c, index), "");
-}
-
-LLVMValueRef sl_set_component(struct sl_lowering *l, LLVMValueRef value, unsigned index, LLVMValueRef component)
-{
-    if (!sl_is_vector(LLVMTypeOf(value)))
-        return component;
-    return LLVMBuildInsertElement(l->builder, value, component, sl_const_i32(l->c, index), "");
-}
-
 LLVMValueRef sl_fold_components(struct sl_lowering *l, LLVMValueRef value, LLVMOpcode operation)
 {
-    LLVMValueRef result = sl_get_component(l, value, 0);
+    LLVMValueRef result = sl_get_component(l->c, value, 0);
     for (unsigned i = 1; i < sl_component_count(LLVMTypeOf(value)); i++)
-        result = LLVMBuildBinOp(l->builder, operation, result, sl_get_component(l, value, i), "");
+        result = LLVMBuildBinOp(l->builder, operation, result, sl_get_component(l->c, value, i), "");
     return result;
 }
 
@@ -178,12 +149,4 @@ LLVMValueRef sl_build_pair(struct sl_lowering *l, LLVMValueRef first, LLVMValueR
     LLVMTypeRef type = LLVMStructTypeInContext(l->c->context, SL_TYPES(LLVMTypeOf(first), LLVMTypeOf(second)), false);
     LLVMValueRef pair = LLVMBuildInsertValue(l->builder, LLVMGetPoison(type), first, 0, "");
     return LLVMBuildInsertValue(l->builder, pair, second, 1, "");
-}
-
-LLVMValueRef sl_build_splat(struct sl_lowering *l, LLVMValueRef scalar, LLVMTypeRef like)
-{
-    LLVMValueRef result = LLVMGetPoison(sl_shaped_like(LLVMTypeOf(scalar), like));
-    for (unsigned i = 0; i < sl_component_count(like); i++)
-        result = sl_set_component(l, result, i, scalar);
-    return result;
 }

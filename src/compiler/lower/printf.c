@@ -93,7 +93,7 @@ LLVMValueRef sl_lower_printf(struct sl_lowering *l, uint32_t first)
         LLVMValueRef value = sl_operand_of_kind(l, i, SL_ANY_SCALAR | SL_VECTORS);
         has_vector |= sl_is_vector(LLVMTypeOf(value));
         for (unsigned k = 0; k < sl_component_count(LLVMTypeOf(value)); k++)
-            sl_array_push(&l->c->arena, &scalars, sl_get_component(l, value, k));
+            sl_array_push(&l->c->arena, &scalars, sl_get_component(l->c, value, k));
     }
     LLVMValueRef printed =
         sl_build_printf(l, has_vector ? expand_format(l, format) : format, scalars.items, scalars.count);

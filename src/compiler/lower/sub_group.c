@@ -52,9 +52,9 @@ LLVMValueRef sl_build_shuffle(struct sl_lowering *l, LLVMValueRef value, LLVMVal
     LLVMTypeRef wide = sl_int_type(l->c, sl_align_up(LLVMGetIntTypeWidth(narrow), WORD_BITS));
     LLVMValueRef result = bits;
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(bits)); i++) {
-        LLVMValueRef word = LLVMBuildIntCast2(l->builder, sl_get_component(l, bits, i), wide, false, "");
+        LLVMValueRef word = LLVMBuildIntCast2(l->builder, sl_get_component(l->c, bits, i), wide, false, "");
         word = sl_use_primitive(l, SL_PRIMITIVE_SHUFFLE, SL_VALUES(word, lane));
-        result = sl_set_component(l, result, i, LLVMBuildIntCast2(l->builder, word, narrow, false, ""));
+        result = sl_set_component(l->c, result, i, LLVMBuildIntCast2(l->builder, word, narrow, false, ""));
     }
     return sl_build_from_bits(l, result, LLVMTypeOf(value));
 }
@@ -89,14 +89,14 @@ static LLVMValueRef lower_all_equal(struct sl_lowering *l)
 static LLVMValueRef lower_ballot(struct sl_lowering *l)
 {
     LLVMValueRef mask = ballot(l, sl_operand_of_kind(l, skip_scope(l), SL_BOOL));
-    return sl_set_component(l, LLVMConstNull(LLVMVectorType(LLVMTypeOf(mask), BALLOT_WORDS)), 0, mask);
+    return sl_set_component(l->c, LLVMConstNull(LLVMVectorType(LLVMTypeOf(mask), BALLOT_WORDS)), 0, mask);
 }
 
 static LLVMValueRef mask_operand(struct sl_lowering *l, uint32_t index)
 {
     skip_scope(l);
-    return sl_get_component(l, sl_operand_of_type(l, index, LLVMVectorType(sl_int_type(l->c, WORD_BITS), BALLOT_WORDS)),
-                            0);
+    return sl_get_component(
+        l->c, sl_operand_of_type(l, index, LLVMVectorType(sl_int_type(l->c, WORD_BITS), BALLOT_WORDS)), 0);
 }
 
 static LLVMValueRef lower_ballot_bit(struct sl_lowering *l)
@@ -187,9 +187,9 @@ static LLVMValueRef lower_block_transfer(struct sl_lowering *l)
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(value)); i++) {
         LLVMValueRef pointer = sl_build_element_pointer(l, element, first, sl_const_i32(l->c, i * l->sub_group_size));
         if (reads)
-            value = sl_set_component(l, value, i, LLVMBuildLoad2(l->builder, element, pointer, ""));
+            value = sl_set_component(l->c, value, i, LLVMBuildLoad2(l->builder, element, pointer, ""));
         else
-            LLVMBuildStore(l->builder, sl_get_component(l, value, i), pointer);
+            LLVMBuildStore(l->builder, sl_get_component(l->c, value, i), pointer);
     }
     return value;
 }

@@ -96,7 +96,7 @@ LLVMValueRef sl_variable_address(struct sl_lowering *l, struct sl_symbol *symbol
 /* Follows casts and constant offsets to a variable or a number, adding what it passes to `*offset`. */
 static LLVMValueRef find_base(struct sl_lowering *l, LLVMValueRef value, uint64_t *offset)
 {
-    while (LLVMIsAConstantExpr(value) && sl_scalar_bits(l, LLVMTypeOf(value)) == ADDRESS_BITS) {
+    while (LLVMIsAConstantExpr(value) && sl_scalar_bits(l->c, LLVMTypeOf(value)) == ADDRESS_BITS) {
         LLVMOpcode opcode = LLVMGetConstOpcode(value);
         if (opcode == LLVMGetElementPtr || opcode == LLVMAdd) {
             bool counts_bytes = opcode == LLVMAdd || LLVMGetGEPSourceElementType(value) == sl_int_type(l->c, CHAR_BIT);

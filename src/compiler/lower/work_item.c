@@ -166,7 +166,7 @@ LLVMValueRef sl_built_in_value(struct sl_lowering *l, uint32_t built_in, LLVMTyp
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef component = primitive ? query(l, primitive, i) : scalar_value(l, built_in);
         value =
-            sl_set_component(l, value, i, LLVMBuildIntCast2(l->builder, component, sl_scalar_type(type), false, ""));
+            sl_set_component(l->c, value, i, LLVMBuildIntCast2(l->builder, component, sl_scalar_type(type), false, ""));
     }
     return value;
 }

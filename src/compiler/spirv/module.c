@@ -64,7 +64,12 @@ void sl_spirv_fail(struct sl_compile *c, const struct sl_spirv *module, const st
     const char *name = inst->opcode < SL_SPIRV_OPCODE_END ? sl_spirv_opcodes[inst->opcode].name : NULL;
     if (!name)
         name = sl_arena_printf(&c->arena, "opcode %u", inst->opcode);
-    sl_fail(c, "%s%s at word %u%s: %s", module->label, name, inst->offset, describe_place(c, module, inst), cause);
+    const char *place = describe_place(c, module, inst);
+    if (inst->line) {
+        const struct sl_source_line *line = &module->lines.items[inst->line - 1];
+        place = sl_arena_printf(&c->arena, "%s (%.400s:%u)", place, line->file, line->number);
+    }
+    sl_fail(c, "%s%s at word %u%s: %s", module->label, name, inst->offset, place, cause);
 }
 
 const char *sl_spirv_explain_refusal(uint32_t opcode)

@@ -11,6 +11,7 @@ struct sl_spirv_instruction {
     uint32_t offset; /* in words, from the start of the file */
     uint32_t type;   /* 0 if it has none */
     uint32_t result; /* likewise */
+    uint32_t line;   /* in the module's `lines`, from 1; 0 if it is not known */
     uint16_t opcode;
     bool in_function;
 };
@@ -54,15 +55,21 @@ struct sl_spirv_function {
     const struct sl_spirv_instruction *end;   /* its OpFunctionEnd */
 };
 
+struct sl_source_line {
+    const char *file;
+    uint32_t number;
+};
+
 struct sl_spirv {
     const char *label; /* opens its messages: "module 2: " in a program of several, else "" */
     const struct sl_source *source;
     SL_ARRAY(struct sl_spirv_instruction) instructions; /* without those that mean nothing to us */
     SL_ARRAY(struct sl_spirv_function) functions;
+    SL_ARRAY(struct sl_source_line) lines;
     uint32_t id_end;
     const struct sl_spirv_instruction **definitions; /* by id */
     struct sl_decorations **decorations;             /* by id */
-    const char **names;                              /* by id */
+    const char **names;                              /* by id; also the text of a string, and the file of a source */
 };
 
 /* The module keeps pointers into `source`. */

@@ -14,6 +14,7 @@ struct reader {
     uint32_t word_count;
     struct sl_spirv_function function; /* the one being read, if `begin` is set */
     SL_ARRAY(uint32_t) joined;         /* the operands of the last instruction, once it has been continued */
+    uint32_t line;
     bool has_memory_model;
 };
 
@@ -73,17 +74,7 @@ static void check_operands(const struct reader *r, const struct sl_spirv_instruc
     }
 }
 
-static bool is_from_debug_set(const struct reader *r, const struct sl_spirv_instruction *inst)
-{
-    const struct sl_spirv_instruction *set = sl_spirv_definition(r->module, inst->operands[0]);
-    if (!set || set->opcode != SpvOpExtInstImport)
-        return false;
-    const char *name = (const char *)set->operands;
-    return !strncmp(name, "NonSemantic.", strlen("NonSemantic.")) || !strcmp(name, "OpenCL.DebugInfo.100") ||
-           !strcmp(name, "DebugInfo") || !strcmp(name, "SPIRV.debug");
-}
-
-static bool is_ignored(const struct reader *r, const struct sl_spirv_instruction *inst)
+static bool is_ignored(const struct sl_spirv_instruction *inst)
 {
     switch (inst->opcode) {
     case SpvOpNop:
@@ -98,9 +89,7 @@ static bool is_ignored(const struct reader *r, const struct sl_spirv_instruction
     case SpvOpAliasDomainDeclINTEL:
     case SpvOpAliasScopeDeclINTEL:
     case SpvOpAliasScopeListDeclINTEL: return true;
-    case SpvOpExtInst:
-    case SpvOpExtInstWithForwardRefsKHR: return is_from_debug_set(r, inst);
-    default: return sl_spirv_opcodes[inst->opcode].class == SL_SPIRV_DEBUG;
+    default: return false;
     }
 }
 
@@ -183,6 +172,9 @@ static void keep(struct reader *r, const struct sl_spirv_instruction *decoded)
     struct sl_spirv *module = r->module;
     struct sl_spirv_instruction *inst = &module->instructions.items[module->instructions.count++];
     *inst = *decoded;
+    inst->line = r->line;
+    if (inst->opcode == SpvOpFunctionEnd || (!r->function.begin && inst->opcode != SpvOpFunction))
+        r->line = 0;
     if (inst->result) {
         if (module->definitions[inst->result])
             sl_spirv_fail(r->c, module, inst, "the id %%%u is already defined at word %u", inst->result,
@@ -197,13 +189,13 @@ static void keep(struct reader *r, const struct sl_spirv_instruction *decoded)
 static void read_instruction(struct reader *r, const struct sl_spirv_instruction *inst)
 {
     check_operands(r, inst, false);
-    if (inst->opcode == SpvOpName && inst->operands[0] < r->module->id_end)
-        r->module->names[inst->operands[0]] = (const char *)(inst->operands + 1);
+    if (sl_spirv_is_debug_information(r->module, inst))
+        r->line = sl_spirv_note_debug_information(r->c, r->module, inst, r->line);
     else if (sl_spirv_opcodes[inst->opcode].class == SL_SPIRV_ANNOTATION)
         sl_spirv_decorate(r->c, r->module, inst);
     else if (continued_opcode(inst->opcode))
         join_to_previous(r, inst);
-    else if (!is_ignored(r, inst))
+    else if (!is_ignored(inst))
         keep(r, inst);
 }
 

@@ -12,3 +12,8 @@ void sl_spirv_check_environment(struct sl_compile *c, const struct sl_spirv *mod
                                 const struct sl_spirv_instruction *inst);
 /* Takes note of an annotation. */
 void sl_spirv_decorate(struct sl_compile *c, struct sl_spirv *module, const struct sl_spirv_instruction *inst);
+/* Whether the module would mean the same without the instruction. */
+bool sl_spirv_is_debug_information(const struct sl_spirv *module, const struct sl_spirv_instruction *inst);
+/* Keeps names and source lines. Gives the line of the instructions that follow; `line` is that of those before. */
+uint32_t sl_spirv_note_debug_information(struct sl_compile *c, struct sl_spirv *module,
+                                         const struct sl_spirv_instruction *inst, uint32_t line);
