@@ -42,7 +42,7 @@ class Limits(CompilerTest):
     def test_an_id_past_the_limit(self) -> None:
         words = to_words(self.assemble(kernel("!0x00030001 %uint !0x7fffffff")))
         words[BOUND_WORD] = 0xFFFFFFFF
-        self.assert_refused(to_bytes(words), "OpUndef.*limit is 16777216")
+        self.assert_refused(to_bytes(words), "OpUndef.*limit is 4194304")
 
     def test_nesting_of_types(self) -> None:
         self.assertIn("@sl.kernel", self.lowered(nested_structs(500)))

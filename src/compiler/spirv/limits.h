@@ -5,7 +5,7 @@
 
 enum {
     SL_MAX_MODULE_BYTES = 1 << 29,
-    SL_MAX_ID = 1 << 24,
+    SL_MAX_ID = 1 << 22,  /* or the module's length in words, if that is more */
     SL_MAX_NESTING = 512, /* of types and constants */
     SL_MAX_CALL_DEPTH = 1024,
     SL_MAX_KERNEL_INSTRUCTIONS = 1 << 21, /* after inlining */

@@ -42,8 +42,9 @@ static struct sl_spirv_instruction decode(const struct reader *r, uint32_t *offs
     if (opcode->has_result && (!inst.result || inst.result >= r->words[SL_SPIRV_BOUND_WORD]))
         sl_spirv_fail(r->c, r->module, &inst, "its result id %u is not within the header's bound of %u", inst.result,
                       r->words[SL_SPIRV_BOUND_WORD]);
-    if (inst.result > SL_MAX_ID)
-        sl_spirv_fail(r->c, r->module, &inst, "its result id is %u; the limit is %d", inst.result, SL_MAX_ID);
+    uint32_t most = SL_MAX((uint32_t)SL_MAX_ID, r->word_count);
+    if (inst.result > most)
+        sl_spirv_fail(r->c, r->module, &inst, "its result id is %u; the limit is %u", inst.result, most);
     *offset += length;
     return inst;
 }
