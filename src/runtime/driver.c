@@ -103,10 +103,10 @@ const char *sealevelDriverGetInitFailure(void)
     return start_failure[0] ? start_failure : sl_last_error();
 }
 
-/* A CPU counts as a GPU here: many clients ask for no other kind. */
+/* A CPU counts as a GPU here: many clients ask for no other kind. A driver that has started stays so. */
 ze_result_t sl_zeInit(ze_init_flags_t flags)
 {
-    if (flags == ZE_INIT_FLAG_VPU_ONLY)
+    if (flags == ZE_INIT_FLAG_VPU_ONLY && start_result != ZE_RESULT_SUCCESS)
         return sl_error(ZE_RESULT_ERROR_UNINITIALIZED, "the %s driver has no NPU", sl_backend.name);
     return sl_driver_start();
 }

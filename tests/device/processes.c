@@ -91,7 +91,6 @@ static int destroy_under_running_kernels(void *argument)
 {
     (void)argument;
     enum { SIZE = 200 << 20 };
-    open_context();
     queue_t queue = new_queue(ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
     list_t lists[] = {new_immediate_list(), new_list()};
     kernel_t kernel = new_kernel("churn");

@@ -10,12 +10,14 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
-    /* Arrays that start at one offset in their pages compete for a few cache sets, and make loads wait for unrelated
-     * stores. So successive allocations start a step further in: some lines, and for large ones a page as well. */
+    /* A GPU's allocations are this coarse, and programs that overrun a small one work there. The rest is only
+       addresses. */
+    LEAST_ROOM = 64 << 10,
+    /* Arrays that start at one offset in their blocks compete for a few sets of the caches and the TLB, and make loads
+     * wait for unrelated stores. So successive allocations start a step further in: a page, and some lines. */
     COLOURS = 8,
     LINE_STEP = 512,
-    COLOUR_FROM = 2048,
-    PAGE_COLOUR_FROM = 512 << 10,
+    LINE_STEP_FROM = 2048,
 
     CLASSES_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
@@ -71,8 +73,7 @@ static char *map_block(size_t length, size_t alignment)
         munmap(area, before);
     if (slack > before)
         munmap(area + before + length, slack - before);
-    if (length >= HUGE_PAGE)
-        madvise(area + before, length, MADV_HUGEPAGE);
+    madvise(area + before, length, length >= HUGE_PAGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
     return area + before;
 }
 
@@ -90,9 +91,9 @@ static char *map_block_or_make_room(size_t length, size_t alignment)
 
 static size_t colour_step(const struct sl_memory *memory)
 {
-    if (memory->size < COLOUR_FROM || memory->alignment > sl_cpu.page_size)
+    if (memory->alignment > sl_cpu.page_size)
         return 0;
-    return (memory->alignment <= LINE_STEP ? LINE_STEP : 0) + (memory->size >= PAGE_COLOUR_FROM ? sl_cpu.page_size : 0);
+    return sl_cpu.page_size + (memory->alignment <= LINE_STEP && memory->size >= LINE_STEP_FROM ? LINE_STEP : 0);
 }
 
 static ze_result_t out_of_memory(const struct sl_memory *memory)
@@ -123,7 +124,7 @@ ze_result_t sl_cpu_charge(struct sl_memory *memory)
 ze_result_t sl_cpu_allocate(struct sl_memory *memory)
 {
     size_t step = colour_step(memory);
-    size_t length = sl_align_up(memory->size + (COLOURS - 1) * step, sl_cpu.page_size);
+    size_t length = sl_align_up(SL_MAX(memory->size, LEAST_ROOM) + (COLOURS - 1) * step, sl_cpu.page_size);
     struct size_class *class = length <= LARGEST_CACHED_BLOCK ? class_of(&length) : NULL;
     size_t alignment = SL_MAX(memory->alignment, natural_alignment(length));
 
