@@ -67,6 +67,9 @@ static int run(char **arguments)
     if (report < 0)
         return sl_complain(EXIT_FAILURE, "cannot create %s: %s", path, strerror(errno));
     setenv("SEALEVEL_VALIDATE", "1", true);
+    setenv("SEALEVEL_CHECK_KERNELS", "1", false);
+    /* In a pool, an overrun of one allocation would land unseen in the next. */
+    setenv("UR_L0_DISABLE_USM_ALLOCATOR", "1", false);
     setenv("SEALEVEL_VALIDATION_REPORT", path, true);
 
     int status = run_in_child(arguments, device);
@@ -77,7 +80,7 @@ static int run(char **arguments)
     if (status < 0)
         return sl_complain(EXIT_FAILURE, "cannot start a process: %s", strerror(error));
     if (has_findings)
-        sl_complain(EXIT_FAILURE, "the program's use of Level Zero has faults");
+        sl_complain(EXIT_FAILURE, "the program has faults");
     if (WIFSIGNALED(status))
         return end_by_signal(WTERMSIG(status));
     return WEXITSTATUS(status) ? WEXITSTATUS(status) : has_findings;
@@ -86,9 +89,8 @@ static int run(char **arguments)
 const struct sl_subcommand sl_check_command = {
     .name = "check",
     .synopsis = "[--device cpu|cuda] -- PROGRAM [ARGUMENT...]",
-    .summary = "Runs a program with its Level Zero calls validated, and fails if one is at fault.",
+    .summary = "Runs a program with its calls and its kernels on the CPU checked, and fails if one is at fault.",
     .details = "  --device NAME   offer only the CPU, or only the NVIDIA GPUs\n\n"
-               "It checks the calls, not what kernels do. The exit status is the program's, or 1 if that is 0 and\n"
-               "there was a finding.\n",
+               "The exit status is the program's, or 1 if that is 0 and there was a finding.\n",
     .run = run,
 };

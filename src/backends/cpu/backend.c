@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu.h"
 
+#include "backends/cpu/check.h"
 #include "backends/cpu/code.h"
 #include "backends/cpu/launch.h"
 #include "backends/cpu/memory.h"
@@ -32,6 +33,19 @@ static ze_result_t read_clock(struct sl_backend_device *device, uint64_t *now)
     return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t allocate(struct sl_memory *memory)
+{
+    return sl_cpu.checks ? sl_check_allocate(memory) : sl_cpu_allocate(memory);
+}
+
+static void free_memory(const struct sl_memory *memory)
+{
+    if (sl_cpu.checks)
+        sl_check_free(memory);
+    else
+        sl_cpu_free(memory);
+}
+
 static ze_result_t count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                             uint32_t dynamic_local_bytes, uint32_t *count)
 {
@@ -45,8 +59,8 @@ const struct sl_backend sl_backend = {
     .open = open_cpu,
     .resume_after_fork = resume_after_fork,
     .read_clock = read_clock,
-    .allocate = sl_cpu_allocate,
-    .free = sl_cpu_free,
+    .allocate = allocate,
+    .free = free_memory,
     .choose_variant = sl_code_choose_variant,
     .load_code = sl_code_load,
     .unload_code = sl_code_unload,

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "device/uuid.h"
+#include "program/check_abi.h"
 #include <stdio.h>
 #include <unistd.h>
 
@@ -121,7 +122,8 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     caps->type = sl_setting_flag("SEALEVEL_CPU_AS_GPU", false) ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU;
     caps->flags = ZE_DEVICE_PROPERTY_FLAG_INTEGRATED | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
     caps->vendor_id = processor.vendor_id;
-    const char *architecture = choose_architecture(&processor);
+    cpu->checks = sl_setting_flag("SEALEVEL_CHECK_KERNELS", false);
+    const char *architecture = cpu->checks ? SL_CHECK_ARCHITECTURE : choose_architecture(&processor);
     caps->target = (struct sl_target){.kind = SL_TARGET_CPU,
                                       .architecture = architecture,
                                       .fingerprint = processor.fingerprint,

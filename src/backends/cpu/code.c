@@ -8,7 +8,7 @@
 void sl_code_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant)
 {
     (void)cooperative;
-    if (!(kernel->flags & SL_KERNEL_USES_GROUPS))
+    if (!(kernel->flags & SL_KERNEL_USES_GROUPS) && !sl_cpu.checks)
         memset(variant->group_size, 0, sizeof variant->group_size);
     variant->flags &=
         SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | (variant->group_size[0] ? 0 : SL_VARIANT_WHOLE_ROWS);

@@ -11,6 +11,7 @@ struct sl_cpu {
     uint32_t thread_count; /* that work on one command */
     cpu_set_t affinity;    /* of the process when the driver started; empty if unknown */
     size_t page_size;
+    bool checks; /* see check.h */
 };
 
 extern struct sl_cpu sl_cpu;

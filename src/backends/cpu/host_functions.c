@@ -1,6 +1,7 @@
 /* What a kernel's code may call: see program/cpu_abi.h. */
 #include "backends/cpu/code.h"
 
+#include "program/check_abi.h"
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <string.h>
@@ -33,6 +34,9 @@ static const struct {
     {"memcpy", (void *)memcpy},
     {"memmove", (void *)memmove},
     {"memset", (void *)memset},
+    {"sl_host_check_access", (void *)sl_host_check_access},
+    {"sl_host_check_barrier", (void *)sl_host_check_barrier},
+    {"sl_host_check_sub_group_barrier", (void *)sl_host_check_sub_group_barrier},
     {"sl_host_device_barrier", (void *)sl_host_device_barrier},
     {"sl_host_printf", (void *)sl_host_printf},
     {"__extendhfdf2", (void *)half_to_double},

@@ -1,5 +1,6 @@
 #include "backends/cpu/launch.h"
 
+#include "backends/cpu/check.h"
 #include "backends/cpu/code.h"
 #include <limits.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@ struct launch {
     struct sl_job job;
     struct sl_cpu_grid grid;
     sl_cpu_entry *entry;
-    const void *arguments;
+    const struct sl_command *command;
     /* The device barrier. */
     _Atomic uint32_t arrived, generation, sleepers;
 };
@@ -25,7 +26,10 @@ static struct sl_lock cooperation;
 static void run_groups(const struct sl_job *job, void *scratch, uint64_t first, uint64_t end)
 {
     const struct launch *launch = SL_CONTAINER_OF(job, struct launch, job);
-    launch->entry(&launch->grid, launch->arguments, scratch, first, end);
+    if (sl_cpu.checks)
+        sl_check_run_groups(launch->command, launch->entry, &launch->grid, scratch, job->scratch_bytes, first, end);
+    else
+        launch->entry(&launch->grid, launch->command->payload, scratch, first, end);
 }
 
 /* Replaces the groups of a kernel that cannot tell them: pieces of one row, in whole gangs, or several short rows. */
@@ -67,13 +71,13 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     }
     if (items == 0)
         return true;
-    if (items > 1 && !(code->kernel_flags & SL_KERNEL_USES_GROUPS) && !record->cooperative)
+    if (items > 1 && !(code->kernel_flags & SL_KERNEL_USES_GROUPS) && !record->cooperative && !sl_cpu.checks)
         cut_into_tiles(grid, items, code->lanes);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;
     grid->cached_bytes = sl_cpu_last_cache_bytes() / 2; /* the inputs need room too */
     grid->launch = &launch;
     launch.entry = code->entry;
-    launch.arguments = command->payload;
+    launch.command = command;
     atomic_init(&launch.arrived, 0);
     atomic_init(&launch.generation, 0);
     atomic_init(&launch.sleepers, 0);

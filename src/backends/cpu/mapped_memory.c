@@ -2,6 +2,7 @@
  * file only when it is first shared, since private pages can be huge ones, and a fork copies them. */
 #include "backends/cpu/memory.h"
 
+#include "backends/cpu/check.h"
 #include "device/shared_file.h"
 #include <fcntl.h>
 #include <string.h>
@@ -109,6 +110,8 @@ static ze_result_t move_into_file(const struct sl_memory *memory, int file)
 static ze_result_t share(struct sl_memory *memory, int *file, uint64_t *offset)
 {
     if (file_of(memory) < 0) {
+        if (sl_cpu.checks)
+            sl_check_open_to_host(memory);
         SL_TRY(sl_shared_file_create(memory->origin[SL_ORIGIN_LENGTH], file));
         ze_result_t result = move_into_file(memory, *file);
         if (result != ZE_RESULT_SUCCESS) {

@@ -96,7 +96,7 @@ static size_t colour_step(const struct sl_memory *memory)
     return sl_cpu.page_size + (memory->alignment <= LINE_STEP && memory->size >= LINE_STEP_FROM ? LINE_STEP : 0);
 }
 
-static ze_result_t out_of_memory(const struct sl_memory *memory)
+ze_result_t sl_cpu_out_of_memory(const struct sl_memory *memory)
 {
     return sl_error(memory->type == ZE_MEMORY_TYPE_HOST ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
                                                         : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
@@ -118,7 +118,7 @@ ze_result_t sl_cpu_charge(struct sl_memory *memory)
     sl_lock(&heap.lock);
     bool fits = charge_locked(memory);
     sl_unlock(&heap.lock);
-    return fits ? ZE_RESULT_SUCCESS : out_of_memory(memory);
+    return fits ? ZE_RESULT_SUCCESS : sl_cpu_out_of_memory(memory);
 }
 
 ze_result_t sl_cpu_allocate(struct sl_memory *memory)
@@ -131,7 +131,7 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
     sl_lock(&heap.lock);
     if (!charge_locked(memory)) {
         sl_unlock(&heap.lock);
-        return out_of_memory(memory);
+        return sl_cpu_out_of_memory(memory);
     }
     size_t offset = step ? heap.next_colour++ % COLOURS * step : 0;
     char *block = NULL;
@@ -147,7 +147,7 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
     memory->origin[SL_ORIGIN_LENGTH] = length;
     if (!block) {
         sl_cpu_free(memory);
-        return out_of_memory(memory);
+        return sl_cpu_out_of_memory(memory);
     }
     memory->address = block + offset;
     memory->page_size = sl_cpu.page_size;

@@ -11,6 +11,7 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory);
 void sl_cpu_free(const struct sl_memory *memory);
 /* Counts memory that is not allocated here against the machine's; sl_cpu_free takes it off again. */
 ze_result_t sl_cpu_charge(struct sl_memory *memory);
+ze_result_t sl_cpu_out_of_memory(const struct sl_memory *memory);
 void sl_cpu_memory_resume_after_fork(void);
 
 extern const struct sl_virtual_memory sl_cpu_virtual_memory;

@@ -1,5 +1,6 @@
 #include "backends/cpu/stream.h"
 
+#include "backends/cpu/check.h"
 #include "backends/cpu/launch.h"
 #include "backends/cpu/pool.h"
 #include "backends/cpu/transfer.h"
@@ -120,7 +121,8 @@ static bool run_at_once(const struct sl_stream *stream, const struct sl_command 
 {
     if (command->kind == SL_COMMAND_PREFETCH || command->kind == SL_COMMAND_ADVISE)
         return true;
-    if (command->kind == SL_COMMAND_LAUNCH || !sl_transfer_is_tiny(command) || stream->completed != stream->submitted)
+    if (command->kind == SL_COMMAND_LAUNCH || sl_cpu.checks || !sl_transfer_is_tiny(command) ||
+        stream->completed != stream->submitted)
         return false;
     sl_transfer_run(command, NULL, NULL);
     return true;
@@ -231,6 +233,13 @@ bool sl_stream_claim(struct sl_stream *stream)
 
 static bool run_command(struct sl_stream *stream, const struct sl_command *command, struct sl_thread *thread)
 {
+    struct sl_command translated;
+    if (sl_cpu.checks) {
+        translated = *command;
+        command = &translated;
+        if (!sl_check_translate(&translated))
+            return true;
+    }
     switch (command->kind) {
     case SL_COMMAND_LAUNCH: return sl_launch_run(command, &stream->gate, thread);
     case SL_COMMAND_COPY:

@@ -43,9 +43,11 @@ LLVMValueRef sl_build_host_call(struct sl_compile *c, const char *name, LLVMType
                                 size_t count)
 {
     LLVMValueRef function = LLVMGetNamedFunction(c->module, name);
-    LLVMTypeRef pointers[] = {sl_pointer_type(c), sl_pointer_type(c)};
+    LLVMTypeRef *types = sl_arena_new(&c->arena, LLVMTypeRef, count);
+    for (size_t i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
     if (!function)
-        function = LLVMAddFunction(c->module, name, LLVMFunctionType(result, pointers, count, false));
+        function = LLVMAddFunction(c->module, name, LLVMFunctionType(result, types, count, false));
     return sl_build_call(c, function, arguments, count);
 }
 

@@ -117,8 +117,8 @@ static struct needs find_needs(struct sl_cpu_kernel *k)
 bool sl_can_run_by_rows(const struct sl_cpu_kernel *k)
 {
     const uint32_t *size = k->c->variant.group_size;
-    if (!size[0])
-        return true;
+    if (!size[0] || k->isa.checks)
+        return !size[0];
     sl_foreach_global(global, k->c->module)
         if (sl_is_local_variable(global) && LLVMGetFirstUse(global))
             return false;

@@ -80,8 +80,10 @@ static void optimize(struct sl_cpu_kernel *k)
 static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *code)
 {
     struct sl_cpu_kernel k = {.c = c, .isa = sl_describe_isa(c), .function = kernel};
-    if (c->kernel->flags & SL_KERNEL_USES_GROUPS && !c->variant.group_size[0])
+    if ((c->kernel->flags & SL_KERNEL_USES_GROUPS || k.isa.checks) && !c->variant.group_size[0])
         sl_fail(c, "kernel %s uses its groups, so it is compiled for one group size at a time", c->kernel->name);
+    if (k.isa.checks)
+        sl_insert_checks(&k);
     k.by_rows = sl_can_run_by_rows(&k);
     simplify(&k);
     vectorize(&k, code);

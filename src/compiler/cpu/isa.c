@@ -1,5 +1,6 @@
 #include "compiler/cpu/isa.h"
 
+#include "program/check_abi.h"
 #include <string.h>
 
 static const char *keep_message(struct sl_compile *c, char *message)
@@ -54,7 +55,8 @@ struct sl_isa sl_describe_isa(const struct sl_compile *c)
     char *features = LLVMGetTargetMachineFeatureString(c->machine);
     char *cpu = LLVMGetTargetMachineCPU(c->machine);
     struct sl_isa isa = {
-        .one_lane = is_architecture(c, "scalar"),
+        .one_lane = is_architecture(c, "scalar") || is_architecture(c, SL_CHECK_ARCHITECTURE),
+        .checks = is_architecture(c, SL_CHECK_ARCHITECTURE),
         .x86 = strncmp(LLVMGetTarget(c->module), "x86_64", strlen("x86_64")) == 0,
         .masked_words = has_feature(features, "+avx2"),
         .mask_registers = has_feature(features, "+avx512bw") && has_feature(features, "+avx512vl") &&

@@ -7,6 +7,7 @@ struct sl_isa {
     unsigned register_lanes; /* 32-bit elements in a vector register */
     unsigned register_count;
     bool one_lane; /* the reference mode */
+    bool checks;   /* the checking mode, in one lane too */
     bool x86;
     bool masked_words;   /* loads, stores and gathers of 4 and 8 bytes take a mask */
     bool mask_registers; /* AVX-512: every size takes a mask, and there are scatters */

@@ -4,6 +4,7 @@
 #include "compiler/cpu/build.h"
 #include "compiler/cpu/isa.h"
 #include "compiler/primitives.h"
+#include <string.h>
 
 /* The work-items that run in step, one in each lane. A group is cut into gangs in order, x fastest. */
 struct sl_gang {
@@ -75,6 +76,13 @@ static inline bool sl_is_collective(enum sl_primitive primitive)
     return primitive == SL_PRIMITIVE_BALLOT || primitive == SL_PRIMITIVE_SHUFFLE || primitive == SL_PRIMITIVE_REDUCE;
 }
 
+/* One of the kernel's own, or one of the host's. */
+static inline bool sl_calls_function(LLVMValueRef call)
+{
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    return !LLVMIsDeclaration(callee) || strncmp(sl_name_of(callee), "sl_host_", strlen("sl_host_")) == 0;
+}
+
 /* Whether an instruction may write memory, order it, or meet other work-items. */
 static inline bool sl_has_effects(LLVMValueRef inst)
 {
@@ -84,7 +92,7 @@ static inline bool sl_has_effects(LLVMValueRef inst)
         return LLVMIsAStoreInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
     enum sl_primitive primitive = sl_primitive_of(inst);
     return (SL_PRIMITIVE_BARRIER <= primitive && primitive <= SL_PRIMITIVE_FENCE) || primitive == SL_PRIMITIVE_PRINTF ||
-           LLVMIsAMemIntrinsic(inst) || !LLVMIsDeclaration(LLVMGetCalledValue(inst));
+           LLVMIsAMemIntrinsic(inst) || sl_calls_function(inst);
 }
 
 /* The operand that holds the address of a load, store or atomic; -1 for other instructions. */
@@ -94,6 +102,9 @@ static inline int sl_address_operand(LLVMValueRef inst)
         return 1;
     return LLVMIsALoadInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) ? 0 : -1;
 }
+
+/* checks.c */
+void sl_insert_checks(struct sl_cpu_kernel *k);
 
 /* specialize.c */
 void sl_specialize_ids(struct sl_cpu_kernel *k);
@@ -156,7 +167,7 @@ LLVMValueRef sl_split_at_barriers(struct sl_cpu_kernel *k, const struct sl_gang 
 LLVMValueRef sl_begin_gang_function(struct sl_compile *c, const char *name);
 void sl_build_gang_return(struct sl_compile *c, bool has_run);
 LLVMValueRef sl_build_grid_field(struct sl_compile *c, LLVMValueRef grid, LLVMTypeRef type, size_t offset);
-/* Calls a function of program/cpu_abi.h, whose parameters are all pointers. */
+/* Calls a function of program/cpu_abi.h or program/check_abi.h. */
 LLVMValueRef sl_build_host_call(struct sl_compile *c, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
                                 size_t count);
 /* `body` runs a group or, by rows, a gang; `tail` may be NULL. Returns the bytes of scratch that they need. */

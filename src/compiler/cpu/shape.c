@@ -196,7 +196,7 @@ static bool call_shape(const struct sl_shapes *s, LLVMValueRef call, struct sl_s
 
     if (sl_marker_of(s->kernel, call) == SL_MARKER_LANE)
         *shape = counting_shape(s, lanes, 1, 64);
-    else if (!LLVMIsDeclaration(LLVMGetCalledValue(call)))
+    else if (sl_calls_function(call))
         *shape = varying;
     else
         return false;

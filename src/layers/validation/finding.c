@@ -1,5 +1,6 @@
 #include "layers/validation/finding.h"
 
+#include "base/finding.h"
 #include "base/portable/diagnostics.h"
 #include "base/portable/platform.h"
 #include <inttypes.h>
@@ -30,15 +31,7 @@ static _Thread_local char refusal[TEXT_SIZE];
 void sl_report(const char *text)
 {
     sl_diagnose(SL_LOG_WARNING, "%s", text);
-    char *path = sl_environment_copy("SEALEVEL_VALIDATION_REPORT");
-    FILE *file = path ? fopen(path, "a") : NULL;
-    if (file) {
-        fprintf(file, "%s\n", text);
-        fclose(file);
-    } else if (path) {
-        sl_log(SL_LOG_WARNING, "cannot write to SEALEVEL_VALIDATION_REPORT, %s", path);
-    }
-    free(path);
+    sl_record_finding(text);
 }
 
 ze_result_t sl_finding(const struct sl_call *call, enum sl_rule rule, ze_result_t result, const char *format, ...)

@@ -1,0 +1,55 @@
+/* The checking mode, SEALEVEL_CHECK_KERNELS: it finds what a CPU would otherwise forgive a program. */
+#pragma once
+
+#include "backends/cpu/cpu.h"
+#include "program/cpu_abi.h"
+
+/* ---- check_report.c */
+
+/* Whether this is the first finding for `key`, such as an instruction, so that a fault in a loop is told once. */
+bool sl_check_is_new(const void *key);
+void sl_check_report(const char *format, ...) SL_PRINTF(1, 2);
+
+/* ---- check_memory.c
+ *
+ * Each allocation lies between pages that nothing may touch, and keeps its addresses for a while after it is freed.
+ * The host cannot reach device memory at the address that the program knows: the device uses a second mapping. */
+
+struct sl_checked_block {
+    char *area; /* with the pages around it */
+    size_t area_size;
+    char *start;
+    uint64_t size;
+    char *alias; /* of `start`, for the device */
+    ze_memory_type_t type;
+    uint64_t number; /* in the order of allocation */
+    bool is_freed;
+};
+
+ze_result_t sl_check_allocate(struct sl_memory *memory);
+/* Also takes what did not come from sl_check_allocate. */
+void sl_check_free(const struct sl_memory *memory);
+/* Gives up the second mapping of memory that is about to be shared with another process. */
+void sl_check_open_to_host(const struct sl_memory *memory);
+/* The block whose area holds the address. */
+bool sl_check_find_block(const void *address, struct sl_checked_block *block);
+/* Such as "4 bytes past the end of device allocation 2 (400 bytes at 0x7f00)". */
+void sl_check_describe(const struct sl_checked_block *block, const void *address, uint64_t size, char *text,
+                       size_t room);
+void sl_check_describe_offset(const char *object, uint64_t object_size, int64_t offset, uint64_t size, char *text,
+                              size_t room);
+
+static inline bool sl_check_lies_within(const void *start, uint64_t object_size, const void *address, uint64_t size)
+{
+    uint64_t offset = (uintptr_t)address - (uintptr_t)start;
+    return offset <= object_size && size <= object_size - offset;
+}
+
+/* Gives a command the device's addresses. False, after a report, if it must not run. */
+bool sl_check_translate(struct sl_command *command);
+
+/* ---- check_kernel.c */
+
+/* Runs groups as the entry would, with what the checks need to know. */
+void sl_check_run_groups(const struct sl_command *command, sl_cpu_entry *entry, const struct sl_cpu_grid *grid,
+                         void *scratch, uint64_t scratch_bytes, uint64_t first, uint64_t end);

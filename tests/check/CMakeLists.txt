@@ -1,0 +1,11 @@
+if(NOT SEALEVEL_DRIVERS OR NOT SEALEVEL_CAN_MAKE_SPIRV)
+    return()
+endif()
+
+set(module ${CMAKE_CURRENT_BINARY_DIR}/faults.spv)
+sl_add_spirv(${module} faults.cl -O0 -g)
+add_executable(faults faults.c ${PROJECT_SOURCE_DIR}/examples/common.c ${module})
+target_include_directories(faults PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(faults PRIVATE ze_loader)
+set_target_properties(faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+sl_add_python_test(check findings.py)
