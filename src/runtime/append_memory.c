@@ -109,6 +109,10 @@ static ze_result_t append_long_fill(struct sl_list *list, struct sl_copy_end sta
                                     size_t pattern_size, struct sl_events events)
 {
     enum { MOST_DOUBLINGS = 64 };
+    if (size == 0)
+        return sl_list_append_command(list, NULL, events);
+    if (size < pattern_size || pattern_size / SL_MAX_FILL_PATTERN > INT32_MAX)
+        return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "a pattern of %zu bytes is too long for the fill", pattern_size);
     char *aligned_pattern = malloc(pattern_size);
     struct sl_command *commands = calloc(pattern_size / SL_MAX_FILL_PATTERN + MOST_DOUBLINGS, sizeof *commands);
     struct sl_segment segment = {.events = events, .batch.commands = commands};

@@ -51,7 +51,7 @@ static inline bool sl_device_read(const struct sl_device *device, enum sl_sensor
 /* Longer patterns than a back end takes become several commands. */
 static inline size_t sl_longest_pattern(const struct sl_queue_group *group)
 {
-    return group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE ? 128 << 10 : SL_MAX_FILL_PATTERN;
+    return group->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE ? SIZE_MAX : SL_MAX_FILL_PATTERN;
 }
 
 /* As zeDeviceGetProperties, without the extension structures. */
