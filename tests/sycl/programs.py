@@ -5,7 +5,6 @@ from pathlib import Path
 from harness import BUILD, SEALEVEL, ProgramTest, main
 
 SOURCE = Path(__file__).with_name("histogram.cpp")
-PROGRAM = BUILD / "tests/sycl/histogram"
 
 
 class Sycl(ProgramTest):
@@ -14,11 +13,15 @@ class Sycl(ProgramTest):
         self.dpcpp = self.peer("dpcpp")
         self.environment["LD_LIBRARY_PATH"] = str(self.dpcpp / "lib")
 
+    def build(self, source: Path, *flags: str) -> Path:
+        program = BUILD / "tests/sycl" / source.stem
+        if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+            self.execute(self.dpcpp / "bin/icpx", "-fsycl", *flags, source, "-o", program)
+        return program
+
     def run_program(self, **settings: object) -> str:
         """Gives the log."""
-        if not PROGRAM.exists() or PROGRAM.stat().st_mtime < SOURCE.stat().st_mtime:
-            self.execute(self.dpcpp / "bin/icpx", "-fsycl", SOURCE, "-o", PROGRAM)
-        done = self.execute(SEALEVEL, "run", "--", PROGRAM, status=0, SEALEVEL_LOG="info", **settings)
+        done = self.execute(SEALEVEL, "run", "--", self.build(SOURCE), status=0, SEALEVEL_LOG="info", **settings)
         self.assertRegex(done.stdout, "level_zero.*result correct")
         return done.stderr
 
@@ -38,6 +41,11 @@ class Sycl(ProgramTest):
         settings = {"SYCL_CACHE_PERSISTENT": 1, "SYCL_CACHE_DIR": self.folder / "sycl"}
         self.assertNotIn("from a native binary", self.run_program(**settings))
         self.assertIn("from a native binary", self.run_program(**settings))
+
+    def test_check_finds_an_overrun_at_its_line(self) -> None:
+        program = self.build(SOURCE.with_name("overrun.cpp"), "-g", "-O1")
+        done = self.execute(SEALEVEL, "check", "--device", "cpu", program, status=1)
+        self.assertRegex(done.stderr, r"out of bounds: .*overrun.cpp:8: work-item \(100, 0, 0\) writes .* has 400")
 
 
 class Python(ProgramTest):

@@ -18,6 +18,7 @@ struct touch {
     uint32_t item;
     uint32_t sub_group_barriers; /* that the item had passed */
     bool is_atomic;
+    int16_t byte; /* that it stores; negative if that is not known */
 };
 
 /* For one byte of local memory: its last write, and reads by two different work-items. */
@@ -77,7 +78,7 @@ SL_PRINTF(4, 5) static void report(const char *fault, const char *place, uint32_
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    sl_check_report("%s: kernel %s%s%s: %s %s", fault, current->command->launch.kernel->name, at(place), place, who,
+    sl_check_report("%s: kernel %.400s%s%s: %s %s", fault, current->command->launch.kernel->name, at(place), place, who,
                     what);
 }
 
@@ -181,21 +182,23 @@ static void report_race(const struct access *a, const struct touch *before, cons
            other, what, at(before->place), before->place);
 }
 
-/* A store of the value that is already there conflicts with nothing before it. */
+/* Stores of one value do not conflict, nor does a store that changes nothing with earlier reads. */
 static void check_race(const struct access *a, uint64_t value)
 {
     const struct item *item = &current->items[a->item];
-    struct touch now = {item->interval, a->site->place, a->item, item->sub_group_barriers,
-                        a->site->flags & SL_ACCESS_ATOMIC};
-    bool writes = a->site->flags & SL_ACCESS_WRITES;
-    bool is_silent = a->site->flags & SL_ACCESS_HAS_VALUE && memcmp(a->address, &value, a->size) == 0;
-    struct history *history = current->histories + (a->address - current->scratch);
-    for (const struct history *end = history + a->size; history < end; history++) {
-        if (!is_silent && races(&now, &history->write))
+    unsigned flags = a->site->flags;
+    struct touch now = {item->interval,           a->site->place,           a->item,
+                        item->sub_group_barriers, flags & SL_ACCESS_ATOMIC, -1};
+    bool writes = flags & SL_ACCESS_WRITES;
+    for (uint64_t i = 0; i < a->size; i++, value >>= 8) {
+        struct history *history = &current->histories[a->address + i - current->scratch];
+        if (flags & SL_ACCESS_HAS_VALUE)
+            now.byte = (uint8_t)value;
+        if ((now.byte < 0 || now.byte != history->write.byte) && races(&now, &history->write))
             report_race(a, &history->write, "wrote");
-        for (int i = 0; writes && !is_silent && i < 2; i++)
-            if (races(&now, &history->reads[i]))
-                report_race(a, &history->reads[i], "read");
+        for (int j = 0; writes && now.byte != (uint8_t)a->address[i] && j < 2; j++)
+            if (races(&now, &history->reads[j]))
+                report_race(a, &history->reads[j], "read");
         bool is_second_reader = history->reads[0].interval == now.interval && history->reads[0].item != now.item;
         *(writes ? &history->write : &history->reads[is_second_reader]) = now;
     }
