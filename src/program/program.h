@@ -58,7 +58,7 @@ enum sl_variant_flag {
 
 /* A flag that only a back end adds: no allocation has SL_LARGE_ALLOCATION bytes or more. */
 enum { SL_VARIANT_SMALL_ALLOCATIONS = 1 << 16 };
-#define SL_LARGE_ALLOCATION (UINT64_C(15) << 30)
+#define SL_LARGE_ALLOCATION (UINT64_C(4000) << 20)
 
 /* What one compilation of a kernel may assume about its launches. It has no padding, so its bytes are a key. */
 struct sl_variant {

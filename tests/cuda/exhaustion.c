@@ -1,4 +1,4 @@
-/* Takes all of the GPU's memory, so it runs with no other test beside it. */
+/* These take most or all of the GPU's memory, so no other test runs beside them. */
 #include "gpu.h"
 
 enum { MOST_PIECES = 1024 };
@@ -27,8 +27,36 @@ static void exhausted_memory_is_an_error_and_the_context_lives_on(void **state)
     assert_int_equal(*word, 3);
 }
 
+/* In smaller allocations, the compiler takes the second address from the first. */
+static void index_may_wrap_within_an_allocation_of_16_gib(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    const size_t words = (size_t)1 << 32;
+    uint32_t *memory, *sum = allocate_words(gpu, 1);
+    if (try_allocate(gpu, ZE_MEMORY_TYPE_DEVICE, words * sizeof *memory, (void **)&memory) != ZE_RESULT_SUCCESS) {
+        print_message("the GPU has less than 16 GiB free\n");
+        skip();
+    }
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "add_neighbours", 1);
+    const uint32_t first = 30, last = 4;
+    append_copy(list, memory, &first, sizeof first);
+    append_copy(list, memory + words - 1, &last, sizeof last);
+    SET_ARGUMENT(kernel, 0, sum);
+    SET_ARGUMENT(kernel, 1, memory + words / 2);
+    SET_ARGUMENT(kernel, 2, INT32_MAX);
+    append_launch(list, kernel, 1);
+    finish(list);
+    assert_int_equal(*sum, first + last);
+    assert_success(zeMemFree(gpu->context, memory));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(exhausted_memory_is_an_error_and_the_context_lives_on)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(exhausted_memory_is_an_error_and_the_context_lives_on),
+        cmocka_unit_test(index_may_wrap_within_an_allocation_of_16_gib),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

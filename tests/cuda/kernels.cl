@@ -51,6 +51,20 @@ kernel void shift_rows(global uint *out, global const uint *in, int width, int r
         out[i] = in[i + width] + in[i + width + 1];
 }
 
+/* The second index may wrap, from the largest int to the least. */
+kernel void add_neighbours(global uint *out, global const uint *in, uint index)
+{
+    *out = in[(int)index] + in[(int)(index + 1)];
+}
+
+kernel void publish(global int *data, global atomic_int *flag, local atomic_int *count)
+{
+    *data = atomic_fetch_add_explicit(count, 1, memory_order_relaxed, memory_scope_work_group);
+    atomic_store_explicit(flag, 1, memory_order_release, memory_scope_device);
+    data[1] = atomic_load_explicit(flag + 1, memory_order_acquire, memory_scope_all_svm_devices);
+    data[2] = atomic_exchange_explicit(flag + 2, 1, memory_order_seq_cst, memory_scope_device);
+}
+
 /* Its four loads become one if the pointer is aligned to 16 bytes. */
 kernel void sum_four(global uint *out, global const uint *in)
 {

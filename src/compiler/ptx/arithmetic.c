@@ -62,35 +62,17 @@ static LLVMValueRef divide(struct sl_compile *c, LLVMValueRef dividend, LLVMValu
                                  SL_VALUES(dividend, divisor));
 }
 
-static LLVMValueRef element_of(struct sl_compile *c, LLVMValueRef value, unsigned index)
-{
-    return sl_is_vector(LLVMTypeOf(value)) ? LLVMBuildExtractElement(c->builder, value, sl_const_i32(c, index), "")
-                                           : value;
-}
-
-static LLVMValueRef lower_element(struct sl_compile *c, LLVMValueRef inst, unsigned index)
-{
-    LLVMValueRef first = element_of(c, LLVMGetOperand(inst, 0), index);
-    if (LLVMIsACallInst(inst))
-        return approximate(c, calls(inst, "llvm.sqrt.") ? "sqrt" : "rsqrt", first);
-    return divide(c, first, element_of(c, LLVMGetOperand(inst, 1), index));
-}
-
 static LLVMValueRef lower(struct sl_compile *c, LLVMValueRef inst)
 {
-    LLVMTypeRef type = LLVMTypeOf(inst);
     LLVMPositionBuilderBefore(c->builder, inst);
-    if (!sl_is_vector(type))
-        return lower_element(c, inst, 0);
-    LLVMValueRef result = LLVMGetPoison(type);
-    for (unsigned i = 0; i < LLVMGetVectorSize(type); i++)
-        result = LLVMBuildInsertElement(c->builder, result, lower_element(c, inst, i), sl_const_i32(c, i), "");
-    return result;
+    if (LLVMIsACallInst(inst))
+        return approximate(c, calls(inst, "llvm.sqrt.") ? "sqrt" : "rsqrt", LLVMGetOperand(inst, 0));
+    return divide(c, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1));
 }
 
 static bool may_approximate(const struct sl_compile *c, LLVMValueRef inst)
 {
-    if (LLVMGetTypeKind(sl_scalar_type(LLVMTypeOf(inst))) != LLVMFloatTypeKind)
+    if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMFloatTypeKind)
         return false;
     if (calls(inst, "llvm.nvvm.rsqrt.approx.f") && !calls(inst, "llvm.nvvm.rsqrt.approx.ftz"))
         return true;

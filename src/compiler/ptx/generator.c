@@ -22,13 +22,14 @@ static unsigned capability_of(struct sl_compile *c)
 }
 
 /* LLVM's C API has no other way to these. They hold for the process, which serves one driver and so one target. */
-static void tune_unrolling(void)
+static void set_llvm_options(void)
 {
     static const char *const options[] = {
         "sealevel-compiler",
         "-unroll-runtime-multi-exit", /* a loop with a `break` then tests its counter less often */
         "-unroll-partial-threshold=200",
         "-unroll-max-count=4",
+        "-scalarize-load-store",
         "-disable-lftr", /* it would make loops count in 64 bits */
     };
     static bool done;
@@ -39,7 +40,7 @@ static void tune_unrolling(void)
 
 static LLVMTargetMachineRef create_machine(struct sl_compile *c)
 {
-    tune_unrolling();
+    set_llvm_options();
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -80,7 +81,10 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_unroll_arithmetic_loops(&p);
     sl_finish_stage(c, "ptx-lowered");
 
-    sl_run_passes(c, "always-inline,function(infer-address-spaces),default<O3>,function(infer-address-spaces)");
+    /* No vector is left, since LLVM 19's NVPTX target miscompiles some: it ignores the alignment of 16 bytes that are
+     * loaded as one, and drops the conversion of 16 loaded halves. It joins aligned scalar accesses again itself. */
+    sl_run_passes(c, "always-inline,function(infer-address-spaces),default<O3>,"
+                     "function(infer-address-spaces,scalarizer,early-cse)");
     sl_finish_stage(c, "ptx-optimised");
 
     /* Last, because LLVM cannot see into inline PTX, and would widen the indices again. */

@@ -12,7 +12,7 @@
 enum {
     /* A work-item that loads wider elements, or more bytes, has enough in flight. */
     LONGEST_STRIDE = 8,
-    MOST_BYTES = 16,
+    MOST_BYTES = 12,
     CACHE_LINE = 128,
     SEARCH_DEPTH = 24,
 };

@@ -1,0 +1,34 @@
+"""What the PTX must say, read without a GPU: LLVM drops some of it silently, and speed depends on the rest."""
+
+from harness import BUILD, ProgramTest, main
+
+
+class Ptx(ProgramTest):
+    def ptx(self, kernel: str, variant: str = "special") -> str:
+        self.execute(BUILD / "tests/write_ptx", BUILD / "tests/cuda/kernels.spv", self.folder, "sm_90", variant)
+        texts = (path.read_text() for path in self.folder.glob("*.ptx"))
+        return next(text for text in texts if text.startswith(f"// {kernel}\n"))
+
+    def test_atomics_keep_their_order_and_scope(self) -> None:
+        steps = "atom.relaxed.cta.shared.add", "st.release.gpu", "ld.acquire.sys", "fence.sc.gpu", "atom.acquire.gpu"
+        self.assertRegex(self.ptx("publish"), "(?s)" + ".*".join(steps))
+
+    def test_only_aligned_pointers_get_wide_loads(self) -> None:
+        self.assertIn("ld.global.v4", self.ptx("sum_four"))
+        self.assertNotIn("ld.global.v", self.ptx("sum_four", "general"))
+
+    def test_a_short_kernel_prefetches_and_one_with_a_loop_does_not(self) -> None:
+        self.assertIn("prefetch.global.L2", self.ptx("add"))
+        self.assertNotIn("prefetch", self.ptx("use_local_memory"))
+
+    def test_neighbours_share_an_address_only_in_small_allocations(self) -> None:
+        self.assertRegex(self.ptx("add_neighbours"), r"ld\.global.*\+4\]")
+        self.assertNotRegex(self.ptx("add_neighbours", "general"), r"ld\.global.*\+4\]")
+
+    def test_a_kernel_waits_for_the_previous_one_before_it_touches_memory(self) -> None:
+        text = self.ptx("add")
+        self.assertLess(text.index("griddepcontrol.wait"), text.index("ld.global"))
+
+
+if __name__ == "__main__":
+    main()
