@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import api_headers, ddi_headers, driver, layers, loader, tables, tracing_headers, wrapping
+from . import api_headers, ddi_headers, driver, layers, loader, tables, tracing_headers, validation, wrapping
 from .model import Registry
 from .parse import RegistryError, read_registry
 from .text import Files
@@ -27,7 +27,7 @@ PRODUCTS: dict[str, Callable[[Registry], Files]] = {
     "loader": loader.generate,
     "wrapping": wrapping.generate,
     "signatures": layers.signatures,
-    "validation": layers.validation,
+    "validation": validation.generate,
     "tracing": layers.tracing,
 }
 

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from .checks import Check, argument_checks
 from .model import RESULT, Function, Registry, Variable
 from .text import Files, block, getters, initialiser, private_header, source, tables_object
 from .tracing_headers import registration_signature
@@ -92,7 +89,7 @@ def signatures(registry: Registry) -> Files:
     return {"types.h": private_header([], declarations), "signatures.c": source(["layers/common/call.h"], parts)}
 
 
-def entry_point(function: Function, state: str, before: list[str], after: str) -> str:
+def entry_point(function: Function, state: str, before: list[str], after: str, prefix: str = "layer_") -> str:
     """A function that describes its call in `state`, of a type that starts with a struct sl_call."""
     addresses = ", ".join(f"(void *)&{p.name}" for p in function.params) or "NULL"
     lines = [
@@ -104,7 +101,7 @@ def entry_point(function: Function, state: str, before: list[str], after: str) -
         f"{after}(&state, (uintptr_t)result);",
         "return result;",
     ]
-    return block("static " + function.signature("layer_" + function.name), lines)
+    return block("static " + function.signature(prefix + function.name), lines)
 
 
 def layer_tables(registry: Registry) -> list[str]:
@@ -112,40 +109,6 @@ def layer_tables(registry: Registry) -> list[str]:
         tables_object("const struct sl_tables sl_layer_tables", registry.functions, "layer_"),
         *getters(registry, "sl_layer_interpose"),
     ]
-
-
-def structure_checks(registry: Registry, param: Variable) -> Iterator[Check]:
-    struct = registry.structs.get(registry.resolve(param.base_type))
-    if not struct or not struct.stypes or param.depth != 1 or param.count or not param.is_read:
-        return
-    name = param.name
-    wrong = " && ".join(f"{name}->stype != {stype}" for stype in struct.stypes)
-    yield Check(f"{name} && {wrong}", "INVALID_ARGUMENT", f"{name}->stype is not {struct.stypes[0]}")
-    yield Check(f"{name} && sl_chain_loops({name}->pNext)", "INVALID_ARGUMENT", f"the pNext chain of {name} loops")
-
-
-def parameter_validation(registry: Registry, function: Function) -> Iterator[str]:
-    checks = argument_checks(registry, function)
-    checks += [Check(rule.condition, rule.error, f"the call is invalid if {rule.condition}") for rule in function.rules]
-    checks += [check for p in function.params for check in structure_checks(registry, p)]
-    for check in checks:
-        refusal = f'sl_refuse_parameter(&state.call, {check.result}, "{check.reason}")'
-        yield f"if (sl_checkers.parameters && ({check.condition}))"
-        yield f"    return {function.failure(refusal)};"
-
-
-def validation(registry: Registry) -> Files:
-    def validated(function: Function) -> str:
-        before = [
-            *parameter_validation(registry, function),
-            "ze_result_t refusal = sl_validate_before(&state);",
-            "if (refusal != ZE_RESULT_SUCCESS)",
-            f"    return {function.failure('refusal')};",
-        ]
-        return entry_point(function, "struct sl_checked_call", before, "sl_validate_after")
-
-    parts = [*map(validated, registry.functions), *layer_tables(registry)]
-    return {"entry_points.c": source(["layers/validation/validation.h"], parts)}
 
 
 def tracing(registry: Registry) -> Files:

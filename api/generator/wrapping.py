@@ -56,7 +56,12 @@ def unwrapper(registry: Registry, function: Function, routing: Variable) -> str:
 
     call = f"driver->tables.{function.slot}({function.arguments})"
     if any("&scratch" in line for line in before):
-        before = ["struct sl_scratch scratch;", "sl_scratch_init(&scratch);", *before]
+        plain = [line for line in before if "&scratch" not in line]
+        copying = [line for line in before if "&scratch" in line]
+        counts = [p.count for p in function.params if registry.handle_type(p) and p.count]
+        if not after and len(counts) == len(copying):
+            plain += [f"if (!({' | '.join(counts)}))", f"    return {call};"]
+        before = [*plain, "struct sl_scratch scratch;", "sl_scratch_init(&scratch);", *copying]
         call = f"scratch.result != ZE_RESULT_SUCCESS ? scratch.result : {call}"
         after.append("sl_scratch_finish(&scratch);")
     lines = [

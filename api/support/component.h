@@ -12,7 +12,8 @@ static inline ze_result_t sl_describe_component(const char *name, zel_component_
 {
     if (!version)
         return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-    *version = (zel_component_version_t){.spec_version = ZE_API_VERSION_CURRENT, .component_lib_version = {1, 32, 0}};
+    *version = (zel_component_version_t){.spec_version = ZE_API_VERSION_CURRENT,
+                                         .component_lib_version = {SL_UPSTREAM_VERSION}};
     snprintf(version->component_name, sizeof version->component_name, "%s", name);
     return ZE_RESULT_SUCCESS;
 }

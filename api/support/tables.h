@@ -5,6 +5,13 @@
 #include <stdbool.h>
 #include <ze_ddi_common.h>
 
+/* On the declaration of a variable that calls depend on, this saves a load. */
+#ifdef _WIN32
+#define SL_HIDDEN
+#else
+#define SL_HIDDEN __attribute__((visibility("hidden")))
+#endif
+
 struct sl_tables {
     union {
         struct {

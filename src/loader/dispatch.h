@@ -7,8 +7,8 @@
 
 struct sl_driver;
 
-extern const struct sl_tables *_Atomic sl_entry_tables;
-extern const struct sl_tables *_Atomic sl_driver_tables;
+extern SL_HIDDEN const struct sl_tables *_Atomic sl_entry_tables;
+extern SL_HIDDEN const struct sl_tables *_Atomic sl_driver_tables;
 
 /* These four are generated. The forwarding ones jump through sl_driver_tables, so a layer may keep them. */
 extern const struct sl_tables sl_exported_tables;

@@ -12,7 +12,7 @@ struct sl_wrapper {
     uint32_t creations;      /* not yet matched by a release */
 };
 
-extern const ze_handle_t sl_wrapper_head;
+extern SL_HIDDEN const ze_handle_t sl_wrapper_head;
 
 /* NULL for NULL, and when memory runs out. `is_new` says that a release will follow. */
 void *sl_wrap(struct sl_driver *driver, void *raw, bool is_new);

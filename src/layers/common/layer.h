@@ -6,6 +6,6 @@
 /* Generated for each layer. */
 extern const struct sl_tables sl_layer_tables;
 /* The next layer's functions, or the loader's. */
-extern struct sl_tables sl_below;
+extern SL_HIDDEN struct sl_tables sl_below;
 
 ze_result_t sl_layer_interpose(enum sl_table table, ze_api_version_t version, void *inout);

@@ -12,11 +12,48 @@ void sl_lifetime_after(struct sl_checked_call *checked, uintptr_t result, bool s
 ze_result_t sl_lists_check(const struct sl_checked_call *checked);
 void sl_lists_after(const struct sl_checked_call *checked);
 
+struct sl_submissions {
+    _Atomic uint64_t latest;
+    /* The latest that preceded any successful wait or query. The program may know that it has finished. */
+    _Atomic uint64_t observed;
+};
+
+extern SL_HIDDEN struct sl_submissions sl_submissions;
+
+static inline bool sl_waits_for_work(enum sl_function function)
+{
+    switch (function) {
+    case SL_zeCommandListHostSynchronize:
+    case SL_zeCommandQueueSynchronize:
+    case SL_zeDeviceSynchronize:
+    case SL_zeEventHostSynchronize:
+    case SL_zeEventQueryKernelTimestamp:
+    case SL_zeEventQueryStatus:
+    case SL_zeFenceHostSynchronize:
+    case SL_zeFenceQueryStatus: return true;
+    default: return false;
+    }
+}
+
+static inline void sl_note_observation(void)
+{
+    uint64_t latest = sl_submissions.latest;
+    if (sl_submissions.observed != latest)
+        sl_submissions.observed = latest;
+}
+
 void sl_threads_enter(struct sl_checked_call *checked);
 void sl_threads_leave(const struct sl_checked_call *checked);
 
 void sl_events_before(const struct sl_checked_call *checked);
 void sl_events_after(const struct sl_checked_call *checked, bool succeeded);
+void sl_events_signal_from_host(const struct sl_call *call, struct sl_object *event);
+
+static inline bool sl_event_awaits_signal(const struct sl_object *event)
+{
+    return event->event.is_modelled && !SL_LOAD(event->event.is_signalled);
+}
+
 /* Taken before the objects' lock. */
 void sl_events_lock(void);
 void sl_events_unlock(void);

@@ -96,9 +96,9 @@ static void append_call(const struct sl_checked_call *checked, bool is_immediate
         run_and_unlock(call);
 }
 
-static void signal_from_host(const struct sl_call *call, struct sl_object *event)
+void sl_events_signal_from_host(const struct sl_call *call, struct sl_object *event)
 {
-    if (!is_modelled(event) || atomic_load_explicit(&event->event.is_signalled, memory_order_relaxed))
+    if (!sl_event_awaits_signal(event))
         return;
     sl_events_lock();
     sl_event_signal(event);
@@ -121,7 +121,7 @@ void sl_events_before(const struct sl_checked_call *checked)
     if (function == SL_zeCommandListDestroy || function == SL_zeCommandQueueDestroy)
         change_stream(checked, sl_stream_free);
     else if (function == SL_zeEventHostSignal)
-        signal_from_host(&checked->call, first);
+        sl_events_signal_from_host(&checked->call, first);
     else if ((sl_signatures[function].appends || submits_lists(function)) && first->work.state == SL_LIST_IMMEDIATE)
         append_call(checked, true);
 }
@@ -161,9 +161,9 @@ void sl_events_after(const struct sl_checked_call *checked, bool succeeded)
         break;
     case SL_zeEventCreate: set_modelled(checked, is_modelled(first)); break;
     case SL_zeCommandListCreateCloneExp: copy_recording(first, sl_made_object(checked)); break;
-    case SL_zeEventHostReset: atomic_store_explicit(&first->event.is_signalled, false, memory_order_relaxed); break;
+    case SL_zeEventHostReset: SL_STORE(first->event.is_signalled, false); break;
     case SL_zeEventQueryStatus:
-    case SL_zeEventHostSynchronize: signal_from_host(call, first); break;
+    case SL_zeEventHostSynchronize: sl_events_signal_from_host(call, first); break;
     case SL_zeCommandQueueSynchronize:
     case SL_zeCommandListHostSynchronize: change_stream(checked, sl_stream_drain); break;
     /* After a change to its events we no longer know what a list does. */

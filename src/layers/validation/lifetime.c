@@ -51,7 +51,7 @@ static ze_result_t refuse_handle(const struct sl_call *call, unsigned index, uin
 static ze_result_t check_context(const struct sl_call *call, unsigned index, uint32_t element,
                                  const struct sl_object *object, const struct sl_object **first)
 {
-    void *context = atomic_load_explicit(&object->context, memory_order_relaxed);
+    void *context = SL_LOAD(object->context);
     if (!context)
         return ZE_RESULT_SUCCESS;
     if (!*first)
@@ -67,10 +67,12 @@ static ze_result_t check_context(const struct sl_call *call, unsigned index, uin
 
 static ze_result_t check_children(const struct sl_call *call, unsigned index, const struct sl_object *parent)
 {
+    if (!SL_LOAD(parent->children))
+        return ZE_RESULT_SUCCESS;
     struct sl_object child;
     sl_objects_lock();
     uint32_t count = parent->children;
-    struct sl_object *found = count ? sl_next_live_object(NULL) : NULL;
+    struct sl_object *found = sl_next_live_object(NULL);
     while (found && sl_link_follow(found->parent) != parent)
         found = sl_next_live_object(found);
     bool has_child = copy_record(found, &child);
@@ -186,7 +188,7 @@ static struct sl_object *add(struct sl_checked_call *checked, void *handle, enum
     }
     checked->has_created |= is_new;
     void *inherited = is_new && checked->objects[0] ? checked->objects[0]->context : NULL;
-    atomic_store_explicit(&object->context, type == SL_ZE_CONTEXT ? handle : inherited, memory_order_relaxed);
+    SL_STORE(object->context, type == SL_ZE_CONTEXT ? handle : inherited);
     return object;
 }
 

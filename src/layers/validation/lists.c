@@ -6,13 +6,11 @@
 /* Work that the program watched through memory may be a moment from done, as its driver sees it. */
 static const uint64_t grace_nanoseconds = 20000000;
 
-static _Atomic uint64_t latest_submission;
-/* The latest submission that preceded any successful wait or query. The program may know that it has finished. */
-static _Atomic uint64_t latest_observed;
+struct sl_submissions sl_submissions;
 
 static enum sl_list_state state_of(const struct sl_object *list)
 {
-    return list ? atomic_load_explicit(&list->work.state, memory_order_relaxed) : SL_LIST_UNKNOWN;
+    return list ? SL_LOAD(list->work.state) : SL_LIST_UNKNOWN;
 }
 
 static ze_result_t refuse_list(const struct sl_call *call, unsigned index, uint32_t element,
@@ -82,7 +80,7 @@ static ze_result_t require_finished(const struct sl_checked_call *checked, const
     const struct sl_object *object = checked->objects[0];
     uint64_t submission = object ? object->work.submission : 0;
     ze_pfnCommandQueueSynchronize_t wait = sl_below.ze.CommandQueue.pfnSynchronize;
-    if (submission <= latest_observed || !queue || !queue->is_live || queue->type != SL_ZE_COMMAND_QUEUE ||
+    if (submission <= sl_submissions.observed || !queue || !queue->is_live || queue->type != SL_ZE_COMMAND_QUEUE ||
         queue->work.submission != submission || !wait || wait(queue->handle, grace_nanoseconds) != ZE_RESULT_NOT_READY)
         return ZE_RESULT_SUCCESS;
     return sl_finding(&checked->call, object == queue ? SL_RULE_QUEUE_STATE : SL_RULE_LIST_STATE,
@@ -131,14 +129,14 @@ static void note_submission(const struct sl_checked_call *checked)
     struct sl_object *queue = checked->objects[0];
     if (!queue)
         return;
-    uint64_t submission = ++latest_submission;
-    atomic_store_explicit(&queue->work.submission, submission, memory_order_relaxed);
+    uint64_t submission = ++sl_submissions.latest;
+    SL_STORE(queue->work.submission, submission);
     struct sl_handles lists = sl_call_handles(&checked->call, SL_SUBMITTED_LISTS);
     for (uint32_t i = 0; i < lists.count; i++) {
         struct sl_object *list = sl_object_find(lists.items[i], SL_ZE_COMMAND_LIST);
         if (list) {
-            atomic_store_explicit(&list->work.submission, submission, memory_order_relaxed);
-            atomic_store_explicit(&list->work.queue, queue, memory_order_relaxed);
+            SL_STORE(list->work.submission, submission);
+            SL_STORE(list->work.queue, queue);
         }
     }
 }
@@ -146,7 +144,7 @@ static void note_submission(const struct sl_checked_call *checked)
 static void set_regular_state(struct sl_object *list, enum sl_list_state state)
 {
     if (state_of(list) == SL_LIST_OPEN || state_of(list) == SL_LIST_CLOSED)
-        atomic_store_explicit(&list->work.state, state, memory_order_relaxed);
+        SL_STORE(list->work.state, state);
 }
 
 void sl_lists_after(const struct sl_checked_call *checked)
@@ -164,17 +162,8 @@ void sl_lists_after(const struct sl_checked_call *checked)
     case SL_zeCommandListClose: set_regular_state(checked->objects[0], SL_LIST_CLOSED); break;
     case SL_zeCommandListReset: set_regular_state(checked->objects[0], SL_LIST_OPEN); break;
     case SL_zeCommandQueueExecuteCommandLists: note_submission(checked); break;
-    case SL_zeCommandListHostSynchronize:
-    case SL_zeCommandQueueSynchronize:
-    case SL_zeDeviceSynchronize:
-    case SL_zeEventHostSynchronize:
-    case SL_zeEventQueryStatus:
-    case SL_zeEventQueryKernelTimestamp:
-    case SL_zeFenceHostSynchronize:
-    case SL_zeFenceQueryStatus:
-        if (latest_observed != latest_submission)
-            latest_observed = latest_submission;
-        break;
-    default: break;
+    default:
+        if (sl_waits_for_work(call->function))
+            sl_note_observation();
     }
 }

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 16, BUCKET_COUNT = 1 << BUCKET_BITS, MOST_DEAD = 1 << 14, LONGEST_UNLOCKED_WALK = 1024 };
+enum { MOST_DEAD = 1 << 14 };
+
+struct sl_object *_Atomic sl_object_buckets[1 << SL_BUCKET_BITS];
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct sl_object *_Atomic buckets[BUCKET_COUNT];
 static uint64_t latest_serial;
 static uint64_t live_counts[SL_TYPE_COUNT];
 
@@ -26,27 +27,21 @@ void sl_objects_unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
-static size_t bucket_index(const void *handle)
+static struct sl_object *find_record(const void *handle, enum sl_type type)
 {
-    return (uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS);
-}
-
-static struct sl_object *find_record(const void *handle, enum sl_type type, size_t most_steps)
-{
-    struct sl_object *object = buckets[bucket_index(handle)];
+    struct sl_object *object = sl_object_buckets[sl_bucket_index(handle)];
     while (object && (object->handle != handle || object->type != type))
-        object = --most_steps ? object->next : NULL;
+        object = object->next;
     return object;
 }
 
-/* A record that is being reused leads an unlocked walk astray, so only a locked one may say no. */
 struct sl_object *sl_object_find(const void *handle, enum sl_type type)
 {
-    struct sl_object *object = find_record(handle, type, LONGEST_UNLOCKED_WALK);
-    if (object && object->is_live)
+    struct sl_object *object = sl_object_peek(handle, type);
+    if (object)
         return object;
     sl_objects_lock();
-    object = find_record(handle, type, SIZE_MAX);
+    object = find_record(handle, type);
     if (object && !object->is_live)
         object = NULL;
     sl_objects_unlock();
@@ -55,16 +50,16 @@ struct sl_object *sl_object_find(const void *handle, enum sl_type type)
 
 struct sl_object *sl_object_explain(const void *handle, enum sl_type type)
 {
-    for (struct sl_object *object = buckets[bucket_index(handle)]; object; object = object->next) {
+    for (struct sl_object *object = sl_object_buckets[sl_bucket_index(handle)]; object; object = object->next) {
         if (object->handle == handle && object->is_live)
             return object;
     }
-    return find_record(handle, type, SIZE_MAX);
+    return find_record(handle, type);
 }
 
 static void unlink_record(struct sl_object *object)
 {
-    struct sl_object *_Atomic *link = &buckets[bucket_index(object->handle)];
+    struct sl_object *_Atomic *link = &sl_object_buckets[sl_bucket_index(object->handle)];
     while (*link != object)
         link = &(*link)->next;
     *link = object->next;
@@ -90,7 +85,7 @@ static struct sl_object *insert_record(void *handle, enum sl_type type)
     struct sl_object *object = take_spare_record();
     if (!object)
         return NULL;
-    struct sl_object *_Atomic *bucket = &buckets[bucket_index(handle)];
+    struct sl_object *_Atomic *bucket = &sl_object_buckets[sl_bucket_index(handle)];
     object->handle = handle;
     object->type = type;
     object->next = *bucket;
@@ -102,7 +97,7 @@ static void set_live(struct sl_object *object, bool is_live)
 {
     struct sl_object *parent = sl_link_follow(object->parent);
     if (parent)
-        parent->children += is_live ? 1 : -1;
+        SL_STORE(parent->children, SL_LOAD(parent->children) + (is_live ? 1 : -1));
     live_counts[object->type] += is_live ? 1 : -1;
     atomic_store_explicit(&object->is_live, is_live, memory_order_release);
 }
@@ -110,8 +105,8 @@ static void set_live(struct sl_object *object, bool is_live)
 static void begin_life(struct sl_object *object, struct sl_object *parent, struct sl_site made)
 {
     memset(&object->work, 0, offsetof(struct sl_object, parent) - offsetof(struct sl_object, work));
-    atomic_store_explicit(&object->serial, ++latest_serial, memory_order_relaxed);
-    atomic_store_explicit(&object->user, 0, memory_order_relaxed);
+    SL_STORE(object->serial, ++latest_serial);
+    SL_STORE(object->user, 0);
     object->parent = sl_link_to(parent);
     object->made = made;
     set_live(object, true);
@@ -120,7 +115,7 @@ static void begin_life(struct sl_object *object, struct sl_object *parent, struc
 struct sl_object *sl_object_add(void *handle, enum sl_type type, struct sl_object *parent, struct sl_site made,
                                 bool is_new)
 {
-    struct sl_object *object = find_record(handle, type, SIZE_MAX);
+    struct sl_object *object = find_record(handle, type);
     if (!object)
         object = insert_record(handle, type);
     if (!object)
@@ -156,12 +151,12 @@ void sl_object_restore(struct sl_object *object)
 
 struct sl_object *sl_next_live_object(const struct sl_object *previous)
 {
-    size_t index = previous ? bucket_index(previous->handle) : 0;
-    struct sl_object *object = previous ? previous->next : buckets[0];
+    size_t index = previous ? sl_bucket_index(previous->handle) : 0;
+    struct sl_object *object = previous ? previous->next : sl_object_buckets[0];
     while (!object || !object->is_live) {
-        if (!object && ++index == BUCKET_COUNT)
+        if (!object && ++index == SL_COUNT(sl_object_buckets))
             return NULL;
-        object = object ? object->next : buckets[index];
+        object = object ? object->next : sl_object_buckets[index];
     }
     return object;
 }

@@ -5,6 +5,9 @@
 #include "layers/validation/site.h"
 #include <stdatomic.h>
 
+#define SL_LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define SL_STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
 struct sl_object;
 
 /* A link that knows when its record has gone to another object. */
@@ -54,15 +57,34 @@ struct sl_object {
         struct sl_event_state event;
         struct sl_kernel_state kernel;
     };
-    bool was_created;   /* by the program, rather than given by a query */
-    uint32_t creations; /* not yet matched by a release */
-    uint32_t children;
+    bool was_created;     /* by the program, rather than given by a query */
+    uint32_t creations;   /* not yet matched by a release */
+    atomic_uint children; /* changed only under the lock */
     struct sl_link parent;
     struct sl_site made;
     struct sl_site destroyed;
     struct sl_object *next_dead;
     bool is_in_dead_queue;
 };
+
+enum { SL_BUCKET_BITS = 16 };
+extern SL_HIDDEN struct sl_object *_Atomic sl_object_buckets[1 << SL_BUCKET_BITS];
+
+static inline size_t sl_bucket_index(const void *handle)
+{
+    return (uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SL_BUCKET_BITS);
+}
+
+/* As sl_object_find, with no lock. A record that is being reused leads the walk astray, so NULL proves nothing. */
+static inline struct sl_object *sl_object_peek(const void *handle, enum sl_type type)
+{
+    struct sl_object *object = sl_object_buckets[sl_bucket_index(handle)];
+    for (unsigned steps_left = 1024; object && steps_left; steps_left--, object = object->next) {
+        if (__builtin_expect(object->handle == handle && object->type == type, true))
+            return object->is_live ? object : NULL;
+    }
+    return NULL;
+}
 
 /* The record of a live object, or NULL. */
 struct sl_object *sl_object_find(const void *handle, enum sl_type type);

@@ -42,7 +42,7 @@ bool sl_stream_record(struct sl_object *owner, struct sl_step step)
 
 void sl_event_signal(struct sl_object *event)
 {
-    atomic_store_explicit(&event->event.is_signalled, true, memory_order_relaxed);
+    SL_STORE(event->event.is_signalled, true);
     event->event.signal_count++;
     has_changed = true;
 }
@@ -59,7 +59,7 @@ static void perform(const struct sl_step *step)
     if (event && step->kind == SL_STEP_SIGNAL)
         sl_event_signal(event);
     else if (event && step->kind == SL_STEP_RESET)
-        atomic_store_explicit(&event->event.is_signalled, false, memory_order_relaxed);
+        SL_STORE(event->event.is_signalled, false);
 }
 
 static void advance(struct sl_stream *stream, bool past_waits)

@@ -1,58 +1,32 @@
-/* Finds two threads that use one object where the specification allows one.
- *
- * The marks are plain loads and stores. Two threads that enter at the same instant can miss each other, but a program
- * that orders its calls orders the marks too, so it is never accused. */
+/* Finds two threads that use one object where the specification allows one. */
+#include "layers/validation/threads.h"
+
 #include "layers/validation/checkers.h"
 #include "layers/validation/finding.h"
-#include <pthread.h>
 
-#define LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
-#define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
-
-static void report(const struct sl_call *call, unsigned index, const struct sl_object *object, const char *complaint)
+static void report(const struct sl_checked_call *checked, unsigned index, const char *conflict)
 {
-    sl_finding(call, SL_RULE_THREADS, ZE_RESULT_SUCCESS, "%s %s\n    it is %s",
-               sl_name_argument(call, index, 0).characters, complaint, sl_describe(object).characters);
+    if (conflict)
+        sl_finding(&checked->call, SL_RULE_THREADS, ZE_RESULT_SUCCESS, "%s %s\n    it is %s",
+                   sl_name_argument(&checked->call, index, 0).characters, conflict,
+                   sl_describe(checked->objects[index]).characters);
 }
 
-static void claim(struct sl_checked_call *checked, unsigned index, uintptr_t self)
+static void claim(struct sl_checked_call *checked, unsigned index)
 {
     struct sl_object *object = checked->objects[index];
-    if (LOAD(object->user))
-        report(&checked->call, index, object, "is in another thread's call, and only one thread may use it at a time");
-    else if (object->type == SL_ZE_KERNEL && LOAD(object->kernel.launcher))
-        report(&checked->call, index, object, "is changed while another thread appends it");
+    report(checked, index, sl_claim_conflict(object));
     /* The record of a released object may be another's by the time that the call returns. */
     if (object != checked->released) {
-        STORE(object->user, self);
+        SL_STORE(object->user, sl_this_thread());
         checked->claimed |= 1U << index;
     }
 }
 
-/* The calls need not overlap for one thread's launch to get another thread's argument. */
-static void note_argument(struct sl_kernel_state *kernel, uint32_t argument, uintptr_t self)
+static void begin_launch(struct sl_checked_call *checked, unsigned index)
 {
-    uint64_t bit = argument < 64 ? UINT64_C(1) << argument : 0;
-    uint64_t fresh = LOAD(kernel->fresh_arguments);
-    uintptr_t setter = LOAD(kernel->setter);
-    if (setter != self) {
-        STORE(kernel->overwritten, fresh & bit ? setter : 0);
-        STORE(kernel->setter, self);
-    }
-    STORE(kernel->fresh_arguments, fresh | bit);
-}
-
-static void begin_launch(struct sl_checked_call *checked, unsigned index, uintptr_t self)
-{
-    struct sl_object *object = checked->objects[index];
-    if (LOAD(object->user))
-        report(&checked->call, index, object, "is appended while another thread changes it");
-    else if (LOAD(object->kernel.overwritten) == self)
-        report(&checked->call, index, object,
-               "has an argument that this thread set, and another thread replaced since");
-    STORE(object->kernel.overwritten, 0);
-    STORE(object->kernel.fresh_arguments, 0);
-    STORE(object->kernel.launcher, self);
+    report(checked, index, sl_launch_conflict(checked->objects[index], sl_this_thread()));
+    sl_note_launch(&checked->objects[index]->kernel, sl_this_thread());
     checked->claimed |= 1U << index;
 }
 
@@ -67,12 +41,12 @@ void sl_threads_enter(struct sl_checked_call *checked)
         if (!checked->objects[index] || parameter->kind != SL_PARAM_HANDLE)
             continue;
         if (parameter->marks & SL_MARK_EXCLUSIVE)
-            claim(checked, index, (uintptr_t)pthread_self());
+            claim(checked, index);
         else if (signature->appends && parameter->type == SL_ZE_KERNEL)
-            begin_launch(checked, index, (uintptr_t)pthread_self());
+            begin_launch(checked, index);
     }
     if (call->function == SL_zeKernelSetArgumentValue && checked->objects[0])
-        note_argument(&checked->objects[0]->kernel, SL_ARGUMENT(call, 1, uint32_t), (uintptr_t)pthread_self());
+        sl_note_argument(&checked->objects[0]->kernel, SL_ARGUMENT(call, 1, uint32_t), sl_this_thread());
 }
 
 void sl_threads_leave(const struct sl_checked_call *checked)
@@ -81,8 +55,8 @@ void sl_threads_leave(const struct sl_checked_call *checked)
         unsigned index = sl_next_parameter(&set);
         struct sl_object *object = checked->objects[index];
         if (sl_signatures[checked->call.function].parameters[index].marks & SL_MARK_EXCLUSIVE)
-            STORE(object->user, 0);
+            SL_STORE(object->user, 0);
         else
-            STORE(object->kernel.launcher, 0);
+            SL_STORE(object->kernel.launcher, 0);
     }
 }

@@ -43,6 +43,7 @@ __attribute__((constructor)) static void start(void)
         .call_log = sl_diagnostics_enabled(SL_LOG_DEBUG),
     };
     on.tracks_objects = on.lifetime || on.threads || on.events || on.leaks || on.resources;
+    on.allows_shortcut = on.tracks_objects && !on.certification && !on.call_log;
     sl_checkers = on;
     if (on.certification)
         sl_certification_start();

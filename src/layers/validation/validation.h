@@ -14,10 +14,11 @@ struct sl_checkers {
     bool performance;
     bool resources;
     bool call_log;
-    bool tracks_objects; /* for one of the above */
+    bool tracks_objects;  /* for one of the above */
+    bool allows_shortcut; /* objects are tracked, and no checker needs to see every call */
 };
 
-extern struct sl_checkers sl_checkers;
+extern SL_HIDDEN struct sl_checkers sl_checkers;
 
 struct sl_checked_call {
     struct sl_call call;

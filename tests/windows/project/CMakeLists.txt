@@ -7,6 +7,7 @@ add_compile_definitions(_GNU_SOURCE)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../../..)
 add_subdirectory(${root} sealevel)
 find_package(Threads REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # One folder for programs and libraries, where Windows finds the loader.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${Sealevel_BINARY_DIR}/bin)
 add_subdirectory(${root}/tests/loader loader)

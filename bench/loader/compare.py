@@ -1,0 +1,56 @@
+"""Measures our loader and validation layer beside upstream's, on a mock driver, and prints a Markdown table."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+Figures = dict[str, float]
+
+
+def run_worker(worker: Path, libraries: Path, *arguments: str) -> str:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("SEALEVEL_", "ZE"))}
+    environment["LD_LIBRARY_PATH"] = str(libraries)
+    with tempfile.TemporaryDirectory(prefix="sealevel-bench-") as folder:
+        done = subprocess.run([worker, *arguments], env=environment, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{worker} {' '.join(arguments)} failed on {libraries}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def keep_best(best: Figures, output: str) -> None:
+    for line in output.splitlines():
+        if line.startswith("figure "):
+            _, value, name = line.split(maxsplit=2)
+            best[name] = min(float(value), best.get(name, float("inf")))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a build folder with the target bench_loader")
+    parser.add_argument("upstream", type=Path, help="the folder of upstream's libze_loader.so.1 and its layers")
+    parser.add_argument("--runs", type=int, default=7, help="processes for each loader and set-up; the best counts")
+    options = parser.parse_args()
+    worker = options.build.resolve() / "bench/loader/worker"
+    folders = [options.build.resolve() / "lib", options.upstream.resolve()]
+    if not (folders[1] / "libze_loader.so.1").exists():
+        parser.error(f"{folders[1]} has no libze_loader.so.1")
+
+    print("| set-up | call | Sealevel, ns | upstream, ns | upstream / Sealevel |\n|---|---|--:|--:|--:|")
+    for setup in run_worker(worker, folders[0]).split():
+        ours: Figures = {}
+        theirs: Figures = {}
+        for _ in range(options.runs):
+            keep_best(ours, run_worker(worker, folders[0], setup))
+            keep_best(theirs, run_worker(worker, folders[1], setup))
+        for name, time in ours.items():
+            print(
+                f"| {setup.replace('_', ' ')} | {name} | {time:.1f} | {theirs[name]:.1f} | {theirs[name] / time:.2f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()
