@@ -7,6 +7,11 @@ endif()
 
 option(SEALEVEL_DRIVERS "Build the drivers, the compiler and the command, not only the loader and layers" ON)
 option(SEALEVEL_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SEALEVEL_SLOW_TESTS "Also test the packages, and the Windows build under Wine" OFF)
+
+# The release of upstream's loader that ours stands in for.
+set(SEALEVEL_UPSTREAM_VERSION 1.32.0)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME drivers)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Conventions)
@@ -24,6 +29,8 @@ if(SEALEVEL_DRIVERS)
     add_subdirectory(src/backends/cuda)
     add_subdirectory(src/cli)
 endif()
+
+include(Packaging)
 
 # The target `product` is all that the folders above define: no test, example or benchmark.
 add_custom_target(product)

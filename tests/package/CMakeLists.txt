@@ -1,0 +1,3 @@
+if(SEALEVEL_SLOW_TESTS AND SEALEVEL_DRIVERS)
+    sl_add_python_test(package installed.py)
+endif()

@@ -1,0 +1,144 @@
+"""Sealevel installed outside the checkout, in each way that it is offered. An example must build and run on it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import ClassVar
+
+from harness import BUILD, ROOT, ProgramTest, main
+
+JOBS = len(os.sched_getaffinity(0))
+
+
+class InstallationTest(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        for name in ("LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH"):
+            self.environment.pop(name, None)
+        self.sources = Path(shutil.copytree(ROOT / "tests/package/consumer", self.folder / "consumer"))
+        for file in ("saxpy.c", "common.c", "common.h"):
+            shutil.copy(ROOT / "examples" / file, self.sources)
+        shutil.copy(BUILD / "examples/saxpy.spv", self.sources)
+
+    def check_runs(self, program: Path, home: Path) -> None:
+        """The example checks its own result. The log tells whose driver and layer it used."""
+        done = self.execute(program, SEALEVEL_LOG="info", SEALEVEL_VALIDATE=1)
+        self.assertRegex(done.stderr, rf"driver {home}/\S*libze_sealevel_cpu.so.1: started")
+        self.assertRegex(done.stderr, rf"layer {home}/\S*libze_validation_layer.so.1: loaded")
+        self.assertNotIn("warning", done.stderr)
+
+    def build_with_cmake(self, setting: str) -> Path:
+        build = self.folder / "build"
+        self.execute("cmake", "-S", self.sources, "-B", build, "-DCMAKE_BUILD_TYPE=Release", setting)
+        self.execute("cmake", "--build", build, "--parallel", JOBS)
+        return build
+
+    def check_cmake(self, prefix: Path) -> None:
+        self.check_runs(self.build_with_cmake(f"-DCMAKE_PREFIX_PATH={prefix}") / "saxpy", prefix)
+
+    def check_pkg_config(self, prefix: Path, *more_flags: str) -> None:
+        for name in ("libze_loader", "level-zero"):
+            flags = self.execute("pkg-config", "--cflags", "--libs", name, PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+            program = self.sources / name
+            sources = [self.sources / "saxpy.c", self.sources / "common.c"]
+            self.execute("cc", *sources, *shlex.split(flags.stdout), *more_flags, "-lm", "-o", program)
+            self.check_runs(program, prefix)
+
+
+class Packages(InstallationTest):
+    packages: ClassVar[Path]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        holder = tempfile.TemporaryDirectory(prefix="sealevel-packages-")
+        cls.addClassCleanup(holder.cleanup)
+        cls.packages = Path(holder.name)
+        command = ["cpack", "--config", str(BUILD / "CPackConfig.cmake"), "-B", holder.name]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+    def dpkg(self, *arguments: object) -> str:
+        """Runs dpkg on an empty system in the case's folder, which lacks the C library that the packages need."""
+        root = self.folder / "root"
+        for folder in ("updates", "info"):
+            (root / "var/lib/dpkg" / folder).mkdir(parents=True, exist_ok=True)
+        (root / "var/lib/dpkg/status").touch()
+        options = [f"--root={root}", f"--log={root}/log", "--force-depends,not-root,bad-path"]
+        return self.execute("dpkg", *options, *arguments).stdout
+
+    def test_debs_serve_pkg_config_and_cmake(self) -> None:
+        self.dpkg("--install", *self.packages.glob("*.deb"))
+        prefix = self.folder / "root/usr"
+        self.assertNotIn("rpath", (prefix / "lib/pkgconfig/libze_loader.pc").read_text())
+        # The dynamic linker searches the real /usr/lib by itself.
+        self.check_pkg_config(prefix, f"-Wl,-rpath,{prefix}/lib")
+        self.check_cmake(prefix)
+        self.assertIn("CPU", self.execute(prefix / "bin/sealevel", "info").stdout)
+
+    def test_debs_take_the_place_of_upstreams(self) -> None:
+        for name in ("libze1", "level-zero", "libze-dev", "level-zero-devel"):
+            control = self.folder / name / "DEBIAN/control"
+            control.parent.mkdir(parents=True)
+            control.parent.chmod(0o755)
+            control.write_text(
+                f"Package: {name}\nVersion: 1.8\nArchitecture: all\nMaintainer: none\nDescription: none\n"
+            )
+            self.execute("dpkg-deb", "--build", self.folder / name)
+            self.dpkg("--install", self.folder / f"{name}.deb")
+        self.dpkg("--install", *self.packages.glob("*.deb"))
+        installed = [
+            line.split()[0] for line in self.dpkg("--get-selections").splitlines() if line.endswith("\tinstall")
+        ]
+        self.assertEqual(sorted(installed), ["sealevel-dev", "sealevel-drivers", "sealevel-loader"])
+        self.assertRegex(self.dpkg("--status", "sealevel-loader"), r"Provides: level-zero \(= .*libze1 \(= ")
+
+    def test_tarball_works_wherever_it_is_unpacked(self) -> None:
+        prefix = self.folder / "somewhere"
+        prefix.mkdir()
+        self.execute("tar", "-xf", *self.packages.glob("*.tar.gz"), "--strip-components=1", "-C", prefix)
+        self.check_pkg_config(prefix)
+        self.check_cmake(prefix)
+
+
+class Sources(InstallationTest):
+    def make_repository(self) -> str:
+        """The files as they are now, committed or not."""
+        repository = self.folder / "repository"
+        listing = self.execute("git", "-C", ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        for name in listing.stdout.split("\0"):
+            if (ROOT / name).is_file():
+                (repository / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(ROOT / name, repository / name)
+        git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+        self.execute(*git, "init", "--initial-branch=main")
+        self.execute(*git, "add", "--all")
+        self.execute(*git, "commit", "--no-gpg-sign", "--message=Test")
+        return repository.as_uri()
+
+    def test_git_url_serves_fetch_content_and_then_pkg_config(self) -> None:
+        build = self.build_with_cmake(f"-DSEALEVEL_URL={self.make_repository()}")
+        self.check_runs(build / "saxpy", build)
+        prefix = self.folder / "prefix"
+        self.execute("cmake", "--install", build, "--prefix", prefix)
+        shutil.rmtree(build)
+        self.check_pkg_config(prefix)
+
+    def test_loader_and_layers_build_alone_without_llvm(self) -> None:
+        build = self.folder / "build"
+        alone = ["-DSEALEVEL_DRIVERS=OFF", "-DSEALEVEL_TESTS=OFF", "-DCMAKE_BUILD_TYPE=Debug"]
+        self.execute("cmake", "-S", ROOT, "-B", build, *alone)
+        self.assertNotIn("LLVM", (build / "CMakeCache.txt").read_text())
+        self.execute("cmake", "--build", build, "--parallel", JOBS)
+        for name in ("loader", "validation_layer", "tracing_layer"):
+            needed = self.execute("readelf", "--dynamic", build / f"lib/libze_{name}.so.1").stdout
+            for line in needed.splitlines():
+                if "NEEDED" in line:
+                    self.assertRegex(line, r"\[(libc|ld-linux)")
+
+
+if __name__ == "__main__":
+    main()
