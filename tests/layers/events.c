@@ -58,10 +58,9 @@ CASE(reset_event_can_close_a_cycle)
     relay(first, ping, ping);
 }
 
-CASE(ping_pong_that_reuses_its_events_is_no_cycle)
+CASE(ping_pong_that_the_host_sets_going_is_no_cycle)
 {
     prepare();
-    relay(first, gate, ping);
     for (int round = 0; round < 50; round++) {
         relay(second, ping, NULL);
         OK(zeCommandListAppendEventReset(second, ping));
@@ -70,7 +69,7 @@ CASE(ping_pong_that_reuses_its_events_is_no_cycle)
         OK(zeCommandListAppendEventReset(first, pong));
         OK(zeCommandListAppendSignalEvent(first, ping));
     }
-    OK(zeEventHostSignal(gate));
+    OK(zeEventHostSignal(ping));
 }
 
 CASE(event_that_is_already_signalled_or_shared_makes_no_cycle)

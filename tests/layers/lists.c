@@ -21,7 +21,7 @@ CASE(only_closed_regular_lists_are_submitted)
     validate("ZE_ENABLE_HANDLE_LIFETIME");
     ze_command_list_handle_t immediate = make_immediate_list(&scene);
     REFUSED(submit(scene.list, NULL), INVALID_ARGUMENT, "phCommandLists\\[0\\] must be closed");
-    REFUSED(submit(immediate, NULL), INVALID_ARGUMENT, "must be a regular list");
+    REFUSED(submit(immediate, NULL), INVALID_COMMAND_LIST_TYPE, "must be a regular list");
     REFUSED(zeCommandListHostSynchronize(scene.list, 0), INVALID_ARGUMENT, "must be an immediate list");
     OK(zeCommandListClose(immediate));
     OK(zeCommandListAppendBarrier(immediate, NULL, 0, NULL));

@@ -62,7 +62,7 @@ class Packages(InstallationTest):
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
     def dpkg(self, *arguments: object) -> str:
-        """Runs dpkg on an empty system in the case's folder, which lacks the C library that the packages need."""
+        """Runs dpkg on an empty system in the case's folder. That has no ldconfig to run, so ours are only unpacked."""
         root = self.folder / "root"
         for folder in ("updates", "info"):
             (root / "var/lib/dpkg" / folder).mkdir(parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ class Packages(InstallationTest):
         return self.execute("dpkg", *options, *arguments).stdout
 
     def test_debs_serve_pkg_config_and_cmake(self) -> None:
-        self.dpkg("--install", *self.packages.glob("*.deb"))
+        self.dpkg("--unpack", *self.packages.glob("*.deb"))
         prefix = self.folder / "root/usr"
         self.assertNotIn("rpath", (prefix / "lib/pkgconfig/libze_loader.pc").read_text())
         # The dynamic linker searches the real /usr/lib by itself.
@@ -89,7 +89,7 @@ class Packages(InstallationTest):
             )
             self.execute("dpkg-deb", "--build", self.folder / name)
             self.dpkg("--install", self.folder / f"{name}.deb")
-        self.dpkg("--install", *self.packages.glob("*.deb"))
+        self.dpkg("--unpack", *self.packages.glob("*.deb"))
         installed = [
             line.split()[0] for line in self.dpkg("--get-selections").splitlines() if line.endswith("\tinstall")
         ]

@@ -25,7 +25,10 @@ static ze_result_t require_closed(const struct sl_call *call, unsigned index, ui
 {
     switch (state_of(list)) {
     case SL_LIST_OPEN: return refuse_list(call, index, element, list, "must be closed first");
-    case SL_LIST_IMMEDIATE: return refuse_list(call, index, element, list, "must be a regular list, and is immediate");
+    case SL_LIST_IMMEDIATE:
+        return sl_finding(call, SL_RULE_LIST_STATE, ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                          "%s must be a regular list\n    it is %s", sl_name_argument(call, index, element).characters,
+                          sl_describe(list).characters);
     default: return ZE_RESULT_SUCCESS;
     }
 }

@@ -34,6 +34,7 @@ struct sl_event_state {
     atomic_bool is_signalled;
     uint64_t signal_count;
     uint32_t pending_signals;
+    uint32_t pending_resets;
     struct sl_stream *signaller; /* the stream that holds all pending signals, or NULL */
 };
 

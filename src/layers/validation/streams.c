@@ -71,6 +71,8 @@ static void advance(struct sl_stream *stream, bool past_waits)
         struct sl_object *event = sl_link_follow(step->event);
         if (event && step->kind == SL_STEP_SIGNAL)
             event->event.pending_signals--;
+        else if (event && step->kind == SL_STEP_RESET)
+            event->event.pending_resets--;
         perform(step);
         stream->was_reported = false;
         has_changed = true;
@@ -93,6 +95,7 @@ void sl_stream_submit(struct sl_object *owner, struct sl_step step)
         return;
     }
     stream = owner->work.stream;
+    event->event.pending_resets += step.kind == SL_STEP_RESET;
     if (step.kind == SL_STEP_SIGNAL) {
         bool is_only = event->event.pending_signals++ == 0 || event->event.signaller == stream;
         event->event.signaller = is_only ? stream : NULL;
@@ -134,11 +137,12 @@ void sl_stream_free(struct sl_object *owner)
     owner->work.stream = NULL;
 }
 
-/* The stream that alone can give the signal which this one waits for. */
+/* The stream that alone can give the signal which this one waits for. An event that pending work resets is
+ * signalled more than once, and the first time may be the host's: that is how a ring of lists is set going. */
 static struct sl_stream *awaited_stream(const struct sl_stream *stream)
 {
     const struct sl_object *event = sl_link_follow(stream->steps[stream->first].event);
-    return event && event->event.pending_signals ? event->event.signaller : NULL;
+    return event && event->event.pending_signals && !event->event.pending_resets ? event->event.signaller : NULL;
 }
 
 static void report_cycle(const struct sl_call *call, struct sl_stream *start)
