@@ -48,22 +48,16 @@ def array_checks(registry: Registry, param: Variable) -> Iterator[Check]:
     yield Check(f"sl_holds_null_handle({name}, {count})", "INVALID_NULL_HANDLE", f"an element of {name} is null")
 
 
-def parameter_checks(registry: Registry, param: Variable, *, lenient: bool) -> Iterator[Check]:
+def parameter_checks(registry: Registry, param: Variable) -> Iterator[Check]:
+    """Any array of no elements may be null, as released clients assume."""
+    has_elements = f"{param.count.lstrip('*')} && {param.count}" if param.count.startswith("*") else param.count
     for check in value_checks(registry, param, param.name):
-        if not lenient or not param.count:
-            yield check
-        elif not param.count.startswith("*"):
-            yield replace(check, condition=f"{check.condition} && {param.count}")
-        else:
-            pointer = param.count.lstrip("*")
-            yield replace(check, condition=f"{check.condition} && {pointer} && {param.count}")
+        yield replace(check, condition=f"{check.condition} && {has_elements}") if param.count else check
 
 
-def argument_checks(registry: Registry, function: Function, *, lenient: bool = False) -> list[Check]:
-    """Null and enumeration checks. Each relies on those before it. Handles come first, as in the specification.
-
-    With `lenient`, any array of no elements may be null, as released clients assume."""
-    direct = [check for p in function.params for check in parameter_checks(registry, p, lenient=lenient)]
+def argument_checks(registry: Registry, function: Function) -> list[Check]:
+    """Null and enumeration checks. Each relies on those before it. Handles come first, as in the specification."""
+    direct = [check for p in function.params for check in parameter_checks(registry, p)]
     direct.sort(key=lambda check: check.error != "INVALID_NULL_HANDLE")
     members = [check for p in function.params for check in descriptor_checks(registry, p)]
     return direct + members + [check for p in function.params for check in array_checks(registry, p)]

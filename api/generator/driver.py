@@ -35,7 +35,7 @@ def refusal(function: Function, result: str, reason: str) -> str:
 def entry_point(registry: Registry, function: Function, *, is_defined: bool) -> str:
     lines = []
     if is_defined:
-        for check in argument_checks(registry, function, lenient=True):
+        for check in argument_checks(registry, function):
             lines += [f"if ({check.condition})", "    " + refusal(function, check.result, check.reason)]
         lines.append(f"return sl_{function.name}({function.arguments});")
     else:

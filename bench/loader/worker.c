@@ -94,6 +94,14 @@ CASE(full_validation)
     measure_all();
 }
 
+/* Upstream's loader ignores this setting, and so gives the cost of the call without a trace. */
+CASE(recording_a_trace)
+{
+    set_variable("SEALEVEL_TRACE", "trace");
+    MOCK('a');
+    measure_all();
+}
+
 CASE(parameters_and_lifetime)
 {
     set_variable("ZE_ENABLE_VALIDATION_LAYER", "1");

@@ -17,6 +17,7 @@ struct sl_subcommand {
 extern const struct sl_subcommand sl_info_command;
 extern const struct sl_subcommand sl_top_command;
 extern const struct sl_subcommand sl_run_command;
+extern const struct sl_subcommand sl_trace_command;
 extern const struct sl_subcommand sl_check_command;
 extern const struct sl_subcommand sl_compile_command;
 extern const struct sl_subcommand sl_cache_command;

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct sl_subcommand *const commands[] = {&sl_info_command,  &sl_top_command,     &sl_run_command,
-                                                       &sl_check_command, &sl_compile_command, &sl_cache_command};
+static const struct sl_subcommand *const commands[] = {&sl_info_command,  &sl_top_command,   &sl_run_command,
+                                                       &sl_trace_command, &sl_check_command, &sl_compile_command,
+                                                       &sl_cache_command};
 
 int sl_complain(int status, const char *format, ...)
 {

@@ -9,10 +9,9 @@ foreach(layer validation tracing)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)
     sl_add_drop_in(ze_${layer}_layer ${sources} ${generated}/${layer}/entry_points.c)
     target_link_libraries(ze_${layer}_layer PRIVATE sl_layer_common)
+    # It keeps its records until the process ends, and reports then, however often the loader is unloaded.
+    target_link_options(ze_${layer}_layer PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:LINKER:-z,nodelete>)
 endforeach()
-
-# It keeps its records, and reports leaks, until the process ends, however often the loader is unloaded.
-target_link_options(ze_validation_layer PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:LINKER:-z,nodelete>)
 
 # A call passes through every checker's file, so optimising across them takes a third off its cost.
 include(CheckIPOSupported)

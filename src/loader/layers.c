@@ -67,7 +67,9 @@ void sl_layers_open(void)
 {
     if (sl_switch_is_on("ZE_ENABLE_VALIDATION_LAYER") || sl_setting_flag("SEALEVEL_VALIDATE", false))
         load(&validation, SL_LOG_WARNING);
-    tracing_is_always_on = sl_switch_is_on("ZE_ENABLE_TRACING_LAYER") && load(&tracing, SL_LOG_WARNING);
+    char *trace_file = sl_environment_copy("SEALEVEL_TRACE");
+    tracing_is_always_on = (trace_file || sl_switch_is_on("ZE_ENABLE_TRACING_LAYER")) && load(&tracing, SL_LOG_WARNING);
+    free(trace_file);
     choose_top_layer();
 }
 

@@ -10,6 +10,7 @@ CASE(null_arguments_are_named)
     REFUSED(zeContextCreate(scene.driver, NULL, &scene.context), INVALID_NULL_POINTER, "desc is null");
     REFUSED(zeKernelCreate(scene.module, &(ze_kernel_desc_t){.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC}, &scene.kernel),
             INVALID_NULL_POINTER, "desc->pKernelName is null");
+    OK(zeCommandListAppendWaitOnEvents(scene.list, 0, NULL));
     REFUSED(zeCommandListAppendBarrier(scene.list, NULL, 1, NULL), INVALID_SIZE, "phWaitEvents is null");
     REFUSED(zeCommandListAppendBarrier(scene.list, NULL, 1, &(ze_event_handle_t){NULL}), INVALID_NULL_HANDLE,
             "an element of phWaitEvents");

@@ -19,6 +19,19 @@ CASE(leaks_are_reported_at_exit_with_their_origins)
     expect_message("\\[leak\\] zeMemFree[^\\n]* LEAK = 1\\n.*" MADE_BY(zeMemAllocHost));
 }
 
+CASE(context_takes_its_memory_along_and_may_go_before_its_modules)
+{
+    validate("SEALEVEL_VALIDATE");
+    ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .inputSize = 1, .pInputModule = (uint8_t *)"m"};
+    ze_module_handle_t module;
+    OK(zeModuleCreate(scene.context, scene.device, &desc, &module, NULL));
+    OK(zeMemAllocHost(scene.context, &zeDefaultGPUHostMemAllocDesc, 64, 0, &(void *){NULL}));
+    OK(zeMemAllocHost(zerGetDefaultContext(), &zeDefaultGPUHostMemAllocDesc, 64, 0, &(void *){NULL}));
+    destroy_scene(&scene);
+    OK(zeModuleDestroy(module));
+    expect_message("zeMemFree[^\\n]* LEAK = 1");
+}
+
 CASE(findings_also_go_to_a_file_and_repeats_are_cut_short)
 {
     set_variable("SEALEVEL_VALIDATION_REPORT", "findings.txt");

@@ -1,4 +1,4 @@
-"""Builds the loader, the layers and their tests for Windows with mingw-w64, and runs them in a Wine prefix of its own."""
+"""Builds the loader, the layers and their tests for Windows with mingw-w64, and runs them in a new Wine prefix."""
 
 from __future__ import annotations
 

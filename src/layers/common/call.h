@@ -85,5 +85,15 @@ static inline struct sl_handles sl_call_handles(const struct sl_call *call, unsi
     return (struct sl_handles){items, count ? *count : 0};
 }
 
+static inline bool sl_submits_lists(enum sl_function function)
+{
+    return function == SL_zeCommandQueueExecuteCommandLists ||
+           function == SL_zeCommandListImmediateAppendCommandListsExp ||
+           function == SL_zeCommandListImmediateAppendCommandListsWithParameters;
+}
+
+/* The parameter that holds the lists, in each of those functions. */
+enum { SL_SUBMITTED_LISTS = 2 };
+
 /* Writes "zeName(a=1, b=0x2)", cut to fit. */
 void sl_call_format(const struct sl_call *call, char *text, size_t size);

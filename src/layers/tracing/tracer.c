@@ -1,6 +1,8 @@
 #include "layers/tracing/tracer.h"
 
 #include "base/portable/platform.h"
+#include "layers/tracing/recorder.h"
+#include "layers/tracing/spans.h"
 #include "support/component.h"
 #include <layers/zel_tracing_ddi.h>
 #include <pthread.h>
@@ -93,14 +95,22 @@ static void collect_visits(struct sl_traced_call *traced)
 void sl_trace_before(struct sl_traced_call *traced)
 {
     traced->visit_count = 0;
-    if (!atomic_load_explicit(&tracer_counts[traced->call.function], memory_order_relaxed) || is_in_callback)
-        return;
-    collect_visits(traced);
-    run_callbacks(traced, ZEL_REGISTER_PROLOGUE, 0);
+    if (atomic_load_explicit(&tracer_counts[traced->call.function], memory_order_relaxed) && !is_in_callback) {
+        collect_visits(traced);
+        run_callbacks(traced, ZEL_REGISTER_PROLOGUE, 0);
+    }
+    if (sl_is_recording) {
+        traced->span = sl_spans_before(&traced->call);
+        traced->begin = sl_record_clock();
+    }
 }
 
 void sl_trace_after(struct sl_traced_call *traced, uintptr_t result)
 {
+    if (sl_is_recording) {
+        sl_record_call(traced->call.function, traced->begin, result);
+        sl_spans_after(&traced->call, traced->span, result == ZE_RESULT_SUCCESS);
+    }
     if (!traced->visit_count)
         return;
     run_callbacks(traced, ZEL_REGISTER_EPILOGUE, result);

@@ -12,6 +12,8 @@ struct sl_tracer_visit {
 
 struct sl_traced_call {
     struct sl_call call;
+    uint64_t begin; /* these two are the recorder's */
+    struct sl_span *span;
     /* The tracers that were enabled when the call began. Each sees its end as well. */
     uint32_t visit_count;
     struct sl_tracer_visit *visits;

@@ -71,9 +71,6 @@ void sl_performance_advise(const struct sl_call *call);
 void sl_resources_start(void);
 void sl_resources_after(const struct sl_checked_call *checked);
 
-/* The parameter that holds the lists, in each function that submits some. */
-enum { SL_SUBMITTED_LISTS = 2 };
-
 /* What a successful call made, if its last parameter receives a handle. */
 static inline struct sl_object *sl_made_object(const struct sl_checked_call *checked)
 {

@@ -71,19 +71,12 @@ static void append_recording(struct appender *appender, const struct sl_object *
         append(appender, recording->steps[i]);
 }
 
-static bool submits_lists(enum sl_function function)
-{
-    return function == SL_zeCommandQueueExecuteCommandLists ||
-           function == SL_zeCommandListImmediateAppendCommandListsExp ||
-           function == SL_zeCommandListImmediateAppendCommandListsWithParameters;
-}
-
 static void append_call(const struct sl_checked_call *checked, bool is_immediate)
 {
     const struct sl_call *call = &checked->call;
     struct appender appender = {checked, is_immediate, false};
     append_events(&appender, SL_MARK_AWAITED, SL_STEP_WAIT);
-    if (is_immediate && submits_lists(call->function)) {
+    if (is_immediate && sl_submits_lists(call->function)) {
         struct sl_handles lists = sl_call_handles(call, SL_SUBMITTED_LISTS);
         for (uint32_t i = 0; i < lists.count; i++)
             append_recording(&appender, sl_object_find(lists.items[i], SL_ZE_COMMAND_LIST));
@@ -122,7 +115,7 @@ void sl_events_before(const struct sl_checked_call *checked)
         change_stream(checked, sl_stream_free);
     else if (function == SL_zeEventHostSignal)
         sl_events_signal_from_host(&checked->call, first);
-    else if ((sl_signatures[function].appends || submits_lists(function)) && first->work.state == SL_LIST_IMMEDIATE)
+    else if ((sl_signatures[function].appends || sl_submits_lists(function)) && first->work.state == SL_LIST_IMMEDIATE)
         append_call(checked, true);
 }
 

@@ -147,6 +147,18 @@ ze_result_t sl_lifetime_check(struct sl_checked_call *checked)
     return ZE_RESULT_SUCCESS;
 }
 
+static void release_memory_of_context(const struct sl_call *call)
+{
+    struct sl_site site = sl_site_of(call);
+    sl_objects_lock();
+    struct sl_object *object = sl_live_object_count(SL_ALLOCATION) ? sl_next_live_object(NULL) : NULL;
+    for (; object; object = sl_next_live_object(object)) {
+        while (object->type == SL_ALLOCATION && object->is_live && object->context == SL_ARGUMENT(call, 0, void *))
+            sl_object_release(object, site);
+    }
+    sl_objects_unlock();
+}
+
 /* An object dies before the driver frees it, for another thread may be given its address at once. */
 void sl_lifetime_before(struct sl_checked_call *checked)
 {
@@ -159,12 +171,15 @@ void sl_lifetime_before(struct sl_checked_call *checked)
         sl_object_release(checked->released, site);
         sl_objects_unlock();
     }
+    if (call->function == SL_zeContextDestroy && !sl_checkers.counts_every_free)
+        release_memory_of_context(call);
 }
 
 static struct sl_object *find_parent(const struct sl_checked_call *checked, enum sl_type type)
 {
     struct sl_object *source = checked->objects[0];
-    if (!source || type == SL_ALLOCATION || type == SL_ZE_MODULE_BUILD_LOG)
+    /* DPC++ destroys its modules after their context, so drivers allow that. */
+    if (!source || type == SL_ALLOCATION || type == SL_ZE_MODULE_BUILD_LOG || type == SL_ZE_MODULE)
         return NULL;
     bool is_part = type == SL_ZE_FENCE || type == SL_ZE_EVENT || type == SL_ZE_KERNEL || type == SL_ZET_METRIC_QUERY;
     if (is_part || source->type == SL_ZE_CONTEXT)
@@ -231,6 +246,9 @@ void sl_lifetime_after(struct sl_checked_call *checked, uintptr_t result, bool s
         sl_objects_lock();
         sl_object_restore(checked->released);
         sl_objects_unlock();
+        /* Its memory lives on too, which we have forgotten. */
+        if (call->function == SL_zeContextDestroy)
+            is_made_unseen[SL_ALLOCATION] = true;
     }
     for (unsigned set = signature->written_handles; set;)
         add_outputs(checked, sl_next_parameter(&set), (ze_result_t)result);

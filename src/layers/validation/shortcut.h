@@ -32,9 +32,7 @@ SL_INLINE bool sl_shortcut_exists(const struct sl_shortcut *call)
     case SL_zeKernelSetGroupSize:
     case SL_zeKernelSuggestGroupSize:
     case SL_zeMemGetAddressRange: return sl_checkers.allows_shortcut;
-    case SL_zeCommandListImmediateAppendCommandListsExp:
-    case SL_zeCommandListImmediateAppendCommandListsWithParameters: return false;
-    default: return call->appends && sl_checkers.allows_shortcut;
+    default: return call->appends && !sl_submits_lists(call->function) && sl_checkers.allows_shortcut;
     }
 }
 

@@ -10,6 +10,7 @@ struct sl_checkers {
     bool threads;
     bool events;
     bool leaks;
+    bool counts_every_free; /* as upstream does, though a context may free its memory itself */
     bool certification;
     bool performance;
     bool resources;

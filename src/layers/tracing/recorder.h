@@ -1,0 +1,16 @@
+/* With SEALEVEL_TRACE set, writes every call, kernel and copy to that file, and a summary to standard error. */
+#pragma once
+
+#include "layers/common/call.h"
+
+extern SL_HIDDEN bool sl_is_recording;
+
+/* Nanoseconds on the timeline. */
+uint64_t sl_record_clock(void);
+void sl_record_call(enum sl_function function, uint64_t begin, uintptr_t result);
+
+/* Something that runs on devices, under its name for the whole process. NULL if memory ran out. */
+struct sl_activity *sl_record_activity(const char *name);
+/* A track is a queue's or an immediate list's handle. */
+void sl_record_track(const void *track, const char *name);
+void sl_record_span(const void *track, struct sl_activity *activity, uint64_t begin, uint64_t end);

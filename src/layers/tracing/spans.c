@@ -1,0 +1,228 @@
+#include "layers/tracing/spans.h"
+
+#include "base/map.h"
+#include "base/settings.h"
+#include "layers/common/layer.h"
+#include "layers/tracing/recorder.h"
+#include "layers/tracing/timed_list.h"
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool is_on;
+static struct sl_activity *activity_of_function[SL_FUNCTION_COUNT]; /* for those that are timed */
+static struct sl_arena arena;
+static struct sl_map activity_of_kernel;
+
+void sl_spans_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+void sl_spans_unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+void sl_spans_forget(void)
+{
+    sl_timed_lists_forget();
+}
+
+void sl_spans_start(void)
+{
+    static const char prefix[] = "zeCommandListAppend";
+    is_on = sl_setting_flag("SEALEVEL_TRACE_DEVICE", true);
+    for (enum sl_function function = 0; is_on && function < SL_FUNCTION_COUNT; function++) {
+        const char *name = sl_functions[function].name;
+        if (strncmp(name, prefix, strlen(prefix)) == 0 &&
+            (strstr(name, "Launch") || strstr(name, "Copy") || strstr(name, "Fill")))
+            activity_of_function[function] = sl_record_activity(name + strlen(prefix));
+    }
+}
+
+static void collect_at_exit(void)
+{
+    sl_spans_lock();
+    sl_timed_lists_collect_all();
+    sl_spans_unlock();
+}
+
+/* Registered once a driver is running, it runs before that driver's own handlers take its memory away. */
+static void watch_exit(void)
+{
+    atexit(collect_at_exit);
+}
+
+static void name_track(const void *handle, const char *kind, ze_device_handle_t device)
+{
+    struct sl_device_clock clock;
+    char name[ZE_MAX_DEVICE_NAME + 64];
+    if (!sl_device_clock_init(&clock, device))
+        return;
+    snprintf(name, sizeof name, "%s, %s %p", clock.name, kind, handle);
+    sl_record_track(handle, name);
+}
+
+/* Both kinds of list are made from a context, a device and a descriptor. */
+static void add_list(const struct sl_call *call, bool is_immediate, bool is_in_order)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_exit);
+    ze_command_list_handle_t handle = *SL_ARGUMENT(call, 3, ze_command_list_handle_t *);
+    ze_device_handle_t device = SL_ARGUMENT(call, 1, ze_device_handle_t);
+    if (is_immediate)
+        name_track(handle, "immediate list", device);
+    sl_spans_lock();
+    struct sl_timed_list *list = sl_timed_list_add(handle, SL_ARGUMENT(call, 0, ze_context_handle_t), device);
+    if (list) {
+        list->is_immediate = is_immediate;
+        list->is_in_order = is_in_order;
+        list->track = is_immediate ? handle : NULL;
+    }
+    sl_spans_unlock();
+}
+
+/* A stamp would take the id that is meant for a mutable command, and a clone would write its original's stamps. */
+static bool can_be_timed(const ze_command_list_desc_t *desc)
+{
+    for (const ze_base_desc_t *node = desc->pNext; node; node = node->pNext) {
+        if (node->stype == ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC)
+            return false;
+    }
+    return !(desc->flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
+}
+
+static void add_kernel(ze_kernel_handle_t kernel, const char *name)
+{
+    struct sl_activity *activity = sl_record_activity(name);
+    sl_spans_lock();
+    sl_map_set(&arena, &activity_of_kernel, kernel, activity);
+    sl_spans_unlock();
+}
+
+static struct sl_activity *activity_of(const struct sl_call *call)
+{
+    const struct sl_parameter *second = &sl_signatures[call->function].parameters[1];
+    void *kernel =
+        second->kind == SL_PARAM_HANDLE && second->type == SL_ZE_KERNEL ? SL_ARGUMENT(call, 1, void *) : NULL;
+    struct sl_activity *activity = kernel ? sl_map_get(&activity_of_kernel, kernel) : NULL;
+    return activity ? activity : activity_of_function[call->function];
+}
+
+static bool append_stamp(const struct sl_call *call, volatile uint64_t *stamp, struct sl_handles waits)
+{
+    ze_pfnCommandListAppendWriteGlobalTimestamp_t append = sl_below.ze.CommandList.pfnAppendWriteGlobalTimestamp;
+    return append && append(SL_ARGUMENT(call, 0, ze_command_list_handle_t), (uint64_t *)stamp, NULL, waits.count,
+                            (ze_event_handle_t *)waits.items) == ZE_RESULT_SUCCESS;
+}
+
+/* Every timed function ends with the events to wait for. */
+static struct sl_span *begin_span(const struct sl_call *call)
+{
+    sl_spans_lock();
+    struct sl_timed_list *list = sl_timed_list_find(SL_ARGUMENT(call, 0, void *));
+    if (list && list->is_immediate)
+        sl_timed_list_collect(list);
+    struct sl_span *span = list ? sl_timed_list_new_span(list) : NULL;
+    if (span) {
+        span->activity = activity_of(call);
+        sl_timed_list_push(list, span);
+    }
+    sl_spans_unlock();
+    if (span)
+        append_stamp(call, &span->stamps[0], sl_call_handles(call, sl_signatures[call->function].parameter_count - 1));
+    return span;
+}
+
+static void end_span(const struct sl_call *call, struct sl_span *span, bool succeeded)
+{
+    ze_command_list_handle_t handle = SL_ARGUMENT(call, 0, ze_command_list_handle_t);
+    sl_spans_lock();
+    const struct sl_timed_list *list = sl_timed_list_find(handle);
+    bool needs_barrier = list && !list->is_in_order;
+    if (!succeeded)
+        span->activity = NULL;
+    sl_spans_unlock();
+    if (needs_barrier && sl_below.ze.CommandList.pfnAppendBarrier)
+        sl_below.ze.CommandList.pfnAppendBarrier(handle, NULL, 0, NULL);
+    if (append_stamp(call, &span->stamps[1], (struct sl_handles){0}))
+        return;
+    /* It counts as finished, with nothing to record. */
+    span->activity = NULL;
+    span->stamps[1] = 1;
+}
+
+static void note_submission(const struct sl_call *call)
+{
+    struct sl_handles lists = sl_call_handles(call, SL_SUBMITTED_LISTS);
+    sl_spans_lock();
+    for (uint32_t i = 0; i < lists.count; i++) {
+        struct sl_timed_list *list = sl_timed_list_find(lists.items[i]);
+        if (list && !list->is_immediate) {
+            sl_timed_list_collect(list);
+            list->track = SL_ARGUMENT(call, 0, void *);
+        }
+    }
+    sl_spans_unlock();
+}
+
+static void change_list(const struct sl_call *call, void (*change)(struct sl_timed_list *list))
+{
+    sl_spans_lock();
+    struct sl_timed_list *list = sl_timed_list_find(SL_ARGUMENT(call, 0, void *));
+    if (list)
+        change(list);
+    sl_spans_unlock();
+}
+
+struct sl_span *sl_spans_before(const struct sl_call *call)
+{
+    if (activity_of_function[call->function])
+        return begin_span(call);
+    if (!is_on)
+        return NULL;
+    if (sl_submits_lists(call->function))
+        note_submission(call);
+    switch (call->function) {
+    case SL_zeCommandListReset: change_list(call, sl_timed_list_clear); break;
+    /* A graph would keep the stamps of what it captures, and replay them into memory that has moved on. */
+    case SL_zeCommandListBeginCaptureIntoGraphExt:
+    case SL_zeCommandListBeginGraphCaptureExt:
+    case SL_zeCommandListDestroy: change_list(call, sl_timed_list_remove); break;
+    case SL_zeContextDestroy:
+        sl_spans_lock();
+        sl_timed_lists_close_context(SL_ARGUMENT(call, 0, ze_context_handle_t));
+        sl_spans_unlock();
+        break;
+    default: break;
+    }
+    return NULL;
+}
+
+void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded)
+{
+    if (span)
+        end_span(call, span, succeeded);
+    if (!is_on || !succeeded)
+        return;
+    switch (call->function) {
+    case SL_zeKernelCreate:
+        add_kernel(*SL_ARGUMENT(call, 2, ze_kernel_handle_t *), SL_ARGUMENT(call, 1, ze_kernel_desc_t *)->pKernelName);
+        break;
+    case SL_zeCommandQueueCreate:
+        name_track(*SL_ARGUMENT(call, 3, void **), "queue", SL_ARGUMENT(call, 1, ze_device_handle_t));
+        break;
+    case SL_zeCommandListCreateImmediate:
+        add_list(call, true, SL_ARGUMENT(call, 2, ze_command_queue_desc_t *)->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER);
+        break;
+    case SL_zeCommandListCreate:
+        if (can_be_timed(SL_ARGUMENT(call, 2, ze_command_list_desc_t *)))
+            add_list(call, false,
+                     SL_ARGUMENT(call, 2, ze_command_list_desc_t *)->flags & ZE_COMMAND_LIST_FLAG_IN_ORDER);
+        break;
+    default: break;
+    }
+}

@@ -1,0 +1,15 @@
+/* Times kernels, copies and fills on any driver, by appending a write of the device's clock before and after each.
+ * The program's events stay as they are, and a span is finished when its second stamp shows in host memory. */
+#pragma once
+
+#include "layers/common/call.h"
+
+void sl_spans_start(void);
+/* Returns the span that it began, or NULL, for sl_spans_after. */
+struct sl_span *sl_spans_before(const struct sl_call *call);
+void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded);
+
+void sl_spans_lock(void);
+void sl_spans_unlock(void);
+/* Leaves all lists to the parent process. It needs the lock. */
+void sl_spans_forget(void);

@@ -1,0 +1,43 @@
+#include "layers/tracing/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_ROWS = 12 };
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct sl_total *a = left;
+    const struct sl_total *b = right;
+    if (a->nanoseconds != b->nanoseconds)
+        return a->nanoseconds < b->nanoseconds ? 1 : -1;
+    return (a->count < b->count) - (a->count > b->count);
+}
+
+static void print_row(const struct sl_total *total)
+{
+    double time = (double)total->nanoseconds;
+    fprintf(stderr, "%12.3f %10" PRIu64 " %12.2f  %s\n", time / 1e6, total->count, time / 1e3 / (double)total->count,
+            total->name);
+}
+
+void sl_print_summary(const char *heading, struct sl_total *totals, size_t count)
+{
+    qsort(totals, count, sizeof *totals, longest_first);
+    if (!totals[0].count)
+        return;
+    fprintf(stderr, "\n%12s %10s %12s  %s\n", "total, ms", "count", "each, us", heading);
+    struct sl_total rest = {.name = "(all others)"};
+    for (size_t i = 0; i < count && totals[i].count; i++) {
+        if (i < MOST_ROWS) {
+            print_row(&totals[i]);
+        } else {
+            rest.count += totals[i].count;
+            rest.nanoseconds += totals[i].nanoseconds;
+        }
+    }
+    if (rest.count)
+        print_row(&rest);
+    fflush(stderr);
+}

@@ -1,0 +1,40 @@
+/* A command list's spans, and the host memory that their stamps go to. The spans' lock guards all of it. */
+#pragma once
+
+#include "layers/tracing/device_clock.h"
+
+struct sl_span {
+    struct sl_span *next;
+    volatile uint64_t *stamps; /* the beginning and the end, each 0 until it is written */
+    struct sl_activity *activity;
+};
+
+struct sl_timed_list {
+    struct sl_timed_list *next;
+    ze_command_list_handle_t handle;
+    struct sl_stamp_pool *pool; /* its context's */
+    struct sl_device_clock clock;
+    bool is_immediate;
+    bool is_in_order;
+    const void *track; /* where its spans are running, or NULL */
+    struct sl_span *first;
+    struct sl_span *last;
+};
+
+struct sl_timed_list *sl_timed_list_find(const void *handle);
+/* NULL if the device cannot be timed. */
+struct sl_timed_list *sl_timed_list_add(ze_command_list_handle_t handle, ze_context_handle_t context,
+                                        ze_device_handle_t device);
+void sl_timed_list_remove(struct sl_timed_list *list);
+
+/* A span that is not yet in the list, or NULL. */
+struct sl_span *sl_timed_list_new_span(struct sl_timed_list *list);
+void sl_timed_list_push(struct sl_timed_list *list, struct sl_span *span);
+/* Records the spans that have finished. A regular list keeps them, for it may be submitted again. */
+void sl_timed_list_collect(struct sl_timed_list *list);
+/* For a list whose work, the program says, is done. */
+void sl_timed_list_clear(struct sl_timed_list *list);
+
+void sl_timed_lists_collect_all(void);
+void sl_timed_lists_close_context(ze_context_handle_t context);
+void sl_timed_lists_forget(void);

@@ -1,0 +1,1 @@
+sl_add_python_test(api interface.py)
