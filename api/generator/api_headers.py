@@ -10,6 +10,7 @@ from .tracing_headers import callback_tables
 
 MARK_WORDS = {
     "optional": "optional",
+    "sparse": "elements may be null",
     "out": "written",
     "inout": "read and written",
     "new": "receives a new object",

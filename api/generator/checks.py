@@ -43,6 +43,8 @@ def array_checks(registry: Registry, param: Variable) -> Iterator[Check]:
     name, count = param.name, param.count
     if not count or count.startswith("*") or not param.is_read or not registry.handle_type(param):
         return
+    if "sparse" in param.marks:
+        return
     if param.is_optional:
         yield Check(f"!{name} && {count}", "INVALID_SIZE", f"{name} is null, but {count} is not 0")
     yield Check(f"sl_holds_null_handle({name}, {count})", "INVALID_NULL_HANDLE", f"an element of {name} is null")

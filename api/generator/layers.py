@@ -32,7 +32,7 @@ def parameter_kind(registry: Registry, param: Variable) -> str:
 
 
 def parameter_info(registry: Registry, function: Function, param: Variable) -> str:
-    marks = [mark.upper() for mark in ("optional", "new", "release", "exclusive") if mark in param.marks]
+    marks = [mark.upper() for mark in ("optional", "new", "release", "exclusive", "sparse") if mark in param.marks]
     if role := EVENT_ROLES.get(function.name, USUAL_EVENT_ROLES).get(param.name):
         marks.append(role)
     names = [p.name for p in function.params]

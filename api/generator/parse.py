@@ -9,7 +9,7 @@ from pathlib import Path
 from .model import RESULT, Api, Constant, Enum, Function, Registry, Rule, Struct, Table, Variable
 
 APIS = {"core": "ze", "tools": "zet", "sysman": "zes", "runtime": "zer"}
-MARKS = {"optional", "out", "inout", "new", "release", "exclusive", "unchecked"}
+MARKS = {"optional", "out", "inout", "new", "release", "exclusive", "unchecked", "sparse"}
 CONTINUATION = " " * 12
 
 

@@ -43,28 +43,28 @@ def translate(param: Variable) -> tuple[list[str], list[str]]:
     return before, [f"result = sl_wrap_output(result, driver, {name}_raw, {name}_given, {is_new});"]
 
 
-def unwrapper(registry: Registry, function: Function, routing: Variable) -> str:
+def translations(registry: Registry, function: Function, routing: Variable) -> tuple[list[str], list[str]]:
     before: list[str] = []
     after: list[str] = []
     for param in function.params:
-        if registry.handle_type(param):
+        if param is routing and not param.depth and "release" not in param.marks:
+            before.append(f"{param.name} = ((struct sl_wrapper *){param.name})->raw;")
+        elif registry.handle_type(param):
             more_before, more_after = translate(param)
             before += more_before
             after += more_after
         elif hidden := HIDDEN_HANDLES.get((function.name, param.name)):
             before.append(f"{param.name} = {hidden};")
+    return before, after
 
+
+def calling_driver(function: Function, routing: Variable, before: list[str], after: list[str]) -> list[str]:
     call = f"driver->tables.{function.slot}({function.arguments})"
     if any("&scratch" in line for line in before):
-        plain = [line for line in before if "&scratch" not in line]
-        copying = [line for line in before if "&scratch" in line]
-        counts = [p.count for p in function.params if registry.handle_type(p) and p.count]
-        if not after and len(counts) == len(copying):
-            plain += [f"if (!({' | '.join(counts)}))", f"    return {call};"]
-        before = [*plain, "struct sl_scratch scratch;", "sl_scratch_init(&scratch);", *copying]
+        before = ["struct sl_scratch scratch;", "sl_scratch_init(&scratch);", *before]
         call = f"scratch.result != ZE_RESULT_SUCCESS ? scratch.result : {call}"
-        after.append("sl_scratch_finish(&scratch);")
-    lines = [
+        after = [*after, "sl_scratch_finish(&scratch);"]
+    return [
         f"struct sl_driver *driver = sl_wrapper_driver({routing_handle(routing)});",
         f"if (!driver->tables.{function.slot})",
         f"    return {function.failure('ZE_RESULT_ERROR_UNSUPPORTED_FEATURE')};",
@@ -73,7 +73,24 @@ def unwrapper(registry: Registry, function: Function, routing: Variable) -> str:
         *after,
         "return result;" if function.returns == RESULT else "return sl_wrap(driver, result, false);",
     ]
-    return block("static " + function.signature("unwrap_" + function.name), lines)
+
+
+def unwrapper(registry: Registry, function: Function, routing: Variable) -> str:
+    before, after = translations(registry, function, routing)
+    head = "static " + function.signature("unwrap_" + function.name)
+    plain = [line for line in before if "&scratch" not in line]
+    waits = next((p for p in function.params if p.name == "phWaitEvents"), None)
+    if not waits or after or len(before) != len(plain) + 1:
+        return block(head, calling_driver(function, routing, before, after))
+    # With no events to wait for there is nothing to copy, and the call can end in a jump.
+    copying = "__attribute__((noinline)) static " + function.signature("copy_" + function.name)
+    choice = [f"if ({waits.count})", f"    return copy_{function.name}({function.arguments});"]
+    return "\n\n".join(
+        [
+            block(copying, calling_driver(function, routing, before, after)),
+            block(head, choice + calling_driver(function, routing, plain, [])),
+        ]
+    )
 
 
 def generate(registry: Registry) -> Files:

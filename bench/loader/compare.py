@@ -7,8 +7,9 @@ import os
 import subprocess
 import tempfile
 from pathlib import Path
+from statistics import median
 
-Figures = dict[str, float]
+Figures = dict[str, list[float]]
 
 
 def run_worker(worker: Path, libraries: Path, *arguments: str) -> str:
@@ -21,18 +22,18 @@ def run_worker(worker: Path, libraries: Path, *arguments: str) -> str:
     return done.stdout
 
 
-def keep_best(best: Figures, output: str) -> None:
+def collect(figures: Figures, output: str) -> None:
     for line in output.splitlines():
         if line.startswith("figure "):
             _, value, name = line.split(maxsplit=2)
-            best[name] = min(float(value), best.get(name, float("inf")))
+            figures.setdefault(name, []).append(float(value))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the target bench_loader")
     parser.add_argument("upstream", type=Path, help="the folder of upstream's libze_loader.so.1 and its layers")
-    parser.add_argument("--runs", type=int, default=7, help="processes for each loader and set-up; the best counts")
+    parser.add_argument("--runs", type=int, default=11, help="pairs of processes for each set-up")
     options = parser.parse_args()
     worker = options.build.resolve() / "bench/loader/worker"
     folders = [options.build.resolve() / "lib", options.upstream.resolve()]
@@ -44,12 +45,19 @@ def main() -> None:
         ours: Figures = {}
         theirs: Figures = {}
         for _ in range(options.runs):
-            keep_best(ours, run_worker(worker, folders[0], setup))
-            keep_best(theirs, run_worker(worker, folders[1], setup))
-        for name, time in ours.items():
-            print(
-                f"| {setup.replace('_', ' ')} | {name} | {time:.1f} | {theirs[name]:.1f} | {theirs[name] / time:.2f} |"
-            )
+            collect(ours, run_worker(worker, folders[0], setup))
+            collect(theirs, run_worker(worker, folders[1], setup))
+        for name, times in ours.items():
+            # A machine's speed changes by the second, so only neighbouring runs compare.
+            ratio = median(theirs[name][run] / time for run, time in enumerate(times))
+            cells = [
+                setup.replace("_", " "),
+                name,
+                f"{median(times):.1f}",
+                f"{median(theirs[name]):.1f}",
+                f"{ratio:.2f}",
+            ]
+            print(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { CALLS = 2000, ROUNDS = 100 };
+enum { CALLS = 2000, ROUNDS = 40 };
 
 static struct scene scene;
 

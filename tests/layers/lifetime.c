@@ -59,6 +59,28 @@ CASE(parent_must_outlive_its_children)
     destroy_scene(&scene);
 }
 
+CASE(closing_a_shared_pool_destroys_its_events)
+{
+    validate("SEALEVEL_VALIDATE");
+    ze_event_pool_handle_t pool;
+    ze_event_handle_t event;
+    OK(zeEventPoolOpenIpcHandle(scene.context, (ze_ipc_event_pool_handle_t){{0}}, &pool));
+    OK(zeEventCreate(pool, &event_desc, &event));
+    OK(zeEventPoolCloseIpcHandle(pool));
+    REFUSED(zeEventHostSignal(event), INVALID_NULL_HANDLE, "destroyed by zeEventPoolCloseIpcHandle");
+    destroy_scene(&scene);
+}
+
+CASE(mutable_waits_may_be_null)
+{
+    validate("SEALEVEL_VALIDATE");
+    ze_event_handle_t waits[] = {NULL, scene.events[0]};
+    const ze_result_t from_driver = ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+    EQUAL(zeCommandListUpdateMutableCommandWaitEventsExp(scene.list, 1, 2, waits), from_driver);
+    EQUAL(zeCommandListUpdateMutableCommandWaitEventsExp(scene.list, 1, 2, NULL), from_driver);
+    destroy_scene(&scene);
+}
+
 CASE(memory_is_freed_once_and_in_its_own_context)
 {
     validate(LIFETIME);

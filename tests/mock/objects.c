@@ -205,6 +205,18 @@ ze_result_t sl_zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
     return destroy(hEventPool, POOL);
 }
 
+ze_result_t sl_zeEventPoolOpenIpcHandle(ze_context_handle_t hContext, ze_ipc_event_pool_handle_t hIpc,
+                                        ze_event_pool_handle_t *phEventPool)
+{
+    (void)hIpc;
+    return create(hContext, CONTEXT, POOL, phEventPool);
+}
+
+ze_result_t sl_zeEventPoolCloseIpcHandle(ze_event_pool_handle_t hEventPool)
+{
+    return destroy(hEventPool, POOL);
+}
+
 ze_result_t sl_zeEventCreate(ze_event_pool_handle_t hEventPool, const ze_event_desc_t *desc, ze_event_handle_t *phEvent)
 {
     (void)desc;

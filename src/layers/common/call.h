@@ -24,6 +24,7 @@ enum sl_mark {
     SL_MARK_SIGNALLED = 1 << 4,
     SL_MARK_AWAITED = 1 << 5,
     SL_MARK_RESET = 1 << 6,
+    SL_MARK_SPARSE = 1 << 7,
 };
 
 struct sl_parameter {

@@ -25,9 +25,12 @@ void sl_leaks_forget(void)
 static const char *releasing_function(enum sl_type type)
 {
     for (enum sl_function function = 0; function < SL_FUNCTION_COUNT; function++) {
-        const struct sl_parameter *first = sl_signatures[function].parameters;
-        if (first && first->type == type && first->marks & SL_MARK_RELEASE)
-            return sl_functions[function].name;
+        const struct sl_signature *signature = &sl_signatures[function];
+        for (unsigned set = signature->read_handles; set;) {
+            const struct sl_parameter *parameter = &signature->parameters[sl_next_parameter(&set)];
+            if (parameter->type == type && parameter->marks & SL_MARK_RELEASE)
+                return sl_functions[function].name;
+        }
     }
     return sl_functions[SL_zeMemFree].name;
 }

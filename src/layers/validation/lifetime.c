@@ -100,14 +100,16 @@ static ze_result_t check_parameter(struct sl_checked_call *checked, unsigned ind
             continue;
         if (object)
             result = check_context(call, index, i, object, first);
-        else if (handle || parameter->kind != SL_PARAM_HANDLE || !(parameter->marks & SL_MARK_OPTIONAL))
+        else if (handle ||
+                 !(parameter->marks & (parameter->kind == SL_PARAM_HANDLE ? SL_MARK_OPTIONAL : SL_MARK_SPARSE)))
             result = refuse_handle(call, index, i, handle);
     }
     checked->objects[index] = object;
     if (result != ZE_RESULT_SUCCESS || !object || !(parameter->marks & SL_MARK_RELEASE))
         return result;
     checked->released = object;
-    return sl_checkers.lifetime && object->creations <= 1 ? check_children(call, index, object) : result;
+    bool needs_to_be_last = object->creations <= 1 && call->function != SL_zeEventPoolCloseIpcHandle;
+    return sl_checkers.lifetime && needs_to_be_last ? check_children(call, index, object) : result;
 }
 
 /* A pointer that we never saw is left to the driver: it may come from an extension, or point into an allocation. */
@@ -147,16 +149,22 @@ ze_result_t sl_lifetime_check(struct sl_checked_call *checked)
     return ZE_RESULT_SUCCESS;
 }
 
-static void release_memory_of_context(const struct sl_call *call)
+/* The type of the objects that a call destroys along with its first: a context's memory, a shared pool's events. */
+static enum sl_type type_taken_along(const struct sl_checked_call *checked)
 {
-    struct sl_site site = sl_site_of(call);
-    sl_objects_lock();
-    struct sl_object *object = sl_live_object_count(SL_ALLOCATION) ? sl_next_live_object(NULL) : NULL;
+    if (checked->call.function == SL_zeEventPoolCloseIpcHandle)
+        return SL_ZE_EVENT;
+    return checked->call.function == SL_zeContextDestroy && !sl_checkers.counts_every_free ? SL_ALLOCATION : SL_NO_TYPE;
+}
+
+static void release_belongings(const struct sl_object *owner, enum sl_type type, struct sl_site site)
+{
+    struct sl_object *object = !owner->is_live && sl_live_object_count(type) ? sl_next_live_object(NULL) : NULL;
     for (; object; object = sl_next_live_object(object)) {
-        while (object->type == SL_ALLOCATION && object->is_live && object->context == SL_ARGUMENT(call, 0, void *))
+        bool is_child = object->parent.object == owner && object->parent.serial == owner->serial;
+        while (object->type == type && object->is_live && (is_child || object->context == owner->handle))
             sl_object_release(object, site);
     }
-    sl_objects_unlock();
 }
 
 /* An object dies before the driver frees it, for another thread may be given its address at once. */
@@ -169,10 +177,9 @@ void sl_lifetime_before(struct sl_checked_call *checked)
         struct sl_site site = sl_site_of(call);
         sl_objects_lock();
         sl_object_release(checked->released, site);
+        release_belongings(checked->released, type_taken_along(checked), site);
         sl_objects_unlock();
     }
-    if (call->function == SL_zeContextDestroy && !sl_checkers.counts_every_free)
-        release_memory_of_context(call);
 }
 
 static struct sl_object *find_parent(const struct sl_checked_call *checked, enum sl_type type)
@@ -246,9 +253,8 @@ void sl_lifetime_after(struct sl_checked_call *checked, uintptr_t result, bool s
         sl_objects_lock();
         sl_object_restore(checked->released);
         sl_objects_unlock();
-        /* Its memory lives on too, which we have forgotten. */
-        if (call->function == SL_zeContextDestroy)
-            is_made_unseen[SL_ALLOCATION] = true;
+        /* What it would have taken along lives on too, and we have forgotten that. */
+        is_made_unseen[type_taken_along(checked)] = true;
     }
     for (unsigned set = signature->written_handles; set;)
         add_outputs(checked, sl_next_parameter(&set), (ze_result_t)result);
