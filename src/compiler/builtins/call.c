@@ -3,44 +3,12 @@
 #include "compiler/builtins/builtins.h"
 #include "compiler/ir.h"
 
-unsigned sl_builtin_width(LLVMTypeRef type)
-{
-    return sl_is_vector(type) ? LLVMGetVectorSize(type) : 1;
-}
-
-unsigned sl_builtin_bits(const struct sl_compile *c, LLVMTypeRef type)
-{
-    return (unsigned)LLVMSizeOfTypeInBits(c->layout, sl_scalar_type(type));
-}
-
-LLVMTypeRef sl_builtin_type_like(LLVMTypeRef shape, LLVMTypeRef element)
-{
-    return sl_is_vector(shape) ? LLVMVectorType(element, LLVMGetVectorSize(shape)) : element;
-}
-
-LLVMValueRef sl_builtin_component(struct sl_compile *c, LLVMValueRef value, unsigned index)
-{
-    if (!sl_is_vector(LLVMTypeOf(value)))
-        return value;
-    return LLVMBuildExtractElement(c->builder, value, sl_const_i32(c, index), "");
-}
-
-LLVMValueRef sl_builtin_with_component(struct sl_compile *c, LLVMValueRef whole, unsigned index, LLVMValueRef part)
-{
-    if (!sl_is_vector(LLVMTypeOf(whole)))
-        return part;
-    return LLVMBuildInsertElement(c->builder, whole, part, sl_const_i32(c, index), "");
-}
-
 bool sl_builtin_accept_operand(struct sl_builtin_call *call, unsigned index, LLVMTypeRef type)
 {
     LLVMValueRef operand = call->operands[index];
     if (LLVMTypeOf(operand) != sl_scalar_type(type))
         return LLVMTypeOf(operand) == type;
-    LLVMValueRef whole = LLVMGetPoison(type);
-    for (unsigned i = 0; i < sl_builtin_width(type); i++)
-        whole = sl_builtin_with_component(call->c, whole, i, operand);
-    call->operands[index] = whole;
+    call->operands[index] = sl_build_splat(call->c, operand, type);
     return true;
 }
 
@@ -55,7 +23,7 @@ bool sl_builtin_accept_operands(struct sl_builtin_call *call, unsigned count, LL
 LLVMTypeRef sl_builtin_working_type(const struct sl_compile *c, LLVMTypeRef type)
 {
     bool is_half = LLVMGetTypeKind(sl_scalar_type(type)) == LLVMHalfTypeKind;
-    return is_half ? sl_builtin_type_like(type, LLVMFloatTypeInContext(c->context)) : type;
+    return is_half ? sl_shaped_like(LLVMFloatTypeInContext(c->context), type) : type;
 }
 
 LLVMValueRef sl_builtin_widen_half(struct sl_compile *c, LLVMValueRef value)
@@ -76,7 +44,7 @@ LLVMValueRef sl_builtin_temporary(struct sl_compile *c, LLVMTypeRef type)
 const char *sl_builtin_library_name(struct sl_compile *c, const char *stem, LLVMTypeRef type)
 {
     return sl_arena_printf(&c->arena, SL_LIBRARY_PREFIX "%s_%c%u", stem, sl_is_float(type) ? 'f' : 'u',
-                           sl_builtin_bits(c, type));
+                           sl_scalar_bits(c, type));
 }
 
 LLVMValueRef sl_builtin_call_library(struct sl_compile *c, const char *name, LLVMTypeRef result,

@@ -20,14 +20,6 @@ LLVMValueRef sl_build_integer_builtin(struct sl_builtin_call *call);
 LLVMValueRef sl_build_geometric_builtin(struct sl_builtin_call *call);
 LLVMValueRef sl_build_relational_builtin(struct sl_builtin_call *call);
 
-/* A scalar counts as one component. */
-unsigned sl_builtin_width(LLVMTypeRef type);
-unsigned sl_builtin_bits(const struct sl_compile *c, LLVMTypeRef type);
-/* The type of `shape`'s width with another element type. */
-LLVMTypeRef sl_builtin_type_like(LLVMTypeRef shape, LLVMTypeRef element);
-LLVMValueRef sl_builtin_component(struct sl_compile *c, LLVMValueRef value, unsigned index);
-LLVMValueRef sl_builtin_with_component(struct sl_compile *c, LLVMValueRef whole, unsigned index, LLVMValueRef part);
-
 /* Whether an operand has the type. A scalar that stands for a vector, as in OpenCL C's fmax(v, 0), is made one. */
 bool sl_builtin_accept_operand(struct sl_builtin_call *call, unsigned index, LLVMTypeRef type);
 /* Whether there are `count` operands, all of the type. */

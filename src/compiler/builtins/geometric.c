@@ -9,11 +9,11 @@ static LLVMValueRef build_cross(struct sl_compile *c, LLVMValueRef p, LLVMValueR
 {
     LLVMValueRef result = LLVMConstNull(LLVMTypeOf(p));
     for (unsigned i = 0; i < 3; i++) {
-        LLVMValueRef p1 = sl_builtin_component(c, p, (i + 1) % 3), q1 = sl_builtin_component(c, q, (i + 1) % 3);
-        LLVMValueRef p2 = sl_builtin_component(c, p, (i + 2) % 3), q2 = sl_builtin_component(c, q, (i + 2) % 3);
+        LLVMValueRef p1 = sl_get_component(c, p, (i + 1) % 3), q1 = sl_get_component(c, q, (i + 1) % 3);
+        LLVMValueRef p2 = sl_get_component(c, p, (i + 2) % 3), q2 = sl_get_component(c, q, (i + 2) % 3);
         /* Not fused, so that a vector's product with itself is zero. */
         LLVMValueRef first = LLVMBuildFMul(c->builder, p1, q2, ""), second = LLVMBuildFMul(c->builder, p2, q1, "");
-        result = sl_builtin_with_component(c, result, i, LLVMBuildFSub(c->builder, first, second, ""));
+        result = sl_set_component(c, result, i, LLVMBuildFSub(c->builder, first, second, ""));
     }
     return result;
 }
@@ -24,8 +24,8 @@ static LLVMValueRef build_library_call(struct sl_compile *c, const char *stem, L
     LLVMTypeRef type = LLVMTypeOf(vector), scalar = sl_scalar_type(type);
     LLVMTypeRef padded_type = LLVMArrayType2(scalar, MAX_COMPONENTS);
     LLVMValueRef padded = LLVMConstNull(padded_type);
-    for (unsigned i = 0; i < sl_builtin_width(type); i++)
-        padded = LLVMBuildInsertValue(c->builder, padded, sl_builtin_component(c, vector, i), i, "");
+    for (unsigned i = 0; i < sl_component_count(type); i++)
+        padded = LLVMBuildInsertValue(c->builder, padded, sl_get_component(c, vector, i), i, "");
     LLVMValueRef temporary = sl_builtin_temporary(c, padded_type);
     LLVMBuildStore(c->builder, padded, temporary);
 
@@ -35,8 +35,8 @@ static LLVMValueRef build_library_call(struct sl_compile *c, const char *stem, L
     if (!in_place)
         return result;
     padded = LLVMBuildLoad2(c->builder, padded_type, temporary, "");
-    for (unsigned i = 0; i < sl_builtin_width(type); i++)
-        vector = sl_builtin_with_component(c, vector, i, LLVMBuildExtractValue(c->builder, padded, i, ""));
+    for (unsigned i = 0; i < sl_component_count(type); i++)
+        vector = sl_set_component(c, vector, i, LLVMBuildExtractValue(c->builder, padded, i, ""));
     return vector;
 }
 
@@ -58,7 +58,7 @@ static const struct instruction {
 static bool accept_operands(struct sl_builtin_call *call, enum shape shape)
 {
     LLVMTypeRef type = LLVMTypeOf(call->operands[0]);
-    unsigned width = sl_builtin_width(type);
+    unsigned width = sl_component_count(type);
     return sl_is_float(type) && width <= MAX_COMPONENTS && (shape != CROSS || width >= 3) &&
            call->type == (shape == LENGTH || shape == DISTANCE ? sl_scalar_type(type) : type) &&
            sl_builtin_accept_operands(call, shape == CROSS || shape == DISTANCE ? 2 : 1, type);

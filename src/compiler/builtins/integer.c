@@ -33,7 +33,7 @@ static LLVMValueRef extension(const struct operands *o, LLVMValueRef value)
 
 static LLVMValueRef widen(const struct operands *o, LLVMValueRef value, bool is_signed)
 {
-    LLVMTypeRef wide = sl_builtin_type_like(o->type, sl_int_type(o->c, 2 * o->bits));
+    LLVMTypeRef wide = sl_shaped_like(sl_int_type(o->c, 2 * o->bits), o->type);
     return LLVMBuildIntCast2(o->builder, value, wide, is_signed, "");
 }
 
@@ -131,10 +131,10 @@ static LLVMValueRef build_long_mul_hi(const struct operands *o)
 {
     const char *name = sl_builtin_library_name(o->c, "mul_hi", o->type);
     LLVMValueRef high = LLVMGetPoison(o->type);
-    for (unsigned i = 0; i < sl_builtin_width(o->type); i++) {
-        LLVMValueRef x = sl_builtin_component(o->c, o->x, i), y = sl_builtin_component(o->c, o->y, i);
+    for (unsigned i = 0; i < sl_component_count(o->type); i++) {
+        LLVMValueRef x = sl_get_component(o->c, o->x, i), y = sl_get_component(o->c, o->y, i);
         LLVMValueRef part = sl_builtin_call_library(o->c, name, LLVMTypeOf(x), SL_VALUES(x, y));
-        high = sl_builtin_with_component(o->c, high, i, part);
+        high = sl_set_component(o->c, high, i, part);
     }
     /* Read as unsigned, a negative factor adds the other one to the high half. */
     high = LLVMBuildSub(o->builder, high, LLVMBuildAnd(o->builder, extension(o, o->x), o->y, ""), "");
@@ -206,10 +206,10 @@ LLVMValueRef sl_build_integer_builtin(struct sl_builtin_call *call)
     if (call->number >= SL_COUNT(instructions) || !instructions[call->number].build || !sl_is_integer(call->type))
         return NULL;
     struct operands o = {.c = call->c, .builder = call->c->builder, .is_signed = instructions[call->number].is_signed};
-    o.bits = sl_builtin_bits(o.c, call->type) / (instructions[call->number].build == build_upsample ? 2 : 1);
+    o.bits = sl_scalar_bits(o.c, call->type) / (instructions[call->number].build == build_upsample ? 2 : 1);
     if (o.bits < 8)
         return NULL;
-    o.type = sl_builtin_type_like(call->type, sl_int_type(o.c, o.bits));
+    o.type = sl_shaped_like(sl_int_type(o.c, o.bits), call->type);
     if (!sl_builtin_accept_operands(call, instructions[call->number].count, o.type))
         return NULL;
     o.x = call->operands[0];

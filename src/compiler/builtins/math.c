@@ -128,7 +128,7 @@ static const struct instruction {
 
 static LLVMTypeRef ints_like(const struct sl_compile *c, LLVMTypeRef type)
 {
-    return sl_builtin_type_like(type, sl_int_type(c, 32));
+    return sl_shaped_like(sl_int_type(c, 32), type);
 }
 
 static bool accept_operands(struct sl_builtin_call *call, const char *letters, LLVMTypeRef type)
@@ -165,7 +165,7 @@ static LLVMValueRef build_intrinsic(struct sl_builtin_call *call, const char *na
         call->operands[i] = sl_builtin_widen_half(c, call->operands[i]);
     LLVMValueRef result =
         sl_build_simple_intrinsic(c, sl_arena_printf(&c->arena, "llvm.%s", name), call->operands, call->count);
-    if (call->number == OpenCLstd_Sqrt && sl_builtin_bits(c, call->type) == 32)
+    if (call->number == OpenCLstd_Sqrt && sl_scalar_bits(c, call->type) == 32)
         relax_square_root(c, result);
     return convert(c, result, call->type);
 }
@@ -194,8 +194,8 @@ static LLVMValueRef place(struct sl_compile *c, LLVMValueRef array, LLVMValueRef
 static void scatter(struct sl_compile *c, LLVMValueRef value, LLVMValueRef array)
 {
     LLVMTypeRef element = LLVMGetElementType(LLVMGetAllocatedType(array));
-    for (unsigned i = 0; i < sl_builtin_width(LLVMTypeOf(value)); i++) {
-        LLVMValueRef part = convert(c, sl_builtin_component(c, value, i), element);
+    for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(value)); i++) {
+        LLVMValueRef part = convert(c, sl_get_component(c, value, i), element);
         LLVMBuildStore(c->builder, part, place(c, array, sl_const_i64(c, i)));
     }
 }
@@ -204,9 +204,9 @@ static LLVMValueRef gather(struct sl_compile *c, LLVMValueRef array, LLVMTypeRef
 {
     LLVMTypeRef element = LLVMGetElementType(LLVMGetAllocatedType(array));
     LLVMValueRef value = LLVMGetPoison(type);
-    for (unsigned i = 0; i < sl_builtin_width(type); i++) {
+    for (unsigned i = 0; i < sl_component_count(type); i++) {
         LLVMValueRef part = LLVMBuildLoad2(c->builder, element, place(c, array, sl_const_i64(c, i)), "");
-        value = sl_builtin_with_component(c, value, i, convert(c, part, sl_scalar_type(type)));
+        value = sl_set_component(c, value, i, convert(c, part, sl_scalar_type(type)));
     }
     return value;
 }
@@ -245,7 +245,7 @@ static void call_in_loop(const struct scalar_calls *calls, unsigned width)
 static LLVMValueRef build_library_calls(struct sl_builtin_call *call, struct instruction instruction, LLVMTypeRef type)
 {
     struct sl_compile *c = call->c;
-    unsigned width = sl_builtin_width(type), last = call->count - 1;
+    unsigned width = sl_component_count(type), last = call->count - 1;
     struct scalar_calls calls = {.c = c, .letters = instruction.operands};
     calls.real = instruction.kind == FLOAT_ONLY ? LLVMFloatTypeInContext(c->context)
                                                 : sl_builtin_working_type(c, sl_scalar_type(type));
@@ -268,7 +268,7 @@ static LLVMValueRef build_library_calls(struct sl_builtin_call *call, struct ins
     if (isupper(calls.letters[last])) {
         LLVMValueRef second = gather(c, calls.operands[last], calls.letters[last] == 'X' ? type : ints_like(c, type));
         LLVMValueRef store = LLVMBuildStore(c->builder, second, call->operands[last]);
-        LLVMSetAlignment(store, sl_builtin_bits(c, LLVMTypeOf(second)) / 8);
+        LLVMSetAlignment(store, sl_scalar_bits(c, LLVMTypeOf(second)) / 8);
     }
     return gather(c, calls.results, call->type);
 }
@@ -279,9 +279,9 @@ static LLVMValueRef build_nan(struct sl_builtin_call *call)
     struct sl_compile *c = call->c;
     LLVMTypeRef code_type = LLVMTypeOf(call->operands[0]);
     if (call->count != 1 || !sl_is_float(call->type) || !sl_is_integer(code_type) ||
-        sl_builtin_width(code_type) != sl_builtin_width(call->type))
+        sl_component_count(code_type) != sl_component_count(call->type))
         return NULL;
-    LLVMTypeRef word = sl_builtin_type_like(call->type, sl_int_type(c, sl_builtin_bits(c, call->type)));
+    LLVMTypeRef word = sl_shaped_like(sl_int_type(c, sl_scalar_bits(c, call->type)), call->type);
     LLVMValueRef quiet = LLVMConstBitCast(sl_const_float(call->type, __builtin_nan("")), word);
     LLVMValueRef code = LLVMBuildIntCast2(c->builder, call->operands[0], word, false, "");
     return LLVMBuildBitCast(c->builder, LLVMBuildOr(c->builder, code, quiet, ""), call->type, "");
@@ -311,7 +311,7 @@ LLVMValueRef sl_build_math_builtin(struct sl_builtin_call *call)
 
     if (is_square(call))
         return LLVMBuildFMul(call->c->builder, call->operands[0], call->operands[0], "");
-    if (call->number == OpenCLstd_Fma && sl_builtin_bits(call->c, type) == 16)
+    if (call->number == OpenCLstd_Fma && sl_scalar_bits(call->c, type) == 16)
         instruction.kind = OWN_HALF;
     return instruction.kind == INTRINSIC ? build_intrinsic(call, instruction.name)
                                          : build_library_calls(call, instruction, type);

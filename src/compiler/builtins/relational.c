@@ -8,7 +8,7 @@ static LLVMValueRef build_bitselect(struct sl_builtin_call *call)
     if (!sl_builtin_accept_operands(call, 3, call->type))
         return NULL;
     LLVMBuilderRef builder = call->c->builder;
-    LLVMTypeRef word = sl_builtin_type_like(call->type, sl_int_type(call->c, sl_builtin_bits(call->c, call->type)));
+    LLVMTypeRef word = sl_shaped_like(sl_int_type(call->c, sl_scalar_bits(call->c, call->type)), call->type);
     LLVMValueRef bits[3];
     for (unsigned i = 0; i < SL_COUNT(bits); i++)
         bits[i] = LLVMBuildBitCast(builder, call->operands[i], word, "");
@@ -23,7 +23,7 @@ static LLVMValueRef build_select(struct sl_builtin_call *call)
         !sl_builtin_accept_operand(call, 1, call->type))
         return NULL;
     LLVMTypeRef type = LLVMTypeOf(call->operands[2]);
-    if (!sl_is_integer(type) || type != sl_builtin_type_like(call->type, sl_scalar_type(type)))
+    if (!sl_is_integer(type) || type != sl_shaped_like(sl_scalar_type(type), call->type))
         return NULL;
     LLVMBuilderRef builder = call->c->builder;
     LLVMValueRef takes_second =
