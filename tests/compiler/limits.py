@@ -74,6 +74,7 @@ class Limits(CompilerTest):
         declarations += "%zeros = OpConstantNull %array\n%variable = OpVariable %to_array CrossWorkgroup %zeros"
         self.assertIn(f"{2**35} bytes", self.listing(kernel("", declarations)))
         self.assert_refused(kernel("%all = OpLoad %array %variable", declarations), "OpLoad.*limit of 16384 scalars")
+        self.assert_refused(kernel("%all = OpCopyObject %array %zeros", declarations), "limit of 16384 scalars")
 
     def test_a_kernel_among_thousands_brings_only_itself(self) -> None:
         names = ["run", *(f"kernel{i}" for i in range(5000))]

@@ -36,8 +36,9 @@ static LLVMAtomicOrdering one_way(LLVMAtomicOrdering ordering, LLVMAtomicOrderin
 static LLVMValueRef finish_atomic(struct sl_lowering *l, LLVMValueRef inst, LLVMTypeRef type)
 {
     unsigned bits = sl_scalar_bits(l->c, type);
-    if (bits < CHAR_BIT || !sl_is_power_of_two(bits))
-        sl_refuse(l, "atomics on %u bits are not supported", bits);
+    bool updates = !LLVMIsALoadInst(inst) && !LLVMIsAStoreInst(inst);
+    if (bits < (updates ? 2 : 1) * CHAR_BIT || !sl_is_power_of_two(bits))
+        sl_refuse(l, "it is not supported on %u bits", bits);
     LLVMSetAlignment(inst, bits / CHAR_BIT);
     sl_annotate(l->c, inst, SL_SCOPE_METADATA, sl_const_i32(l->c, read_scope(l, SCOPE)));
     l->frame->usage.flags |= SL_KERNEL_USES_ATOMICS;

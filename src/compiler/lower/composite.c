@@ -24,8 +24,7 @@ static LLVMValueRef insert(struct sl_lowering *l, LLVMValueRef composite, uint32
 /* Inserting into a constant makes a whole new one. */
 static void count_insertion(struct sl_lowering *l, const struct sl_type *type)
 {
-    if (type->scalars > SL_MAX_VALUE_SCALARS)
-        sl_refuse(l, "its value has more than the limit of %d scalars", SL_MAX_VALUE_SCALARS);
+    sl_require_small(l, type);
     sl_count_steps(l, type->count);
 }
 

@@ -204,6 +204,7 @@ static void lower_parameters(struct sl_lowering *l, const struct sl_type *type)
     for (uint32_t i = 0; i < type->count; i++) {
         l->inst = source->begin + 1 + i;
         const struct sl_type *declared = sl_result_type(l);
+        sl_require_small(l, declared);
         sl_expect_type(l, "its type", declared->ir, type->members[i]->ir);
         slot_of(l, l->inst)->value = (struct sl_value){copy_if_by_value(l, LLVMGetParam(l->frame->ir, i)), declared};
     }

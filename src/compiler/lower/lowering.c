@@ -77,6 +77,8 @@ struct sl_value sl_lower_instruction(struct sl_lowering *l)
         sl_refuse(l, "%s", sl_spirv_explain_refusal(l->inst->opcode));
     sl_count_instructions(l, 1);
     struct sl_value value = {.type = l->inst->type ? sl_result_type(l) : NULL};
+    if (value.type && l->inst->in_function)
+        sl_require_small(l, value.type);
     l->variant = rule->variant;
     value.ir = rule->lower(l);
     if (!value.type)

@@ -169,6 +169,8 @@ LLVMValueRef sl_build_pair(struct sl_lowering *l, LLVMValueRef first, LLVMValueR
 const struct sl_type *sl_lower_type(struct sl_lowering *l);
 /* Refuses a type that cannot be stored. */
 const struct sl_type *sl_require_sized(struct sl_lowering *l, const struct sl_type *type);
+/* Refuses a type whose values are too large to handle member by member. */
+void sl_require_small(struct sl_lowering *l, const struct sl_type *type);
 const struct sl_type *sl_pointee(struct sl_lowering *l, const struct sl_type *pointer);
 bool sl_is_aggregate(const struct sl_type *type);
 /* Of a vector, an array or a struct. */

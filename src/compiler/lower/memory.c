@@ -60,8 +60,7 @@ static LLVMValueRef describe_access(LLVMValueRef inst, struct access access)
 
 static void count_members(struct sl_lowering *l, const struct sl_type *type)
 {
-    if (type->scalars > SL_MAX_VALUE_SCALARS)
-        sl_refuse(l, "it moves a value with more than the limit of %d scalars", SL_MAX_VALUE_SCALARS);
+    sl_require_small(l, type);
     sl_count_instructions(l, 3 * type->count);
 }
 

@@ -182,6 +182,12 @@ const struct sl_type *sl_require_sized(struct sl_lowering *l, const struct sl_ty
     return type;
 }
 
+void sl_require_small(struct sl_lowering *l, const struct sl_type *type)
+{
+    if (type->scalars > SL_MAX_VALUE_SCALARS)
+        sl_refuse(l, "its value has more than the limit of %d scalars", SL_MAX_VALUE_SCALARS);
+}
+
 const struct sl_type *sl_pointee(struct sl_lowering *l, const struct sl_type *pointer)
 {
     if (!pointer->pointee)
