@@ -65,6 +65,21 @@ kernel void publish(global int *data, global atomic_int *flag, local atomic_int 
     data[2] = atomic_exchange_explicit(flag + 2, 1, memory_order_seq_cst, memory_scope_device);
 }
 
+void __attribute__((overloadable, convergent)) __spirv_ControlBarrier(int execution, int memory, int semantics);
+
+/* In each round, every work-item takes the value of one in a distant group, and adds one. */
+kernel void pass_round(volatile global uint *values, uint rounds)
+{
+    enum { DEVICE = 1, ACQUIRE_RELEASE_GLOBAL = 0x208 };
+    size_t own = get_global_id(0), other = (own + get_global_size(0) / 2) % get_global_size(0);
+    while (rounds--) {
+        uint taken = values[other];
+        __spirv_ControlBarrier(DEVICE, DEVICE, ACQUIRE_RELEASE_GLOBAL);
+        values[own] = taken + 1;
+        __spirv_ControlBarrier(DEVICE, DEVICE, ACQUIRE_RELEASE_GLOBAL);
+    }
+}
+
 /* Its four loads become one if the pointer is aligned to 16 bytes. */
 kernel void sum_four(global uint *out, global const uint *in)
 {

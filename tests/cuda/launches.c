@@ -89,12 +89,37 @@ static void each_launch_of_a_chain_sees_all_writes_of_the_last(void **state)
             assert_int_equal(words[y * WIDTH + x], 1 << STEPS);
 }
 
+static void largest_cooperative_launch_passes_device_barriers(void **state)
+{
+    (void)state;
+    enum { GROUP_SIZE = 96, ROUNDS = 5, LAUNCHES = 2 };
+    const struct gpu *gpu = require_gpu();
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "pass_round", GROUP_SIZE);
+    ze_group_count_t groups = {0, 1, 1};
+    assert_success(zeKernelSuggestMaxCooperativeGroupCount(kernel, &groups.groupCountX));
+    uint32_t count = groups.groupCountX * GROUP_SIZE, *values = allocate_words(gpu, count);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = i;
+    SET_ARGUMENT(kernel, 0, values);
+    SET_ARGUMENT(kernel, 1, ROUNDS);
+    for (int i = 0; i < LAUNCHES; i++)
+        assert_success(zeCommandListAppendLaunchCooperativeKernel(list, kernel, &groups, NULL, 0, NULL));
+    groups.groupCountX++;
+    assert_int_not_equal(zeCommandListAppendLaunchCooperativeKernel(list, kernel, &groups, NULL, 0, NULL),
+                         ZE_RESULT_SUCCESS);
+    finish(list);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(values[i], i + ROUNDS * LAUNCHES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(group_counts_pass_65535_in_y_and_z),
         cmocka_unit_test(local_variables_and_arguments_together_fill_all_local_memory),
         cmocka_unit_test(each_launch_of_a_chain_sees_all_writes_of_the_last),
+        cmocka_unit_test(largest_cooperative_launch_passes_device_barriers),
         cmocka_unit_test(kernel_takes_aligned_and_unaligned_pointers_in_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TERMS = 6, LEAST_ELEMENT_BYTES = 4, FARTHEST_NEIGHBOUR = 1 << 16, MOST_LEADERS = 32 };
-_Static_assert((uint64_t)LEAST_ELEMENT_BYTES *(UINT32_MAX - FARTHEST_NEIGHBOUR) > SL_LARGE_ALLOCATION, "no wrap");
+enum { MOST_TERMS = 6, FARTHEST_NEIGHBOUR = 1 << 16, MOST_LEADERS = 32 };
+_Static_assert(UINT32_MAX - FARTHEST_NEIGHBOUR > SL_LARGE_ALLOCATION, "no wrap");
 
 /* array[extension(sum of terms + constant)] */
 struct access {
@@ -57,8 +57,7 @@ static bool describe(const struct sl_compile *c, LLVMValueRef address, struct ac
                               .family = {.array = LLVMGetOperand(address, 0),
                                          .element = LLVMGetGEPSourceElementType(address),
                                          .extension = LLVMGetInstructionOpcode(index)}};
-    return LLVMABISizeOfType(c->layout, access->family.element) >= LEAST_ELEMENT_BYTES &&
-           add_terms(access, LLVMGetOperand(index, 0), 0);
+    return add_terms(access, LLVMGetOperand(index, 0), 0);
 }
 
 /* NULL if the two are no neighbours. */
@@ -89,9 +88,21 @@ static void share_in_block(struct sl_compile *c, LLVMBasicBlockRef block)
     }
 }
 
+/* LLVM's NVPTX target makes the same step for simple sums, and takes `inbounds` as its proof. */
+static void forbid_sharing(struct sl_compile *c)
+{
+    sl_foreach_function(function, c->module)
+        sl_foreach_instruction(inst, function)
+            if (LLVMIsAGetElementPtrInst(inst))
+                LLVMGEPSetNoWrapFlags(inst, 0);
+}
+
 void sl_ptx_share_neighbours_addresses(struct sl_ptx *p)
 {
-    if (p->c->variant.flags & SL_VARIANT_SMALL_ALLOCATIONS)
-        sl_foreach_block(block, p->entry)
-            share_in_block(p->c, block);
+    if (!(p->c->variant.flags & SL_VARIANT_SMALL_ALLOCATIONS)) {
+        forbid_sharing(p->c);
+        return;
+    }
+    sl_foreach_block(block, p->entry)
+        share_in_block(p->c, block);
 }
