@@ -1,9 +1,21 @@
 add_custom_target(examples ALL)
-foreach(name saxpy reduction mandelbrot all_devices)
+
+# add_example(NAME [library...])
+function(add_example name)
     sl_add_spirv(${CMAKE_CURRENT_BINARY_DIR}/${name}.spv ${name}.cl)
     add_executable(example_${name} ${name}.c common.c ${CMAKE_CURRENT_BINARY_DIR}/${name}.spv)
-    target_link_libraries(example_${name} PRIVATE ze_loader Threads::Threads m)
+    target_link_libraries(example_${name} PRIVATE ze_loader ${ARGN})
     set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY
                                                                         ${CMAKE_CURRENT_BINARY_DIR})
     add_dependencies(examples example_${name})
-endforeach()
+endfunction()
+
+add_example(saxpy)
+add_example(reduction)
+add_example(mandelbrot m)
+add_example(all_devices Threads::Threads)
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+    add_example(halo MPI::MPI_C)
+endif()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import BUILD, CPU_DRIVER, ROOT, SEALEVEL, ProgramTest, main
 
-NAMES = sorted(path.stem for path in (ROOT / "examples").glob("*.cl"))
+NAMES = "saxpy", "reduction", "mandelbrot", "all_devices"
 
 
 class Examples(ProgramTest):
@@ -26,7 +26,6 @@ class Examples(ProgramTest):
         return next(self.peer("debian").glob("usr/lib/*/libze_loader.so")).parent
 
     def test_each_runs_with_no_setting(self) -> None:
-        self.assertTrue(NAMES)
         for name in NAMES:
             self.assert_correct(BUILD / "examples" / name, loader=BUILD / "lib", LD_LIBRARY_PATH="")
 
