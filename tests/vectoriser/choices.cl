@@ -62,3 +62,16 @@ kernel void row_sums(global float *out, global const float *matrix, int columns)
         sum += matrix[row * columns + k];
     out[row] = sum;
 }
+
+/* As DPC++ wraps a kernel whose range it has rounded up. */
+kernel void rounded(global float *out, global const float *in, ulong width, ulong height)
+{
+    size_t x = get_global_id(0), y = get_global_id(1);
+    for (bool more = x < width && y < height; more;) {
+        out[y * width + x] = 2 * in[y * width + x];
+        bool down = y + get_global_size(1) < height, across = x + get_global_size(0) < width;
+        y = down ? y + get_global_size(1) : get_global_id(1);
+        x = down ? x : across ? x + get_global_size(0) : get_global_id(0);
+        more = down | across;
+    }
+}

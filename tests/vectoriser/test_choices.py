@@ -24,6 +24,9 @@ class Choices(ProgramTest):
     def test_a_bounds_check_leaves_them_consecutive(self):
         self.assert_vector_code("bounded")
 
+    def test_the_loop_around_a_rounded_range_leaves_them_consecutive(self):
+        self.assert_vector_code("rounded")
+
     def test_small_structs_move_as_vectors(self):
         self.assert_vector_code("triples")
 

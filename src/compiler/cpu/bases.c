@@ -103,6 +103,17 @@ static LLVMValueRef build_guard(struct sl_widener *w, LLVMValueRef inst, const s
     return guard;
 }
 
+LLVMValueRef sl_assumed_condition(const struct sl_widener *w, const struct sl_node *node)
+{
+    LLVMValueRef condition = sl_branch_condition(node);
+    if (!condition || !w->shapes.gang.assumes || node->diverges || !sl_shape_of(&w->shapes, condition).is_guess ||
+        !sl_shape_of(&w->shapes, condition).is_early)
+        return NULL;
+    bool first_is_rare = node->successors.items[0]->is_rare;
+    return first_is_rare == node->successors.items[1]->is_rare ? NULL
+                                                               : sl_const_int(LLVMTypeOf(condition), !first_is_rare);
+}
+
 LLVMValueRef sl_build_assumptions(struct sl_widener *w)
 {
     LLVMValueRef all = NULL;
@@ -113,6 +124,12 @@ LLVMValueRef sl_build_assumptions(struct sl_widener *w)
                 continue;
             sl_widen_instruction(w, inst);
             all = sl_build_both(w->c, all, build_own_guard(w, inst, &shape));
+        }
+        LLVMValueRef expected = sl_assumed_condition(w, w->shapes.flow.nodes[i]);
+        if (expected) {
+            LLVMValueRef condition =
+                LLVMBuildFreeze(w->c->builder, sl_base(w, sl_branch_condition(w->shapes.flow.nodes[i]), 0), "");
+            all = sl_build_both(w->c, all, LLVMBuildICmp(w->c->builder, LLVMIntEQ, condition, expected, ""));
         }
     }
     return all;

@@ -190,9 +190,11 @@ void sl_set_odds(struct sl_compile *c, LLVMValueRef branch, enum sl_odds odds)
 {
     if (odds == SL_EVEN)
         return;
+    static const uint32_t odds_for_and_against[][2] = {
+        [SL_ALMOST_NEVER] = {1, 1 << 20}, [SL_LIKELY] = {8, 1}, [SL_ALMOST_SURE] = {1 << 20, 1}};
     LLVMMetadataRef weights[] = {text_metadata(c, "branch_weights"),
-                                 LLVMValueAsMetadata(sl_const_i32(c, odds == SL_LIKELY ? 8 : 1 << 20)),
-                                 LLVMValueAsMetadata(sl_const_i32(c, 1))};
+                                 LLVMValueAsMetadata(sl_const_i32(c, odds_for_and_against[odds][0])),
+                                 LLVMValueAsMetadata(sl_const_i32(c, odds_for_and_against[odds][1]))};
     sl_set_metadata(c, branch, "prof", LLVMMDNodeInContext2(c->context, weights, SL_COUNT(weights)));
 }
 

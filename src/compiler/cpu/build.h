@@ -57,7 +57,7 @@ LLVMBasicBlockRef sl_new_block(struct sl_compile *c, const char *name);
 /* Moves the builder to a block, and the block after the last one, so that the code reads in order. */
 void sl_continue_in(struct sl_compile *c, LLVMBasicBlockRef block);
 
-enum sl_odds { SL_EVEN, SL_LIKELY, SL_ALMOST_SURE };
+enum sl_odds { SL_ALMOST_NEVER, SL_EVEN, SL_LIKELY, SL_ALMOST_SURE };
 
 /* Says how likely a conditional branch is to go to its first target. */
 void sl_set_odds(struct sl_compile *c, LLVMValueRef branch, enum sl_odds odds);

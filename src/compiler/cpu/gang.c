@@ -233,7 +233,7 @@ static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
 {
     enum {
         MOST_REGISTERS = 4,
-        MOST_DIVERGING = 32,
+
         MOST_WALKING = 16,
         SPILL_FACTOR = 4,
         MOST_VECTOR_INSTRUCTIONS = 1600
@@ -247,7 +247,7 @@ static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
     /* Each walking lane is a stream of its own for the caches and their prefetchers. */
     if (load->walks)
         return SL_MIN(lanes, load->loop_diverges ? isa->register_lanes : MOST_WALKING);
-    return load->loop_diverges ? SL_MIN(lanes, MOST_DIVERGING) : lanes;
+    return lanes;
 }
 
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)

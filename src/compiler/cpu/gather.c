@@ -209,7 +209,7 @@ LLVMValueRef sl_build_gather(struct sl_widener *w, LLVMValueRef load)
     struct sl_compile *c = w->c;
     const struct sl_isa *isa = &w->kernel->isa;
     unsigned bits = bits_of(w, load);
-    if (!isa->masked_words || bits < 32)
+    if (!isa->masked_words || bits < 32 || w->node->is_rare)
         return sl_run_lane_by_lane(w, load, false)[0];
 
     sl_remark(c, "gather: a load of %u bytes from addresses with no pattern", bits / 8);
@@ -232,7 +232,7 @@ void sl_build_scatter(struct sl_widener *w, LLVMValueRef store)
     struct sl_compile *c = w->c;
     const struct sl_isa *isa = &w->kernel->isa;
     unsigned bits = bits_of(w, LLVMGetOperand(store, 0));
-    if (!isa->mask_registers || isa->slow_gather || bits < 32) {
+    if (!isa->mask_registers || isa->slow_gather || bits < 32 || w->node->is_rare) {
         sl_run_lane_by_lane(w, store, false);
         return;
     }

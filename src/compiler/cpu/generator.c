@@ -16,6 +16,8 @@ static void simplify(struct sl_cpu_kernel *k)
     sl_split_vector_casts(k);
     /* Without lower-switch first, fix-irreducible loses a switch's cases. */
     sl_run_passes(c, "function(early-cse," COMBINE ",adce,lower-switch,fix-irreducible,loop-simplify,lcssa),globaldce");
+    if (k->by_rows && sl_peel_range_loop(k))
+        sl_run_passes(c, "function(" COMBINE ",loop-simplify,lcssa)");
     sl_finish_stage(c, "simplified");
 }
 

@@ -114,6 +114,9 @@ void sl_specialize_ids(struct sl_cpu_kernel *k);
 bool sl_split_wide_accesses(struct sl_cpu_kernel *k);
 bool sl_split_vector_casts(struct sl_cpu_kernel *k);
 
+/* peel.c: returns whether it found such a loop */
+bool sl_peel_range_loop(struct sl_cpu_kernel *k);
+
 /* callees.c */
 void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
 

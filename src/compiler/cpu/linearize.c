@@ -221,7 +221,8 @@ static void build_uniform_branch(struct linearizer *l, const struct sl_node *nod
 {
     struct sl_compile *c = l->w.c;
     LLVMValueRef branch = sl_build_copy(c, LLVMGetBasicBlockTerminator(node->block));
-    LLVMSetCondition(branch, sl_base(&l->w, condition, 0));
+    LLVMValueRef assumed = sl_assumed_condition(&l->w, node);
+    LLVMSetCondition(branch, assumed ? assumed : sl_base(&l->w, condition, 0));
     for (unsigned side = 0; side < 2; side++) {
         LLVMBasicBlockRef edge = sl_new_block(c, "edge");
         LLVMSetSuccessor(branch, side, edge);
@@ -329,6 +330,7 @@ LLVMValueRef sl_widen(struct sl_cpu_kernel *k, const struct sl_gang *gang)
     sl_find_shapes(&l.w.shapes, k, gang);
     l.w.function = sl_begin_gang_function(c, "sl.gang");
     l.w.mask = sl_build_first_mask(&l.w);
+    l.w.node = l.w.shapes.flow.nodes[0];
     k->may_decline |= decline_unless_assumptions_hold(&l.w);
     plan(&l);
     for (unsigned i = 0; i < l.w.shapes.flow.count; i++)

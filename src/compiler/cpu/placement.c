@@ -73,6 +73,9 @@ bool sl_is_local_variable(LLVMValueRef value)
 
 bool sl_reads_arguments(const struct sl_cpu_kernel *k, LLVMValueRef value)
 {
+    /* A pointer inside a struct is often loaded as an integer. */
+    if (LLVMIsAIntToPtrInst(value))
+        value = LLVMGetOperand(value, 0);
     if (!LLVMIsALoadInst(value))
         return false;
     sl_value_array roots = sl_pointer_roots(k->c, LLVMGetOperand(value, 0));

@@ -166,7 +166,7 @@ LLVMValueRef *sl_run_lane_by_lane(struct sl_widener *w, LLVMValueRef inst, bool 
 {
     struct sl_compile *c = w->c;
     struct serial s = {.w = w};
-    if (!is_rare)
+    if (!is_rare && !w->node->is_rare)
         remark_on(c, inst);
 
     unsigned count = sl_value_operand_count(inst);

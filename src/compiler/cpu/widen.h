@@ -59,6 +59,8 @@ void sl_widen_instruction(struct sl_widener *w, LLVMValueRef inst);
 /* ---- bases.c */
 
 void sl_build_bases(struct sl_widener *w, LLVMValueRef inst);
+/* What the gang assumes of a node's condition, as a constant, since the other side is rare; else NULL. */
+LLVMValueRef sl_assumed_condition(const struct sl_widener *w, const struct sl_node *node);
 /* Whether all the guards hold that the gang assumes; NULL if there are none. */
 LLVMValueRef sl_build_assumptions(struct sl_widener *w);
 /* In the padding, where idle lanes may read and write. */
