@@ -117,6 +117,9 @@ bool sl_split_vector_casts(struct sl_cpu_kernel *k);
 /* peel.c: returns whether it found such a loop */
 bool sl_peel_range_loop(struct sl_cpu_kernel *k);
 
+/* lockstep.c */
+void sl_keep_gangs_in_step(struct sl_cpu_kernel *k);
+
 /* callees.c */
 void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
 
