@@ -114,7 +114,7 @@ static void defer(struct sl_context *context, struct sl_deferred_free *deferred)
     sl_unlock(&sl_allocations_lock);
 }
 
-static void finish_deferred_frees(struct sl_context *context, uint64_t deadline)
+static void finish_deferred_frees(struct sl_context *context, bool even_if_used)
 {
     if (!context->deferred_frees)
         return;
@@ -124,7 +124,7 @@ static void finish_deferred_frees(struct sl_context *context, uint64_t deadline)
     while (next) {
         struct sl_deferred_free *deferred = next;
         next = deferred->next;
-        if (sl_progress_wait(&deferred->users, deadline) == ZE_RESULT_NOT_READY) {
+        if (!even_if_used && sl_progress_wait(&deferred->users, 0) == ZE_RESULT_NOT_READY) {
             defer(context, deferred);
             continue;
         }
@@ -136,7 +136,7 @@ static void finish_deferred_frees(struct sl_context *context, uint64_t deadline)
 
 ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation)
 {
-    finish_deferred_frees(wanted->context, 0);
+    finish_deferred_frees(wanted->context, false);
     struct sl_allocation created = *wanted;
     created.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
     created.memory.alignment = SL_MAX(wanted->memory.alignment, SL_MIN_ALIGNMENT);
@@ -189,7 +189,7 @@ ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bo
     struct sl_deferred_free *deferred = blocking || !users.count ? NULL : malloc(sizeof *deferred);
     if (deferred) {
         *deferred = (struct sl_deferred_free){.allocation = allocation, .users = users};
-        finish_deferred_frees(context, 0);
+        finish_deferred_frees(context, false);
         defer(context, deferred);
         return result;
     }
@@ -203,7 +203,7 @@ ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bo
 /* A module that outlives its context still owns its variables. */
 void sl_allocations_free_all(struct sl_context *context)
 {
-    finish_deferred_frees(context, SL_FOREVER);
+    finish_deferred_frees(context, true);
     sl_lock(&sl_allocations_lock);
     struct sl_allocation *next = context->allocations;
     for (struct sl_allocation *allocation = next; allocation; allocation = allocation->next)

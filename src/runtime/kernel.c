@@ -98,7 +98,8 @@ static ze_result_t set_local_size(struct sl_kernel *kernel, uint32_t index, size
     return ZE_RESULT_SUCCESS;
 }
 
-/* A short value is extended with zeros, and a missing one is zero. Clients rely on both. */
+/* A short value is extended with zeros, a missing one is zero, and a wider integer will do if it fits. Clients rely on
+ * all three. */
 ze_result_t sl_zeKernelSetArgumentValue(ze_kernel_handle_t hKernel, uint32_t argIndex, size_t argSize,
                                         const void *pArgValue)
 {
@@ -121,6 +122,8 @@ ze_result_t sl_zeKernelSetArgumentValue(ze_kernel_handle_t hKernel, uint32_t arg
         memcpy(slot, pArgValue, sizeof(uint64_t));
         return ZE_RESULT_SUCCESS;
     }
+    while (size > argument->size && size <= sizeof(uint64_t) && ((const char *)pArgValue)[size - 1] == 0)
+        size--;
     if (size > argument->size)
         return sl_error(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, "argument %u of %s has %u bytes, not %zu",
                         argIndex, info->name, argument->size, argSize);

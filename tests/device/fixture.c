@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum kind { QUEUE, LIST, FENCE, POOL, EVENT, MODULE, KERNEL, BYTES };
+enum kind { QUEUE, LIST, FENCE, POOL, EVENT, MODULE, KERNEL, PHYSICAL, BYTES };
 
 struct fixture fixture;
 
@@ -36,6 +36,7 @@ static ze_result_t destroy(enum kind kind, void *handle)
     case EVENT: return zeEventDestroy(handle);
     case MODULE: return zeModuleDestroy(handle);
     case KERNEL: return zeKernelDestroy(handle);
+    case PHYSICAL: return zePhysicalMemDestroy(fixture.context, handle);
     case BYTES: free(handle); break;
     }
     return ZE_RESULT_SUCCESS;
@@ -87,6 +88,14 @@ void *allocate(ze_memory_type_t type, size_t size)
 void *zeroed(size_t size)
 {
     return memset(allocate(ZE_MEMORY_TYPE_HOST, size), 0, size);
+}
+
+ze_physical_mem_handle_t new_physical(size_t size)
+{
+    ze_physical_mem_handle_t physical;
+    ze_physical_mem_desc_t desc = {STYPE(PHYSICAL_MEM_DESC), .size = size};
+    assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &desc, &physical));
+    return keep(PHYSICAL, physical);
 }
 
 queue_t new_queue(ze_command_queue_mode_t mode)

@@ -75,6 +75,7 @@ bool has_extension(const char *name);
 void *allocate(ze_memory_type_t type, size_t size);
 /* Host memory, which the host may read while the device works. */
 void *zeroed(size_t size);
+ze_physical_mem_handle_t new_physical(size_t size);
 
 queue_t new_queue(ze_command_queue_mode_t mode);
 list_t list_from(const ze_command_list_desc_t *desc);

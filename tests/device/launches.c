@@ -61,7 +61,7 @@ DEVICE_TEST(a_kernel_sees_the_groups_that_were_asked_for)
     }
 }
 
-DEVICE_TEST(short_and_missing_arguments_are_filled_with_zeros)
+DEVICE_TEST(an_argument_may_be_short_or_missing_or_a_wider_integer_that_fits)
 {
     struct {
         uint8_t small;
@@ -69,13 +69,13 @@ DEVICE_TEST(short_and_missing_arguments_are_filled_with_zeros)
     } mixed = {200, 1ULL << 60};
     uint64_t *out = zeroed(5 * sizeof *out);
     kernel_t kernel = new_kernel("echo");
-    set_argument(kernel, 1, (uint8_t)255);
+    set_argument(kernel, 1, (size_t)255);
     set_argument(kernel, 2, mixed);
     set_argument(kernel, 3, UINT64_MAX);
     set_argument(kernel, 3, 7U);
     set_argument(kernel, 4, out);
     assert_ok(zeKernelSetArgumentValue(kernel, 4, sizeof(void *), NULL));
-    assert_refused(zeKernelSetArgumentValue(kernel, 1, 2, "x"), INVALID_KERNEL_ARGUMENT_SIZE);
+    assert_refused(zeKernelSetArgumentValue(kernel, 1, 2, "xy"), INVALID_KERNEL_ARGUMENT_SIZE);
     assert_refused(zeKernelSetArgumentValue(kernel, 5, 1, "x"), INVALID_KERNEL_ARGUMENT_INDEX);
     run_once(kernel, out);
     assert_memory_equal(out, ((uint64_t[]){255, 200, 1ULL << 60, 7, 0}), 5 * sizeof *out);

@@ -108,6 +108,7 @@ static int destroy_under_running_kernels(void *argument)
 DEVICE_TEST(destroying_everything_under_running_kernels_does_not_end_the_process)
 {
     skip_unless(fixture.is_cpu, "a GPU's faults do not end the process");
+    skip_unless(!getenv("SEALEVEL_VALIDATE"), "the validation layer refuses this misuse");
     run_in_child(destroy_under_running_kernels, NULL);
 }
 

@@ -16,14 +16,6 @@ static char *reserve(size_t size)
     return start;
 }
 
-static ze_physical_mem_handle_t new_physical(size_t size)
-{
-    ze_physical_mem_handle_t physical;
-    ze_physical_mem_desc_t desc = {STYPE(PHYSICAL_MEM_DESC), .size = size};
-    assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &desc, &physical));
-    return physical;
-}
-
 static ze_result_t map(char *address, size_t size, ze_physical_mem_handle_t physical)
 {
     return zeVirtualMemMap(fixture.context, address, size, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);
@@ -42,8 +34,10 @@ DEVICE_TEST(two_mappings_of_one_page_see_the_same_bytes)
 {
     size_t page = page_size();
     char *start = reserve(2 * page);
-    ze_physical_mem_handle_t physical = new_physical(page);
+    ze_physical_mem_desc_t desc = {STYPE(PHYSICAL_MEM_DESC), .size = page};
+    ze_physical_mem_handle_t physical;
     uint64_t seen[2];
+    assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &desc, &physical));
     assert_ok(map(start, page, physical));
     assert_ok(map(start + page, page, physical));
     assert_ok(zePhysicalMemDestroy(fixture.context, physical));
