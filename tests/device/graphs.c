@@ -50,7 +50,8 @@ DEVICE_TEST(a_fork_that_is_not_joined_spoils_its_graph)
     event_t events[] = {new_event(), new_event()};
     list_t lists[] = {new_immediate_list(), new_immediate_list()};
     ze_graph_handle_t graph;
-    assert_ok(zeCommandListBeginGraphCaptureExt(lists[0], NULL));
+    assert_ok(zeGraphCreateExt(fixture.context, NULL, &graph));
+    assert_ok(zeCommandListBeginCaptureIntoGraphExt(lists[0], graph, NULL));
     append_digit(lists[0], number, 1, events[0], NULL);
     append_digit(lists[1], number, 2, events[1], events[0]);
     append_digit(lists[0], number, 3, NULL, events[1]);
