@@ -66,6 +66,20 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
     sl_finish_stage(c, "grouped");
 }
 
+/* Without AVX512-FP16 LLVM compares vectors of halves lane by lane. With it, LLVM 19 may swap the operands of a masked
+ * comparison and keep its predicate. This must follow instcombine, which would undo it. */
+static void compare_halves_as_floats(struct sl_compile *c, LLVMValueRef function)
+{
+    sl_foreach_instruction(inst, function) {
+        if (!LLVMIsAFCmpInst(inst) || sl_scalar_bits(c, LLVMTypeOf(LLVMGetOperand(inst, 0))) != 16)
+            continue;
+        LLVMTypeRef wide = sl_shaped_like(LLVMFloatTypeInContext(c->context), LLVMTypeOf(inst));
+        LLVMPositionBuilderBefore(c->builder, inst);
+        for (unsigned i = 0; i < 2; i++)
+            LLVMSetOperand(inst, i, LLVMBuildFPExt(c->builder, LLVMGetOperand(inst, i), wide, ""));
+    }
+}
+
 static void optimize(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
@@ -75,8 +89,11 @@ static void optimize(struct sl_cpu_kernel *k)
     if (k->is_serial)
         sl_run_passes(c, "function(loop(indvars),loop-vectorize," COMBINE ",simplifycfg)");
     sl_finish_stage(c, "optimized");
-    sl_foreach_function(function, c->module)
+    sl_foreach_function(function, c->module) {
         sl_carry_masks_in_registers(k, function);
+        if (k->isa.x86)
+            compare_halves_as_floats(c, function);
+    }
     sl_run_passes(c, "function(adce)");
     sl_finish_stage(c, "masks");
 }
