@@ -175,6 +175,28 @@ void sl_continue_in(struct sl_compile *c, LLVMBasicBlockRef block)
     LLVMPositionBuilderAtEnd(c->builder, block);
 }
 
+void sl_redirect_branches(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(from)));) {
+        LLVMValueRef branch = LLVMGetUser(use);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+            if (LLVMGetSuccessor(branch, i) == from)
+                LLVMSetSuccessor(branch, i, to);
+    }
+}
+
+LLVMBasicBlockRef sl_empty_block(struct sl_compile *c, LLVMBasicBlockRef block, LLVMBasicBlockRef place)
+{
+    LLVMBasicBlockRef before = LLVMInsertBasicBlockInContext(c->context, place, "");
+    LLVMPositionBuilderAtEnd(c->builder, before);
+    for (LLVMValueRef inst; !LLVMIsATerminatorInst(inst = LLVMGetFirstInstruction(block));) {
+        LLVMInstructionRemoveFromParent(inst);
+        LLVMInsertIntoBuilder(c->builder, inst);
+    }
+    sl_redirect_branches(block, before);
+    return before;
+}
+
 static LLVMMetadataRef text_metadata(struct sl_compile *c, const char *text)
 {
     return LLVMMDStringInContext2(c->context, text, strlen(text));

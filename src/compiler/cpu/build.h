@@ -57,6 +57,11 @@ LLVMBasicBlockRef sl_new_block(struct sl_compile *c, const char *name);
 /* Moves the builder to a block, and the block after the last one, so that the code reads in order. */
 void sl_continue_in(struct sl_compile *c, LLVMBasicBlockRef block);
 
+/* Unlike replacing all the block's uses, this leaves phis alone. */
+void sl_redirect_branches(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+/* Moves all but a block's terminator, and the branches to it, to a new block before `place`. The builder goes there. */
+LLVMBasicBlockRef sl_empty_block(struct sl_compile *c, LLVMBasicBlockRef block, LLVMBasicBlockRef place);
+
 enum sl_odds { SL_ALMOST_NEVER, SL_EVEN, SL_LIKELY, SL_ALMOST_SURE };
 
 /* Says how likely a conditional branch is to go to its first target. */

@@ -209,11 +209,14 @@ static void measure_instruction(const struct sl_shapes *s, const struct sl_node 
     load->loop_stalls |= node->loop && (opcode == LLVMLoad || (LLVMUDiv <= opcode && opcode <= LLVMFRem));
 }
 
+/* Of what is left to the lanes. */
 static struct load measure(struct sl_cpu_kernel *k, const struct sl_gang *gang)
 {
     struct sl_shapes s;
     struct load load = {0};
-    sl_find_shapes(&s, k, gang);
+    do
+        sl_find_shapes(&s, k, gang);
+    while (sl_outline_lookup_loop(&s));
     for (unsigned i = 0; i < s.flow.count; i++) {
         const struct sl_node *node = s.flow.nodes[i];
         sl_foreach_in_node(inst, node)
@@ -253,6 +256,8 @@ static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
 {
     struct needs needs = find_needs(k);
+    if (!k->by_rows && !k->isa.one_lane && !needs.waits)
+        sl_keep_gangs_in_step(k);
     k->has_barriers = calls_any(k->c, sl_is_barrier);
     unsigned least = needs.sub_groups ? sl_sub_group_size(k->c) : 1;
     /* Lanes in step cannot wait for each other. */

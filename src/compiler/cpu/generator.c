@@ -39,8 +39,6 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
 {
     struct sl_compile *c = k->c;
     drop_hints(k->function);
-    if (!k->by_rows && !k->isa.one_lane)
-        sl_keep_gangs_in_step(k);
     struct sl_gang gang = sl_choose_gang(k);
     sl_place_memory(k, &gang);
     sl_pass_ids_to_callees(k);

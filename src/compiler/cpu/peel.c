@@ -89,32 +89,15 @@ static void connect_block(const struct peeler *p, LLVMBasicBlockRef block)
     }
 }
 
-/* The header's phis cannot be given another block, so the preheader comes to lie after the first round. */
-static void move_preheader_code(const struct peeler *p)
-{
-    struct sl_compile *c = p->c;
-    LLVMBasicBlockRef before = LLVMInsertBasicBlockInContext(c->context, copy_of_block(p, p->header), "");
-    LLVMPositionBuilderAtEnd(c->builder, before);
-    for (LLVMValueRef inst; !LLVMIsATerminatorInst(inst = LLVMGetFirstInstruction(p->preheader));) {
-        LLVMInstructionRemoveFromParent(inst);
-        LLVMInsertIntoBuilder(c->builder, inst);
-    }
-    LLVMBuildBr(c->builder, copy_of_block(p, p->header));
-    for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(p->preheader)));) {
-        LLVMValueRef branch = LLVMGetUser(use);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
-            if (LLVMGetSuccessor(branch, i) == p->preheader)
-                LLVMSetSuccessor(branch, i, before);
-    }
-}
-
 static void peel(struct peeler *p)
 {
     struct sl_node *const *nodes = p->flow->nodes;
     for (unsigned i = p->loop->header->index; i < p->loop->end->index; i++)
         if (nodes[i]->block)
             copy_block(p, nodes[i]->block);
-    move_preheader_code(p);
+    /* The header's phis cannot be given another block, so the preheader comes to lie after the first round. */
+    sl_empty_block(p->c, p->preheader, copy_of_block(p, p->header));
+    LLVMBuildBr(p->c->builder, copy_of_block(p, p->header));
     for (unsigned i = p->loop->header->index; i < p->loop->end->index; i++)
         if (nodes[i]->block)
             connect_block(p, nodes[i]->block);

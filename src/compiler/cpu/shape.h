@@ -74,6 +74,11 @@ LLVMValueRef sl_induction_start(const struct sl_shapes *s, LLVMValueRef phi);
 /* Whether each lane walks along an array of its own with this load. */
 bool sl_is_walk(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load);
 
+/* ---- outline.c */
+
+/* True if it moved a loop out of the kernel, which outdates the shapes. */
+bool sl_outline_lookup_loop(const struct sl_shapes *s);
+
 /* ---- guesses.c */
 
 /* Varying where there is nothing to guess. */

@@ -166,6 +166,7 @@ class Program:
             f"{{ uint k = {value} % total, end = k + {self.leaf(place)} % 20; for (; k < end; k++) sum += in[k]; }}",
             f"{{ uint k, at = {value} % 9000; for (k = 0; k < a * 3; k++) sum = sum * 3 + table[at + k]; }}",
             f"{{ global const uint *p = in + id * 6; {target} = p[0] - p[1] * p[2] + p[3] * p[4] - p[5]; }}",
+            f"{{ uint k = {value} % total; while (k < total && k % 9) sum += words[in[k++] % 8] + x; v3 += k; }}",
             f"marks[{self.pick('id', 'total + total - 1 - id')}] = {value};",
             f"atomic_add(counters + {self.pick(value, self.small)} % {COUNTERS}, {self.leaf(place)});",
         ]
