@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import api_headers, ddi_headers, driver, layers, loader, tables, tracing_headers, validation, wrapping
+from . import api_headers, ddi_headers, driver, layers, loader, support, tables, tracing_headers, validation, wrapping
 from .model import Registry
 from .parse import RegistryError, read_registry
 from .text import Files
@@ -43,9 +43,9 @@ def write_changed(folder: Path, files: Files) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="generator")
-    parser.add_argument("product", choices=[*PRODUCTS, "driver"])
+    parser.add_argument("product", choices=[*PRODUCTS, "driver", "support"])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("sources", type=Path, nargs="*", help="for a driver: the files that define its entry points")
+    parser.add_argument("sources", type=Path, nargs="*", help="the files that define a driver's entry points")
     options = parser.parse_args()
     try:
         registry = read_registry(API_FOLDER / "registry")
@@ -53,6 +53,9 @@ def main() -> None:
         sys.exit(str(error))
     if options.product == "driver":
         write_changed(options.folder, driver.generate(registry, options.sources))
+    elif options.product == "support":
+        notes = API_FOLDER / "registry/unsupported.txt"
+        write_changed(options.folder, support.generate(registry, notes, options.sources))
     else:
         write_changed(options.folder, PRODUCTS[options.product](registry))
 
