@@ -17,7 +17,6 @@ enum {
      * wait for unrelated stores. So successive allocations start a step further in: a page, and some lines. */
     COLOURS = 8,
     LINE_STEP = 512,
-    LINE_STEP_FROM = 2048,
 
     CLASSES_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
@@ -35,6 +34,7 @@ static struct {
         size_t length;
         uint32_t count;
         char *blocks[BLOCKS_PER_CLASS];
+        uint8_t colours[BLOCKS_PER_CLASS]; /* kept, so that the next owner touches the same pages and lines */
     } classes[CLASS_COUNT];
 } heap;
 
@@ -93,7 +93,7 @@ static size_t colour_step(const struct sl_memory *memory)
 {
     if (memory->alignment > sl_cpu.page_size)
         return 0;
-    return sl_cpu.page_size + (memory->alignment <= LINE_STEP && memory->size >= LINE_STEP_FROM ? LINE_STEP : 0);
+    return sl_cpu.page_size + (memory->alignment <= LINE_STEP ? LINE_STEP : 0);
 }
 
 ze_result_t sl_cpu_out_of_memory(const struct sl_memory *memory)
@@ -133,11 +133,14 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
         sl_unlock(&heap.lock);
         return sl_cpu_out_of_memory(memory);
     }
-    size_t offset = step ? heap.next_colour++ % COLOURS * step : 0;
+    size_t colour = heap.next_colour % COLOURS;
     char *block = NULL;
     if (class && class->count && !((uintptr_t)class->blocks[class->count - 1] & (alignment - 1))) {
         block = class->blocks[--class->count];
+        colour = class->colours[class->count];
         heap.cached_bytes -= length;
+    } else {
+        heap.next_colour++;
     }
     sl_unlock(&heap.lock);
 
@@ -149,7 +152,7 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
         sl_cpu_free(memory);
         return sl_cpu_out_of_memory(memory);
     }
-    memory->address = block + offset;
+    memory->address = block + colour * step;
     memory->page_size = sl_cpu.page_size;
     return ZE_RESULT_SUCCESS;
 }
@@ -167,6 +170,7 @@ void sl_cpu_free(const struct sl_memory *memory)
         if (heap.cached_bytes + length > CACHE_BUDGET)
             empty_cache();
         class->length = length;
+        class->colours[class->count] = (uint8_t)(((char *)memory->address - block) / (colour_step(memory) ?: 1));
         class->blocks[class->count++] = block;
         heap.cached_bytes += length;
         block = NULL;
