@@ -73,7 +73,7 @@ static bool describe(struct access *a, struct sl_widener *w, LLVMValueRef inst)
     if (!sl_fills_vectors(w->c, type))
         return false;
     bool in_scratch = sl_is_in_scratch(w->kernel, address);
-    if (!in_scratch && LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic)
+    if (!in_scratch && (LLVMGetVolatile(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic))
         return false;
     if (!a->shape.varying) {
         struct sl_range range = sl_offset_range(&w->shapes, &a->shape);
