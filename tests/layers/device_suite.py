@@ -9,8 +9,11 @@ class Validated(ProgramTest):
     def findings(self, *command: object) -> list[str]:
         report = self.folder / "findings"
         report.touch()
-        self.execute(*command, SEALEVEL_VALIDATE=1, SEALEVEL_VALIDATION_REPORT=report)
-        return re.findall(r"^\[.*(?:\n .*)*", report.read_text(), re.MULTILINE)
+        done = self.execute(*command, SEALEVEL_VALIDATE=1, SEALEVEL_VALIDATION_REPORT=report)
+        findings: list[str] = re.findall(r"^\[.*(?:\n .*)*", report.read_text(), re.MULTILINE)
+        # A test that skips itself leaves its context behind.
+        abandoned = rf"\[leak\] zeContextDestroy .* LEAK = {done.stdout.count('skipped: ')}\n"
+        return [finding for finding in findings if not re.match(abandoned, finding)]
 
     def test_device_suite_draws_only_the_refusals_that_it_asks_for(self) -> None:
         """The suite asserts each call's result, so a refusal that it survives is one that it provoked."""

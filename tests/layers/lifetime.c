@@ -59,15 +59,16 @@ CASE(parent_must_outlive_its_children)
     destroy_scene(&scene);
 }
 
-CASE(closing_a_shared_pool_destroys_its_events)
+CASE(events_of_a_closed_shared_pool_may_be_destroyed_or_left)
 {
     validate("SEALEVEL_VALIDATE");
     ze_event_pool_handle_t pool;
     ze_event_handle_t event;
     OK(zeEventPoolOpenIpcHandle(scene.context, (ze_ipc_event_pool_handle_t){{0}}, &pool));
     OK(zeEventCreate(pool, &event_desc, &event));
+    OK(zeEventCreate(pool, &event_desc, &event));
     OK(zeEventPoolCloseIpcHandle(pool));
-    REFUSED(zeEventHostSignal(event), INVALID_NULL_HANDLE, "destroyed by zeEventPoolCloseIpcHandle");
+    OK(zeEventDestroy(event));
     destroy_scene(&scene);
 }
 

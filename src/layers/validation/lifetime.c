@@ -162,7 +162,11 @@ static void release_belongings(const struct sl_object *owner, enum sl_type type,
     struct sl_object *object = !owner->is_live && sl_live_object_count(type) ? sl_next_live_object(NULL) : NULL;
     for (; object; object = sl_next_live_object(object)) {
         bool is_child = object->parent.object == owner && object->parent.serial == owner->serial;
-        while (object->type == type && object->is_live && (is_child || object->context == owner->handle))
+        if (object->type != type || (!is_child && object->context != owner->handle))
+            continue;
+        /* The specification leaves open whether such an event may still be destroyed, so it may and need not. */
+        object->creations = 0;
+        if (type == SL_ALLOCATION)
             sl_object_release(object, site);
     }
 }

@@ -120,6 +120,9 @@ struct sl_object *sl_object_add(void *handle, enum sl_type type, struct sl_objec
         object = insert_record(handle, type);
     if (!object)
         return NULL;
+    /* Nobody had to release the last object at this address, and it has gone unnoticed. */
+    if (object->is_live && is_new && !object->creations)
+        set_live(object, false);
     /* A live one is a query's answer again, or something shared that was opened once more. */
     if (!object->is_live)
         begin_life(object, parent, made);
