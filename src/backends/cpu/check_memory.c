@@ -244,8 +244,10 @@ void sl_check_free(const struct sl_memory *memory)
     if (block) {
         char *area = block->area;
         unmap_alias(block);
-        /* If this fails, the pages only stay until the block is forgotten. */
-        (void)mmap(area, block->area_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        /* New pages give the old ones back. Failing that, they stay until the block is forgotten. */
+        if (mmap(area, block->area_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) ==
+            MAP_FAILED)
+            mprotect(area, block->area_size, PROT_NONE);
         block->is_freed = true;
         rest.origin[SL_ORIGIN_START] = 0;
         forget_locked(table.freed[table.next_freed]);
