@@ -7,10 +7,11 @@ enum { CALLS = 2000, ROUNDS = 40 };
 
 static struct scene scene;
 
+/* Of this thread, so that waiting for a processor does not count. */
 static double nanoseconds(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
