@@ -28,8 +28,8 @@ struct mock {
     struct mock_options options;
     atomic_int init_count;
     atomic_int stray_count;
-    void *latest_context;
-    uint64_t latest_timeout;
+    void *_Atomic latest_context;
+    _Atomic uint64_t latest_timeout;
     bool queues_are_busy;
     bool refuses_destruction;
     /* Runs once, in the middle of the next initialisation, setting of an argument, launch or wait for an event. */
