@@ -125,6 +125,36 @@ LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LL
     return LLVMBuildGEP2(c->builder, sl_int_type(c, 8), pointer, &offset, 1, "");
 }
 
+LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type)
+{
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(c->builder)));
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(c->context);
+    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
+    LLVMValueRef slot = LLVMBuildAlloca(builder, type, "");
+    LLVMDisposeBuilder(builder);
+    return slot;
+}
+
+static unsigned metadata_kind(const struct sl_compile *c, const char *kind)
+{
+    return LLVMGetMDKindIDInContext(c->context, kind, strlen(kind));
+}
+
+void sl_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node)
+{
+    LLVMSetMetadata(inst, metadata_kind(c, kind), LLVMMetadataAsValue(c->context, node));
+}
+
+void sl_annotate(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values, size_t count)
+{
+    LLVMSetMetadata(inst, metadata_kind(c, kind), LLVMMDNodeInContext(c->context, values, count));
+}
+
+LLVMValueRef sl_get_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind)
+{
+    return LLVMGetMetadata(inst, metadata_kind(c, kind));
+}
+
 void sl_add_attribute(const struct sl_compile *c, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                       uint64_t value)
 {

@@ -60,6 +60,15 @@ LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValu
 /* `pointer` plus `offset` bytes. */
 LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LLVMValueRef offset);
 
+/* An alloca in the entry block of the function being built. */
+LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type);
+
+void sl_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node);
+/* Metadata that is a list of constants. */
+void sl_annotate(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values, size_t count);
+/* The node, or NULL. */
+LLVMValueRef sl_get_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind);
+
 /* `index` is LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, or a parameter's number from 1. */
 void sl_add_attribute(const struct sl_compile *c, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                       uint64_t value);

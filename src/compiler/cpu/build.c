@@ -121,16 +121,6 @@ LLVMValueRef sl_build_element_address(struct sl_compile *c, LLVMTypeRef element,
     return LLVMBuildGEP2(c->builder, element, base, &index, 1, "");
 }
 
-LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type)
-{
-    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(c->builder)));
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(c->context);
-    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
-    LLVMValueRef slot = LLVMBuildAlloca(builder, type, "");
-    LLVMDisposeBuilder(builder);
-    return slot;
-}
-
 LLVMValueRef sl_load_slot(struct sl_compile *c, LLVMValueRef slot)
 {
     return LLVMBuildLoad2(c->builder, LLVMGetAllocatedType(slot), slot, "");
@@ -200,12 +190,6 @@ LLVMBasicBlockRef sl_empty_block(struct sl_compile *c, LLVMBasicBlockRef block, 
 static LLVMMetadataRef text_metadata(struct sl_compile *c, const char *text)
 {
     return LLVMMDStringInContext2(c->context, text, strlen(text));
-}
-
-void sl_set_metadata(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node)
-{
-    LLVMSetMetadata(inst, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)),
-                    LLVMMetadataAsValue(c->context, node));
 }
 
 void sl_set_odds(struct sl_compile *c, LLVMValueRef branch, enum sl_odds odds)

@@ -32,12 +32,9 @@ LLVMValueRef sl_build_both(struct sl_compile *c, LLVMValueRef a, LLVMValueRef b)
 LLVMValueRef sl_build_load(struct sl_compile *c, LLVMTypeRef type, LLVMValueRef address, unsigned alignment);
 void sl_build_store(struct sl_compile *c, LLVMValueRef value, LLVMValueRef address, unsigned alignment);
 LLVMValueRef sl_build_element_address(struct sl_compile *c, LLVMTypeRef element, LLVMValueRef base, LLVMValueRef index);
-/* An alloca in the entry block of the function being built. */
-LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type);
 LLVMValueRef sl_load_slot(struct sl_compile *c, LLVMValueRef slot);
 /* Inserts a copy of an instruction; the caller sets its operands. */
 LLVMValueRef sl_build_copy(struct sl_compile *c, LLVMValueRef inst);
-void sl_set_metadata(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node);
 void sl_drop_metadata(LLVMValueRef inst);
 static inline uint64_t sl_constant_operand(LLVMValueRef inst, unsigned index)
 {

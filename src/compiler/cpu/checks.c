@@ -22,8 +22,7 @@ static LLVMValueRef add_constant(struct sl_compile *c, LLVMValueRef value)
 
 static LLVMValueRef build_place(struct sl_compile *c, LLVMValueRef inst)
 {
-    LLVMValueRef line =
-        LLVMGetMetadata(inst, LLVMGetMDKindIDInContext(c->context, SL_LINE_METADATA, strlen(SL_LINE_METADATA)));
+    LLVMValueRef line = sl_get_metadata(c, inst, SL_LINE_METADATA);
     const char *text = "";
     if (line) {
         unsigned length;

@@ -2,7 +2,6 @@
 
 #include "compiler/cpu/build.h"
 #include <limits.h>
-#include <string.h>
 
 /* Which way out of a diverging node leads to a node. */
 struct sl_flow_path {
@@ -213,8 +212,7 @@ static bool is_rare(const struct sl_compile *c, const struct sl_node *node)
     const struct sl_node *from = node->dominator;
     if (!from || from->is_rare || !sl_branch_condition(from) || node == from->post_dominator)
         return from && from->is_rare;
-    LLVMValueRef weights = LLVMGetMetadata(LLVMGetBasicBlockTerminator(from->block),
-                                           LLVMGetMDKindIDInContext(c->context, "prof", strlen("prof")));
+    LLVMValueRef weights = sl_get_metadata(c, LLVMGetBasicBlockTerminator(from->block), "prof");
     unsigned count = weights ? LLVMGetNumOperands(weights) : 0;
     for (unsigned side = 0; count >= 3 && side < 2; side++)
         if (from->successors.items[side] == node)

@@ -5,9 +5,7 @@
 static void set_range(struct sl_compile *c, LLVMValueRef call, uint64_t least, uint64_t end)
 {
     LLVMTypeRef type = LLVMTypeOf(call);
-    LLVMMetadataRef bounds[] = {LLVMValueAsMetadata(sl_const_int(type, least)),
-                                LLVMValueAsMetadata(sl_const_int(type, end))};
-    sl_set_metadata(c, call, "range", LLVMMDNodeInContext2(c->context, bounds, SL_COUNT(bounds)));
+    sl_annotate(c, call, "range", SL_VALUES(sl_const_int(type, least), sl_const_int(type, end)));
 }
 
 static LLVMValueRef build_id(struct sl_cpu_kernel *k, enum sl_primitive primitive, unsigned dimension);

@@ -76,8 +76,7 @@ void sl_build_vector_store(struct sl_widener *w, LLVMValueRef store, LLVMValueRe
     struct sl_if branch = sl_begin_if(c, build_should_stream(w, address, alignment, bytes), SL_EVEN);
     LLVMValueRef streamed = LLVMBuildStore(c->builder, values, address);
     LLVMSetAlignment(streamed, alignment);
-    LLVMMetadataRef on = LLVMValueAsMetadata(sl_const_i32(c, 1));
-    sl_set_metadata(c, streamed, "nontemporal", LLVMMDNodeInContext2(c->context, &on, 1));
+    sl_annotate(c, streamed, "nontemporal", SL_VALUES(sl_const_i32(c, 1)));
     sl_begin_else(c, &branch, NULL);
     sl_build_store(c, values, address, 1);
     sl_end_if(c, &branch, NULL);

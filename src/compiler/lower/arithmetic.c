@@ -58,7 +58,7 @@ static void allow_error(struct sl_lowering *l, LLVMValueRef quotient)
     LLVMTypeRef single = LLVMFloatTypeInContext(l->c->context);
     if (LLVMIsAInstruction(quotient) && sl_scalar_type(LLVMTypeOf(quotient)) == single &&
         !sl_must_be_exact(l, division_ulp))
-        sl_annotate(l->c, quotient, "fpmath", LLVMConstReal(single, division_ulp));
+        sl_annotate(l->c, quotient, "fpmath", SL_VALUES(LLVMConstReal(single, division_ulp)));
 }
 
 static LLVMValueRef keep_wrap_flags(struct sl_lowering *l, LLVMValueRef value)

@@ -40,7 +40,7 @@ static LLVMValueRef finish_atomic(struct sl_lowering *l, LLVMValueRef inst, LLVM
     if (bits < (updates ? 2 : 1) * CHAR_BIT || !sl_is_power_of_two(bits))
         sl_refuse(l, "it is not supported on %u bits", bits);
     LLVMSetAlignment(inst, bits / CHAR_BIT);
-    sl_annotate(l->c, inst, SL_SCOPE_METADATA, sl_const_i32(l->c, read_scope(l, SCOPE)));
+    sl_annotate(l->c, inst, SL_SCOPE_METADATA, SL_VALUES(sl_const_i32(l->c, read_scope(l, SCOPE))));
     l->frame->usage.flags |= SL_KERNEL_USES_ATOMICS;
     return inst;
 }

@@ -217,13 +217,6 @@ LLVMValueRef sl_use_primitive(struct sl_lowering *l, enum sl_primitive primitive
     return sl_build_primitive(l->c, primitive, arguments, count);
 }
 
-void sl_annotate(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef value)
-{
-    LLVMMetadataRef operand = value ? LLVMValueAsMetadata(value) : NULL;
-    LLVMSetMetadata(inst, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)),
-                    LLVMMetadataAsValue(c->context, LLVMMDNodeInContext2(c->context, &operand, value != NULL)));
-}
-
 LLVMValueRef sl_build_private(struct sl_lowering *l, LLVMTypeRef type, uint64_t alignment)
 {
     struct sl_usage *usage = &l->frame->usage;

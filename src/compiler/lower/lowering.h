@@ -122,8 +122,6 @@ struct sl_value sl_value_of_id(struct sl_lowering *l, uint32_t id);
 /* Calls a primitive, and notes what that says about the kernel. */
 LLVMValueRef sl_use_primitive(struct sl_lowering *l, enum sl_primitive primitive, LLVMValueRef *arguments,
                               unsigned count);
-/* Attaches metadata: a node that holds `value`, or an empty one for NULL. */
-void sl_annotate(struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef value);
 LLVMValueRef sl_build_private(struct sl_lowering *l, LLVMTypeRef type, uint64_t alignment);
 LLVMBasicBlockRef sl_add_block(struct sl_lowering *l);
 /* What is built between these two runs only if the condition holds. */

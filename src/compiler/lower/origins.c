@@ -27,7 +27,7 @@ struct tracer {
 
 void sl_mark_unchanging(struct sl_compile *c, LLVMValueRef argument)
 {
-    sl_annotate(c, argument, UNCHANGING_METADATA, NULL);
+    sl_annotate(c, argument, UNCHANGING_METADATA, NULL, 0);
 }
 
 static unsigned trace(struct tracer *t, LLVMValueRef pointer);
@@ -93,8 +93,7 @@ static void tag_as(struct sl_compile *c, LLVMValueRef access, const char *memory
     LLVMMetadataRef parts[] = {LLVMMDStringInContext2(context, memory, strlen(memory)),
                                LLVMMDNodeInContext2(context, &root_name, 1), zero};
     parts[0] = parts[1] = LLVMMDNodeInContext2(context, parts, SL_COUNT(parts));
-    LLVMSetMetadata(access, LLVMGetMDKindIDInContext(context, "tbaa", strlen("tbaa")),
-                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, SL_COUNT(parts))));
+    sl_set_metadata(c, access, "tbaa", LLVMMDNodeInContext2(context, parts, SL_COUNT(parts)));
 }
 
 static void describe_access(struct tracer *t, LLVMValueRef access)
@@ -104,7 +103,7 @@ static void describe_access(struct tracer *t, LLVMValueRef access)
     bool reads = LLVMIsALoadInst(access);
     unsigned origins = origins_of(t, LLVMGetOperand(access, reads ? 0 : 1));
     if (reads && !(origins & ~(UNCHANGING | ARGUMENT_BLOCK)))
-        sl_annotate(t->c, access, "invariant.load", NULL);
+        sl_annotate(t->c, access, "invariant.load", NULL, 0);
     else if (origins == LOCAL)
         tag_as(t->c, access, "local");
     else if (!(origins & ~(GLOBAL | UNCHANGING)))

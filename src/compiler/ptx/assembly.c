@@ -98,15 +98,8 @@ void sl_ptx_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef
     LLVMAddIncoming(phi, &value, &block, 1);
 }
 
-void sl_ptx_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values,
-                         size_t count)
-{
-    LLVMSetMetadata(inst, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)),
-                    LLVMMDNodeInContext(c->context, values, count));
-}
-
 LLVMValueRef sl_ptx_get_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind)
 {
-    LLVMValueRef node = LLVMGetMetadata(inst, LLVMGetMDKindIDInContext(c->context, kind, strlen(kind)));
+    LLVMValueRef node = sl_get_metadata(c, inst, kind);
     return node ? LLVMGetOperand(node, 0) : NULL;
 }

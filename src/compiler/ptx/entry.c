@@ -130,7 +130,7 @@ static void describe_pointer(struct sl_compile *c, LLVMValueRef load, const stru
 {
     LLVMValueRef global = load_again(c, load, LLVMPointerTypeInContext(c->context, SL_PTX_GLOBAL_SPACE));
     if (argument && argument->kind == SL_ARGUMENT_POINTER && c->variant.flags & SL_VARIANT_ALIGNED_POINTERS)
-        sl_ptx_set_metadata(c, global, "align", SL_VALUES(sl_const_i64(c, SL_PTX_POINTER_ALIGNMENT)));
+        sl_annotate(c, global, "align", SL_VALUES(sl_const_i64(c, SL_PTX_POINTER_ALIGNMENT)));
     sl_replace_instruction(load, LLVMBuildAddrSpaceCast(c->builder, global, LLVMTypeOf(load), ""));
 }
 

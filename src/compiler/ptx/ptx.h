@@ -87,7 +87,5 @@ LLVMValueRef sl_ptx_call_new_helper(struct sl_compile *c, LLVMValueRef user, LLV
 LLVMValueRef sl_ptx_current_function(const struct sl_compile *c);
 LLVMBasicBlockRef sl_ptx_add_block(const struct sl_compile *c, const char *name);
 void sl_ptx_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef block);
-void sl_ptx_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values,
-                         size_t count);
 /* The first operand of an instruction's metadata of that kind, or NULL. */
 LLVMValueRef sl_ptx_get_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind);

@@ -9,7 +9,7 @@ static const uint32_t id_bound = UINT32_C(1) << 31;
 
 static LLVMValueRef with_range(struct sl_compile *c, LLVMValueRef value, uint32_t least, uint32_t bound)
 {
-    sl_ptx_set_metadata(c, value, "range", SL_VALUES(sl_const_i32(c, least), sl_const_i32(c, bound)));
+    sl_annotate(c, value, "range", SL_VALUES(sl_const_i32(c, least), sl_const_i32(c, bound)));
     return value;
 }
 
