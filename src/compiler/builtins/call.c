@@ -31,16 +31,6 @@ LLVMValueRef sl_builtin_widen_half(struct sl_compile *c, LLVMValueRef value)
     return LLVMBuildFPExt(c->builder, value, sl_builtin_working_type(c, LLVMTypeOf(value)), "");
 }
 
-LLVMValueRef sl_builtin_temporary(struct sl_compile *c, LLVMTypeRef type)
-{
-    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(c->builder)));
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(c->context);
-    LLVMPositionBuilder(builder, entry, LLVMGetFirstInstruction(entry));
-    LLVMValueRef variable = LLVMBuildAlloca(builder, type, "");
-    LLVMDisposeBuilder(builder);
-    return variable;
-}
-
 const char *sl_builtin_library_name(struct sl_compile *c, const char *stem, LLVMTypeRef type)
 {
     return sl_arena_printf(&c->arena, SL_LIBRARY_PREFIX "%s_%c%u", stem, sl_is_float(type) ? 'f' : 'u',

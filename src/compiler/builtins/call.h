@@ -29,9 +29,6 @@ bool sl_builtin_accept_operands(struct sl_builtin_call *call, unsigned count, LL
 LLVMTypeRef sl_builtin_working_type(const struct sl_compile *c, LLVMTypeRef type);
 LLVMValueRef sl_builtin_widen_half(struct sl_compile *c, LLVMValueRef value);
 
-/* A variable in the entry block of the function that is being built. */
-LLVMValueRef sl_builtin_temporary(struct sl_compile *c, LLVMTypeRef type);
-
 /* "exp" and float give "sl_exp_f32". */
 const char *sl_builtin_library_name(struct sl_compile *c, const char *stem, LLVMTypeRef type);
 LLVMValueRef sl_builtin_call_library(struct sl_compile *c, const char *name, LLVMTypeRef result,

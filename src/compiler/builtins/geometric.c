@@ -26,7 +26,7 @@ static LLVMValueRef build_library_call(struct sl_compile *c, const char *stem, L
     LLVMValueRef padded = LLVMConstNull(padded_type);
     for (unsigned i = 0; i < sl_component_count(type); i++)
         padded = LLVMBuildInsertValue(c->builder, padded, sl_get_component(c, vector, i), i, "");
-    LLVMValueRef temporary = sl_builtin_temporary(c, padded_type);
+    LLVMValueRef temporary = sl_build_slot(c, padded_type);
     LLVMBuildStore(c->builder, padded, temporary);
 
     LLVMTypeRef result_type = in_place ? LLVMVoidTypeInContext(c->context) : scalar;

@@ -154,8 +154,7 @@ static void relax_square_root(struct sl_compile *c, LLVMValueRef root)
     if (c->build_flags & SL_BUILD_EXACT_DIVIDE_SQRT)
         return;
     LLVMValueRef ulp = sl_const_float(LLVMFloatTypeInContext(c->context), 3);
-    LLVMSetMetadata(root, LLVMGetMDKindIDInContext(c->context, "fpmath", strlen("fpmath")),
-                    LLVMMDNodeInContext(c->context, &ulp, 1));
+    sl_annotate(c, root, "fpmath", &ulp, 1);
 }
 
 static LLVMValueRef build_intrinsic(struct sl_builtin_call *call, const char *name)
@@ -251,9 +250,9 @@ static LLVMValueRef build_library_calls(struct sl_builtin_call *call, struct ins
                                                 : sl_builtin_working_type(c, sl_scalar_type(type));
     calls.name = sl_builtin_library_name(c, instruction.name, instruction.kind == OWN_HALF ? type : calls.real);
     calls.result_type = part_type(&calls, instruction.kind == INT_RESULT ? 'n' : 'x');
-    calls.results = sl_builtin_temporary(c, LLVMArrayType2(calls.result_type, width));
+    calls.results = sl_build_slot(c, LLVMArrayType2(calls.result_type, width));
     for (unsigned i = 0; i < call->count; i++) {
-        calls.operands[i] = sl_builtin_temporary(c, LLVMArrayType2(part_type(&calls, calls.letters[i]), width));
+        calls.operands[i] = sl_build_slot(c, LLVMArrayType2(part_type(&calls, calls.letters[i]), width));
         if (islower(calls.letters[i]))
             scatter(c, call->operands[i], calls.operands[i]);
     }
