@@ -85,6 +85,9 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
      * loaded as one, and drops the conversion of 16 loaded halves. It joins aligned scalar accesses again itself. */
     sl_run_passes(c, "always-inline,function(infer-address-spaces),default<O3>,"
                      "function(infer-address-spaces,scalarizer,early-cse)");
+    /* NVIDIA's optimiser gives wrong results for some loops with two entries, and LLVM's makes such loops too.
+     * Without lower-switch first, fix-irreducible loses a switch's cases. */
+    sl_run_passes(c, "function(lower-switch,fix-irreducible)");
     sl_finish_stage(c, "ptx-optimised");
 
     /* Last, because LLVM cannot see into inline PTX, and would widen the indices again. */
