@@ -170,7 +170,7 @@ static void store_unmasked(const struct access *a)
         if (!sl_mask_is_full(w))
             piece = LLVMBuildSelect(c->builder, sl_build_slice(c, w->mask, first, run), piece,
                                     sl_build_load(c, LLVMTypeOf(piece), address, a->alignment), "");
-        sl_build_vector_store(w, a->inst, piece, address);
+        sl_build_vector_stores(w, a->inst, &piece, 1, address);
     }
 }
 

@@ -70,10 +70,12 @@ LLVMValueRef sl_build_concat(struct sl_compile *c, const LLVMValueRef *pieces, u
 {
     if (count == 1)
         return pieces[0];
-    unsigned low_count = (count + 1) / 2;
+    unsigned low_count = 1;
+    while (2 * low_count < count)
+        low_count *= 2;
     LLVMValueRef low = sl_build_concat(c, pieces, low_count);
     LLVMValueRef high = sl_build_concat(c, pieces + low_count, count - low_count);
-    return build_run(c, low, sl_build_slice(c, high, 0, sl_lane_count(low)), 0, count * sl_lane_count(pieces[0]));
+    return build_run(c, low, sl_build_slice(c, high, 0, sl_lane_count(low)), 0, 2 * sl_lane_count(low));
 }
 
 LLVMValueRef sl_build_extract(struct sl_compile *c, LLVMValueRef vector, unsigned index)

@@ -18,7 +18,7 @@ LLVMValueRef sl_build_permute(struct sl_compile *c, LLVMValueRef a, LLVMValueRef
                               unsigned count);
 /* What lies past the vector's end has any value. */
 LLVMValueRef sl_build_slice(struct sl_compile *c, LLVMValueRef vector, unsigned first, unsigned count);
-/* Joins vectors of one type. */
+/* Joins vectors of one type, and pads their number to a power of two: LLVM takes other lengths apart. */
 LLVMValueRef sl_build_concat(struct sl_compile *c, const LLVMValueRef *pieces, unsigned count);
 LLVMValueRef sl_build_extract(struct sl_compile *c, LLVMValueRef vector, unsigned index);
 

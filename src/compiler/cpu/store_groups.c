@@ -123,23 +123,28 @@ static void store_interleaved(const struct group *g)
 {
     struct sl_widener *w = g->w;
     struct sl_compile *c = w->c;
-    unsigned run = SL_MIN(w->shapes.gang.part_lanes, w->kernel->isa.register_lanes * 4 / g->size);
+    unsigned part = w->shapes.gang.part_lanes;
+    unsigned run = SL_MIN(part, w->kernel->isa.register_lanes * 4 / g->size);
     LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(LLVMGetOperand(g->fields[0], 0)), run);
-    LLVMValueRef results[SL_MAX_LANES];
-    int64_t indices[SL_MAX_LANES * MOST_FIELDS];
-    for (unsigned i = 0; i < run * g->count; i++)
-        indices[i] = i % g->count * run + i / g->count;
+    LLVMValueRef registers[SL_MAX_LANES * MOST_FIELDS];
+    unsigned count = 0;
     for (unsigned first = 0; first < w->lanes; first += run) {
         LLVMValueRef pieces[MOST_FIELDS];
         for (unsigned i = 0; i < g->count; i++)
             pieces[i] = LLVMBuildBitCast(
                 c->builder, sl_build_slice(c, sl_lanes(w, LLVMGetOperand(g->fields[i], 0)), first, run), type, "");
-        results[first / run] = sl_build_permute(c, sl_build_concat(c, pieces, g->count), NULL, indices, run * g->count);
+        LLVMValueRef fields = sl_build_concat(c, pieces, g->count);
+        for (unsigned done = 0; done < run * g->count; done += run) {
+            int64_t indices[SL_MAX_LANES];
+            for (unsigned i = 0; i < run; i++)
+                indices[i] = (done + i) % g->count * run + (done + i) / g->count;
+            registers[count++] = sl_build_permute(c, fields, NULL, indices, run);
+        }
     }
-    unsigned part = w->shapes.gang.part_lanes;
-    for (unsigned first = 0; first < w->lanes; first += part)
-        sl_build_vector_store(w, g->fields[0], sl_build_concat(c, results + first / run, part / run),
-                              sl_value_in_lane(w, address_of(g->fields[0]), first));
+    unsigned per_part = part / run * g->count;
+    for (unsigned i = 0; i < count; i += per_part)
+        sl_build_vector_stores(w, g->fields[0], registers + i, per_part,
+                               sl_value_in_lane(w, address_of(g->fields[0]), i / per_part * part));
 }
 
 static void store_group(const struct group *g)

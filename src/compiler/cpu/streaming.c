@@ -57,11 +57,26 @@ static bool talks_to_other_groups(const struct sl_compile *c)
     return c->kernel->flags & (SL_KERNEL_USES_ATOMICS | SL_KERNEL_USES_DEVICE_BARRIER);
 }
 
-void sl_build_vector_store(struct sl_widener *w, LLVMValueRef store, LLVMValueRef values, LLVMValueRef address)
+/* With an alignment above 1 they are streamed. */
+static void store_vectors(struct sl_compile *c, const LLVMValueRef *vectors, unsigned count, LLVMValueRef address,
+                          unsigned alignment)
+{
+    for (unsigned i = 0; i < count; i++) {
+        LLVMTypeRef type = LLVMTypeOf(vectors[i]);
+        LLVMValueRef store =
+            LLVMBuildStore(c->builder, vectors[i], sl_build_element_address(c, type, address, sl_const_i64(c, i)));
+        LLVMSetAlignment(store, SL_MIN(alignment, LLVMStoreSizeOfType(c->layout, type)));
+        if (alignment > 1)
+            sl_annotate(c, store, "nontemporal", SL_VALUES(sl_const_i32(c, 1)));
+    }
+}
+
+void sl_build_vector_stores(struct sl_widener *w, LLVMValueRef store, const LLVMValueRef *vectors, unsigned count,
+                            LLVMValueRef address)
 {
     enum { MOST_STREAMED = 16 }; /* stores in a kernel: each costs code, and a search through the kernel */
     struct sl_compile *c = w->c;
-    uint64_t size = LLVMStoreSizeOfType(c->layout, LLVMTypeOf(values));
+    uint64_t size = count * LLVMStoreSizeOfType(c->layout, LLVMTypeOf(vectors[0]));
     /* Along a row, the next gang fills the rest of the line. */
     unsigned alignment = w->shapes.gang.by_rows && !w->node->loop && size % CACHE_LINE ? CACHE_LINE / 2 : CACHE_LINE;
     bool fills_lines = size % alignment == 0;
@@ -69,15 +84,13 @@ void sl_build_vector_store(struct sl_widener *w, LLVMValueRef store, LLVMValueRe
         w->kernel->isa.x86 && fills_lines && !LLVMGetVolatile(store) && w->streaming_candidates++ < MOST_STREAMED;
     uint64_t bytes = may_stream && !talks_to_other_groups(c) ? output_bytes(w, store) : 0;
     if (!bytes) {
-        sl_build_store(c, values, address, 1);
+        store_vectors(c, vectors, count, address, 1);
         return;
     }
     w->kernel->streams = true;
     struct sl_if branch = sl_begin_if(c, build_should_stream(w, address, alignment, bytes), SL_EVEN);
-    LLVMValueRef streamed = LLVMBuildStore(c->builder, values, address);
-    LLVMSetAlignment(streamed, alignment);
-    sl_annotate(c, streamed, "nontemporal", SL_VALUES(sl_const_i32(c, 1)));
+    store_vectors(c, vectors, count, address, alignment);
     sl_begin_else(c, &branch, NULL);
-    sl_build_store(c, values, address, 1);
+    store_vectors(c, vectors, count, address, 1);
     sl_end_if(c, &branch, NULL);
 }

@@ -97,8 +97,9 @@ bool sl_try_store_group(struct sl_widener *w, LLVMValueRef store);
 
 /* ---- streaming.c */
 
-/* Stores a whole vector on behalf of a work-item's store. */
-void sl_build_vector_store(struct sl_widener *w, LLVMValueRef store, LLVMValueRef values, LLVMValueRef address);
+/* Stores whole vectors, one after another, on behalf of a work-item's store. */
+void sl_build_vector_stores(struct sl_widener *w, LLVMValueRef store, const LLVMValueRef *vectors, unsigned count,
+                            LLVMValueRef address);
 
 /* ---- gather.c */
 
