@@ -14,9 +14,15 @@
 /* Each back end defines it. */
 struct sl_stream;
 
+enum { SL_MAX_DEVICES = 32, SL_MAX_SUB_DEVICES = 32 };
+
 /* The start of a back end's own record of a device. */
 struct sl_backend_device {
     struct sl_capabilities capabilities;
+    /* None, or at least two, which have none of their own. A device and its sub-devices run each other's code and use
+     * each other's memory. */
+    struct sl_backend_device *sub_devices[SL_MAX_SUB_DEVICES];
+    uint32_t sub_device_count;
 };
 
 struct sl_memory {
@@ -31,7 +37,7 @@ struct sl_memory {
     uintptr_t origin[4]; /* for the back end to find its block again */
 };
 
-enum { SL_MIN_ALIGNMENT = 128, SL_MAX_ALIGNMENT = 1 << 30, SL_MAX_DEVICES = 32 };
+enum { SL_MIN_ALIGNMENT = 128, SL_MAX_ALIGNMENT = 1 << 30 };
 
 struct sl_code_request {
     const struct sl_kernel_info *kernel; /* outlives the loaded code */
@@ -51,6 +57,8 @@ struct sl_backend {
     /* Called once. Gives up to SL_MAX_DEVICES devices that live as long as the process; or, to stay out of the way,
      * ZE_RESULT_ERROR_UNINITIALIZED with the reason. */
     ze_result_t (*open)(struct sl_backend_device **devices, uint32_t *count);
+    /* Needed if there are sub-devices. Shrinks the device to those whose bits are set, before any other use of it. */
+    void (*confine)(struct sl_backend_device *device, uint32_t sub_devices);
     /* Optional. Called in a forked child, which has no other thread and uses no earlier stream. Returns whether the
      * devices still work; if not, or if this is NULL, the child finds no device. */
     bool (*resume_after_fork)(void);

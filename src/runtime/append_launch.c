@@ -130,7 +130,7 @@ ze_result_t sl_zeKernelGetBinaryExp(ze_kernel_handle_t hKernel, size_t *pSize, u
 
 ze_result_t sl_list_check_kernel(const struct sl_list *list, const struct sl_kernel *kernel)
 {
-    if (kernel->base.pCore != list->base.pCore || kernel->module->device != list->device)
+    if (kernel->base.pCore != list->base.pCore || !sl_devices_are_kin(kernel->module->device, list->device))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the kernel was built for another device");
     if (!(list->device->capabilities->queue_groups[list->ordinal].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE))
         return sl_error(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "queue group %u runs no kernels", list->ordinal);

@@ -21,11 +21,20 @@ ze_result_t sl_context_check_device(const struct sl_context *context, const stru
     return ZE_RESULT_SUCCESS;
 }
 
+static void add_with_sub_devices(struct sl_context *context, struct sl_device *device)
+{
+    for (uint32_t i = 0; i <= device->sub_device_count; i++) {
+        struct sl_device *member = i ? &device->sub_devices[i - 1] : device;
+        if (!holds(context, member))
+            context->devices[context->device_count++] = member;
+    }
+}
+
 static void make_default_context(void)
 {
     default_context.base = sl_driver_dispatch;
     for (uint32_t i = 0; i < sl_driver.device_count; i++)
-        default_context.devices[default_context.device_count++] = &sl_driver.devices[i];
+        add_with_sub_devices(&default_context, &sl_driver.devices[i]);
 }
 
 ze_context_handle_t sl_zeDriverGetDefaultContext(ze_driver_handle_t hDriver)
@@ -47,11 +56,8 @@ ze_result_t sl_zeContextCreateEx(ze_driver_handle_t hDriver, const ze_context_de
     struct sl_context *context = sl_object_create(sizeof *context);
     if (!context)
         return sl_out_of_memory("a context");
-    for (uint32_t i = 0; i < (numDevices ? numDevices : all->device_count); i++) {
-        struct sl_device *device = numDevices ? sl_device_from_handle(phDevices[i]) : all->devices[i];
-        if (!holds(context, device))
-            context->devices[context->device_count++] = device;
-    }
+    for (uint32_t i = 0; i < (numDevices ? numDevices : all->device_count); i++)
+        add_with_sub_devices(context, numDevices ? sl_device_from_handle(phDevices[i]) : all->devices[i]);
     *phContext = sl_context_to_handle(context);
     return ZE_RESULT_SUCCESS;
 }

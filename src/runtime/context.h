@@ -4,7 +4,7 @@
 
 struct sl_context {
     ze_handle_t base;
-    struct sl_device *devices[SL_MAX_DEVICES];
+    struct sl_device *devices[SL_MAX_ALL_DEVICES]; /* with their sub-devices */
     uint32_t device_count;
     /* Both under sl_allocations_lock. */
     struct sl_allocation *allocations;

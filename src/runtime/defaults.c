@@ -15,8 +15,8 @@ ze_context_handle_t sl_zerGetDefaultContext(void)
 
 uint32_t sl_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t hDevice)
 {
-    for (uint32_t i = 0; i < sl_driver.device_count; i++)
-        if (sl_device_to_handle(&sl_driver.devices[i]) == hDevice)
+    for (uint32_t i = 0; i < sl_driver.listed_count; i++)
+        if (sl_device_to_handle(sl_driver.listed[i]) == hDevice)
             return i;
     (void)sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device is not one of the default driver's");
     return UINT32_MAX;
@@ -24,8 +24,8 @@ uint32_t sl_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t hDevice)
 
 ze_device_handle_t sl_zerTranslateIdentifierToDeviceHandle(uint32_t identifier)
 {
-    if (identifier < sl_driver.device_count)
-        return sl_device_to_handle(&sl_driver.devices[identifier]);
+    if (identifier < sl_driver.listed_count)
+        return sl_device_to_handle(sl_driver.listed[identifier]);
     (void)sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "no device has the identifier %u", identifier);
     return NULL;
 }

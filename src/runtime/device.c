@@ -10,18 +10,6 @@ ze_result_t sl_device_check_queue_group(const struct sl_device *device, uint32_t
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeDeviceGetRootDevice(ze_device_handle_t hDevice, ze_device_handle_t *phRootDevice)
-{
-    *phRootDevice = NULL;
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDeviceGetSubDevices(ze_device_handle_t hDevice, uint32_t *pCount, ze_device_handle_t *phSubdevices)
-{
-    *pCount = 0;
-    return ZE_RESULT_SUCCESS;
-}
-
 ze_result_t sl_zeDeviceGetStatus(ze_device_handle_t hDevice)
 {
     return sl_device_status(sl_device_from_handle(hDevice));
@@ -32,8 +20,9 @@ ze_result_t sl_zeDeviceCanAccessPeer(ze_device_handle_t hDevice, ze_device_handl
     struct sl_device *device = sl_device_from_handle(hDevice);
     struct sl_device *peer = sl_device_from_handle(hPeerDevice);
     bool same_driver = peer->base.pCore == device->base.pCore;
-    *value = device == peer ||
-             (same_driver && sl_backend.can_access_peer && sl_backend.can_access_peer(device->backend, peer->backend));
+    *value =
+        same_driver && (sl_devices_are_kin(device, peer) ||
+                        (sl_backend.can_access_peer && sl_backend.can_access_peer(device->backend, peer->backend)));
     return ZE_RESULT_SUCCESS;
 }
 
@@ -42,8 +31,9 @@ ze_result_t sl_zeDeviceGetP2PProperties(ze_device_handle_t hDevice, ze_device_ha
 {
     ze_bool_t can_access;
     SL_TRY(sl_zeDeviceCanAccessPeer(hDevice, hPeerDevice, &can_access));
-    pP2PProperties->flags = (can_access ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS : 0) |
-                            (hDevice == hPeerDevice ? ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0);
+    bool are_kin = can_access && sl_devices_are_kin(sl_device_from_handle(hDevice), sl_device_from_handle(hPeerDevice));
+    pP2PProperties->flags =
+        (can_access ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS : 0) | (are_kin ? ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -58,7 +48,10 @@ ze_result_t sl_zeDeviceGetGlobalTimestamps(ze_device_handle_t hDevice, uint64_t 
 ze_result_t sl_zeDeviceSynchronize(ze_device_handle_t hDevice)
 {
     struct sl_progress progress = {0};
-    ze_result_t result = sl_progress_capture_device(&progress, sl_device_from_handle(hDevice));
+    struct sl_device *device = sl_device_from_handle(hDevice);
+    ze_result_t result = sl_progress_capture_device(&progress, device);
+    for (uint32_t i = 0; i < device->sub_device_count && result == ZE_RESULT_SUCCESS; i++)
+        result = sl_progress_capture_device(&progress, &device->sub_devices[i]);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_progress_wait(&progress, SL_FOREVER);
     sl_progress_finish(&progress);

@@ -34,10 +34,12 @@ void sl_device_describe(const struct sl_device *device, ze_device_properties_t *
         .type = caps->type,
         .vendorId = caps->vendor_id,
         .deviceId = caps->device_id,
-        .flags = caps->flags,
+        .flags = caps->flags | (sl_device_is_sub_device(device) ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0),
+        .subdeviceId = sl_device_is_sub_device(device) ? device->sub_device_id : 0,
         .coreClockRate = caps->clock_mhz,
         .maxMemAllocSize = caps->max_allocation_bytes,
         .maxHardwareContexts = count_queues(caps),
+        .maxCommandQueuePriority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
         .numThreadsPerEU = caps->threads_per_unit,
         .physicalEUSimdWidth = caps->simd_width,
         .numEUsPerSubslice = caps->units_per_sub_slice,
@@ -49,6 +51,13 @@ void sl_device_describe(const struct sl_device *device, ze_device_properties_t *
     };
     memcpy(properties->uuid.id, caps->uuid, sizeof caps->uuid);
     memcpy(properties->name, caps->name, sizeof caps->name);
+}
+
+static uint64_t free_memory_of(const struct sl_device *device)
+{
+    uint64_t bytes = 0;
+    sl_device_read(device, SL_SENSOR_FREE_MEMORY, &bytes);
+    return SL_MIN(bytes, device->capabilities->memory_bytes);
 }
 
 static void describe_extension(const struct sl_device *device, ze_base_properties_t *link)
@@ -67,8 +76,7 @@ static void describe_extension(const struct sl_device *device, ze_base_propertie
             ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL | ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
         break;
     case ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES:
-        sl_device_read(device, SL_SENSOR_FREE_MEMORY,
-                       &((ze_device_usablemem_size_ext_properties_t *)link)->currUsableMemSize);
+        ((ze_device_usablemem_size_ext_properties_t *)link)->currUsableMemSize = free_memory_of(device);
         break;
     case ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES:
         ((ze_device_event_properties_t *)link)->flags =

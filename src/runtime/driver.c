@@ -1,8 +1,6 @@
 /* Starting the driver, and keeping it sound across fork. */
 #include "runtime/driver.h"
 
-#include "base/log.h"
-#include "base/settings.h"
 #include "runtime/allocation.h"
 #include "runtime/timeline.h"
 #include "runtime/times.h"
@@ -10,8 +8,6 @@
 #include <loader/sealevel_loader.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 struct sl_driver sl_driver;
 
@@ -40,23 +36,10 @@ static void after_fork_in_child(void)
 {
     after_fork();
     sl_watcher_resume_after_fork();
-    for (uint32_t i = 0; i < sl_driver.device_count; i++)
-        sl_timelines_resume_after_fork(&sl_driver.devices[i]);
+    for (uint32_t i = 0; i < sl_driver.all_count; i++)
+        sl_timelines_resume_after_fork(sl_driver.all[i]);
     if (!sl_backend.resume_after_fork || !sl_backend.resume_after_fork())
         fail_to_start("the devices cannot be used in a forked child");
-}
-
-/* A device has no sub-devices, so "N.0" names the whole of device N. */
-static bool mask_names_device(const char *mask, uint32_t index)
-{
-    for (const char *entry = mask; entry; entry = strchr(entry, ',')) {
-        entry += *entry == ',';
-        char *end;
-        unsigned long device = strtoul(entry, &end, 10);
-        if (end != entry && device == index && (*end != '.' || strtoul(end + 1, NULL, 10) == 0))
-            return true;
-    }
-    return false;
 }
 
 static void open_backend(void)
@@ -68,19 +51,7 @@ static void open_backend(void)
         fail_to_start(sl_last_error());
         return;
     }
-
-    char mask[1024];
-    bool has_mask = sl_setting_text("ZE_AFFINITY_MASK", mask, sizeof mask) && strcmp(mask, "default") != 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (has_mask && !mask_names_device(mask, i))
-            continue;
-        struct sl_device *device = &sl_driver.devices[sl_driver.device_count++];
-        device->base = sl_driver_dispatch;
-        device->processor = device->memory = (struct sl_component){sl_driver_dispatch, device};
-        device->backend = found[i];
-        device->capabilities = &found[i]->capabilities;
-        sl_log(SL_LOG_INFO, "device %u of the %s driver is %s", i, sl_backend.name, device->capabilities->name);
-    }
+    sl_driver_arrange_devices(found, count);
     if (!sl_driver.device_count) {
         fail_to_start("ZE_AFFINITY_MASK names none of its devices");
         return;
@@ -128,14 +99,4 @@ ze_result_t sl_zeInitDrivers(uint32_t *pCount, ze_driver_handle_t *phDrivers, ze
     }
     SL_TRY(sl_driver_start());
     return sl_zeDriverGet(pCount, phDrivers);
-}
-
-ze_result_t sl_zeDeviceGet(ze_driver_handle_t hDriver, uint32_t *pCount, ze_device_handle_t *phDevices)
-{
-    struct sl_driver *driver = sl_driver_from_handle(hDriver);
-    SL_TRY(sl_driver_start());
-    uint32_t count = sl_answer_count(pCount, phDevices, driver->device_count);
-    for (uint32_t i = 0; i < count; i++)
-        phDevices[i] = sl_device_to_handle(&driver->devices[i]);
-    return ZE_RESULT_SUCCESS;
 }

@@ -100,7 +100,7 @@ static ze_result_t link_module(struct link *link, struct sl_module *module, stru
     link->needed_count = 0;
     SL_TRY(need(link, module));
     for (uint32_t i = 0; i < link->needed_count; i++) {
-        if (link->needed[i]->device != module->device) {
+        if (!sl_devices_are_kin(link->needed[i]->device, module->device)) {
             sl_build_log_add(link->log, "the modules were made for different devices");
             return sl_error(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "the modules were made for different devices");
         }

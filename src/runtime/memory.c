@@ -19,7 +19,7 @@ static ze_result_t check_request(const struct sl_allocation *wanted, const void 
     const struct sl_memory *memory = &wanted->memory;
     if (wanted->device)
         SL_TRY(sl_context_check_device(wanted->context, wanted->device));
-    const struct sl_device *device = wanted->device ? wanted->device : wanted->context->devices[0];
+    const struct sl_device *device = wanted->device ? wanted->device : wanted->context->devices[0]->whole;
     uint64_t limit = relaxes_size_limit(chain) ? INT64_MAX / 2 : device->capabilities->max_allocation_bytes;
     if (memory->size == 0 || memory->size > limit)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "an allocation has 1 to %" PRIu64 " bytes, not %" PRIu64,

@@ -48,7 +48,7 @@ ze_result_t sl_queue_end(struct sl_queue *queue, ze_result_t outcome)
 
 static ze_result_t check_list(const struct sl_queue *queue, const struct sl_list *list)
 {
-    if (list->base.pCore != queue->base.pCore || list->device != queue->submission.device)
+    if (list->base.pCore != queue->base.pCore || !sl_devices_are_kin(list->device, queue->submission.device))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the command list was made for another device");
     if (list->is_immediate)
         return sl_error(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "an immediate command list cannot be executed");

@@ -179,11 +179,34 @@ static void issue_held(struct sl_timeline *timeline)
     } while (timeline->first_held && may_go_on(timeline, &timeline->first_held->step));
 }
 
+static struct sl_timeline *timeline_of(struct sl_waiter *waiter)
+{
+    return SL_CONTAINER_OF(waiter, struct sl_timeline, waiter);
+}
+
+static struct sl_waiter *put_urgent_first(struct sl_waiter *waiters)
+{
+    struct sl_waiter *urgent = NULL;
+    struct sl_waiter **after_urgent = &urgent;
+    for (struct sl_waiter **link = &waiters; *link;) {
+        if (timeline_of(*link)->priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH) {
+            *after_urgent = *link;
+            after_urgent = &(*link)->next;
+            *link = *after_urgent;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+    *after_urgent = waiters;
+    return urgent;
+}
+
 /* One timeline is locked at a time, and a long chain of them takes no stack. */
 void sl_timelines_resume(struct sl_waiter *released)
 {
+    released = put_urgent_first(released);
     while (released) {
-        struct sl_timeline *timeline = SL_CONTAINER_OF(released, struct sl_timeline, waiter);
+        struct sl_timeline *timeline = timeline_of(released);
         sl_lock(&timeline->lock);
         timeline->released = released->next;
         if (timeline->first_held)

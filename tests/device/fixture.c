@@ -303,15 +303,30 @@ void run_in_child(int (*function)(void *argument), void *argument)
     assert_int_equal(status, 0);
 }
 
-static int become_peer(void *arguments)
+struct peer_start {
+    const char *const *settings;
+    const char *arguments[5];
+};
+
+static int become_peer(void *argument)
 {
-    return execv("/proc/self/exe", arguments);
+    struct peer_start *start = argument;
+    for (const char *const *setting = start->settings; *setting; setting++)
+        putenv((char *)*setting);
+    return execv("/proc/self/exe", (char **)start->arguments);
+}
+
+void run_peer_with(const char *const settings[], const char *name, const void *message, size_t size)
+{
+    char *digits = allocate(ZE_MEMORY_TYPE_UNKNOWN, 2 * size + 1);
+    digits[0] = '\0';
+    for (size_t i = 0; i < size; i++)
+        snprintf(digits + 2 * i, 3, "%02x", ((const uint8_t *)message)[i]);
+    run_in_child(become_peer,
+                 &(struct peer_start){settings, {"test_device", fixture.is_cpu ? "cpu" : "cuda", name, digits}});
 }
 
 void run_peer(const char *name, const void *message, size_t size)
 {
-    char *digits = allocate(ZE_MEMORY_TYPE_UNKNOWN, 2 * size + 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(digits + 2 * i, 3, "%02x", ((const uint8_t *)message)[i]);
-    run_in_child(become_peer, (const char *[]){"test_device", fixture.is_cpu ? "cpu" : "cuda", name, digits, NULL});
+    run_peer_with((const char *[]){NULL}, name, message, size);
 }

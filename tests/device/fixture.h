@@ -120,3 +120,5 @@ void run_in_child(int (*function)(void *argument), void *argument);
 /* Runs a PEER on the same device in a new process, which inherits nothing but the message, and asserts that it passes.
  */
 void run_peer(const char *name, const void *message, size_t size);
+/* Likewise, with more of its environment: "NAME=VALUE" up to a NULL. */
+void run_peer_with(const char *const settings[], const char *name, const void *message, size_t size);

@@ -2,7 +2,6 @@
 
 #include "backends/cpu/check.h"
 #include "backends/cpu/code.h"
-#include "backends/cpu/launch.h"
 #include "backends/cpu/memory.h"
 #include "backends/cpu/pool.h"
 #include "backends/cpu/retire.h"
@@ -12,17 +11,19 @@ struct sl_cpu sl_cpu;
 static ze_result_t open_cpu(struct sl_backend_device **devices, uint32_t *count)
 {
     sl_cpu_describe(&sl_cpu);
-    devices[0] = &sl_cpu.device;
+    devices[0] = &sl_cpu.devices->base;
     *count = 1;
-    return ZE_RESULT_SUCCESS;
+    return sl_pools_create();
 }
 
 static bool resume_after_fork(void)
 {
     sl_cpu_memory_resume_after_fork();
     sl_retire_resume_after_fork();
-    sl_launch_resume_after_fork();
-    sl_pool_resume_after_fork();
+    for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
+        sl_cpu.devices[i].cooperation.state = SL_LOCK_OPEN;
+        sl_pool_resume_after_fork(sl_cpu.devices[i].pool);
+    }
     return true;
 }
 
@@ -49,14 +50,15 @@ static void free_memory(const struct sl_memory *memory)
 static ze_result_t count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                             uint32_t dynamic_local_bytes, uint32_t *count)
 {
-    (void)code, (void)group_size, (void)dynamic_local_bytes;
-    *count = sl_cpu.thread_count;
-    return sl_pool_start_workers(sl_cpu.thread_count);
+    (void)group_size, (void)dynamic_local_bytes;
+    *count = code->device->place.thread_count;
+    return sl_pool_start_workers(code->device->pool, *count);
 }
 
 const struct sl_backend sl_backend = {
     .name = "cpu",
     .open = open_cpu,
+    .confine = sl_cpu_confine,
     .resume_after_fork = resume_after_fork,
     .read_clock = read_clock,
     .allocate = allocate,

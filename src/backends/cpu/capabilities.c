@@ -51,21 +51,23 @@ static void describe_vectors(struct sl_capabilities *caps, uint32_t bits)
     caps->preferred_widths = (struct sl_vector_widths){1, 1, 1, 1, 1, 1, 1};
 }
 
-static void describe_cores(struct sl_capabilities *caps, uint32_t thread_count)
+static void describe_place(struct sl_cpu_device *device)
 {
-    uint32_t per_core = sl_machine_threads_per_core();
+    static uint32_t per_core;
+    per_core = per_core ?: sl_machine_threads_per_core();
+    struct sl_capabilities *caps = &device->base.capabilities;
+    uint32_t thread_count = device->place.thread_count;
     caps->threads_per_unit = thread_count % per_core ? 1 : per_core;
     caps->slices = 1;
     caps->sub_slices_per_slice = thread_count / caps->threads_per_unit;
     caps->units_per_sub_slice = 1;
     caps->local_memory_per_sub_slice = MAX_LOCAL_MEMORY * caps->threads_per_unit;
-    caps->clock_mhz = sl_machine_clock_mhz();
+    caps->memory_bytes = caps->max_allocation_bytes = device->place.memory_bytes;
 }
 
 static void describe_memory(struct sl_capabilities *caps)
 {
     caps->memory_name = "System memory";
-    caps->memory_bytes = caps->max_allocation_bytes = sl_machine_usable_memory();
     caps->memory_bus_bits = 64; /* of one channel; only root may ask how many there are */
     caps->host_access = caps->device_access = caps->shared_access = FULL_ACCESS;
     caps->cross_device_access = caps->system_access = FULL_ACCESS;
@@ -103,25 +105,66 @@ static void describe_launches(struct sl_capabilities *caps)
 uint64_t sl_cpu_last_cache_bytes(void)
 {
     enum { USUAL_BYTES = 32 << 20 };
-    const struct sl_capabilities *caps = &sl_cpu.device.capabilities;
+    const struct sl_capabilities *caps = &sl_cpu.devices->base.capabilities;
     return caps->cache_count ? caps->cache_bytes[caps->cache_count - 1] : USUAL_BYTES;
+}
+
+static void add_sub_devices(struct sl_cpu *cpu)
+{
+    struct sl_cpu_device *machine = cpu->devices;
+    struct sl_place places[SL_MAX_SUB_DEVICES];
+    uint32_t wanted = (uint32_t)sl_setting_number("SEALEVEL_CPU_SUB_DEVICES", 1, SL_MAX_SUB_DEVICES, 0);
+    uint32_t count = sl_place_divide(&machine->place, "/sys/devices/system", wanted, places, SL_MAX_SUB_DEVICES);
+    for (uint32_t i = 0; i < count; i++) {
+        struct sl_cpu_device *device = &cpu->devices[cpu->device_count++];
+        device->base.capabilities = machine->base.capabilities;
+        device->place = places[i];
+        device->is_confined = !CPU_EQUAL(&places[i].processors, &machine->place.processors);
+        describe_place(device);
+        sl_mix_into_uuid(device->base.capabilities.uuid, (uint32_t[]){i, count}, 2 * sizeof i);
+        machine->base.sub_devices[machine->base.sub_device_count++] = &device->base;
+    }
+}
+
+void sl_cpu_confine(struct sl_backend_device *device, uint32_t sub_devices)
+{
+    struct sl_cpu_device *machine = sl_cpu_device_of(device);
+    struct sl_place place = {.node = SL_ANY_NODE};
+    for (uint32_t i = 0; i < device->sub_device_count; i++) {
+        const struct sl_place *part = &sl_cpu_device_of(device->sub_devices[i])->place;
+        if (sub_devices & 1U << i) {
+            CPU_OR(&place.processors, &place.processors, &part->processors);
+            place.thread_count = SL_MIN(place.thread_count + part->thread_count, sl_cpu.thread_count);
+            place.memory_bytes = SL_MIN(place.memory_bytes + part->memory_bytes, sl_cpu.memory_bytes);
+        }
+    }
+    machine->is_confined = !CPU_EQUAL(&place.processors, &machine->place.processors);
+    machine->place = place;
+    describe_place(machine);
 }
 
 void sl_cpu_describe(struct sl_cpu *cpu)
 {
     static struct sl_processor processor;
-    struct sl_capabilities *caps = &cpu->device.capabilities;
+    struct sl_place *place = &cpu->devices->place;
+    struct sl_capabilities *caps = &cpu->devices->base.capabilities;
     sl_machine_identify(&processor);
-    sched_getaffinity(0, sizeof cpu->affinity, &cpu->affinity);
+    sched_getaffinity(0, sizeof place->processors, &place->processors);
     cpu->page_size = (size_t)sysconf(_SC_PAGESIZE);
     cpu->thread_count = (uint32_t)sl_setting_number("SEALEVEL_CPU_THREADS", 1, SL_CPU_MAX_THREADS, 0)
-                            ?: sl_machine_usable_threads(&cpu->affinity);
+                            ?: sl_machine_usable_threads(&place->processors);
+    cpu->memory_bytes = sl_machine_usable_memory();
+    cpu->device_count = 1;
+    place->thread_count = cpu->thread_count;
+    place->memory_bytes = cpu->memory_bytes;
+    place->node = SL_ANY_NODE;
 
     snprintf(caps->name, sizeof caps->name, "%s (Sealevel CPU)", processor.name);
     sl_derive_uuid(caps->uuid, "Sealevel CPU", processor.name);
     caps->type = sl_setting_flag("SEALEVEL_CPU_AS_GPU", false) ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU;
     caps->flags = ZE_DEVICE_PROPERTY_FLAG_INTEGRATED | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
     caps->vendor_id = processor.vendor_id;
+    caps->clock_mhz = sl_machine_clock_mhz();
     cpu->checks = sl_setting_flag("SEALEVEL_CHECK_KERNELS", false);
     const char *architecture = cpu->checks ? SL_CHECK_ARCHITECTURE : choose_architecture(&processor);
     caps->target = (struct sl_target){.kind = SL_TARGET_CPU,
@@ -132,7 +175,8 @@ void sl_cpu_describe(struct sl_cpu *cpu)
                                       .max_group_size = MAX_GROUP_SIZE,
                                       .max_local_memory = MAX_LOCAL_MEMORY};
     describe_vectors(caps, processor.vector_bits);
-    describe_cores(caps, cpu->thread_count);
+    describe_place(cpu->devices);
     describe_memory(caps);
     describe_launches(caps);
+    add_sub_devices(cpu);
 }

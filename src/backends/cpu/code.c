@@ -52,7 +52,7 @@ ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_
                          struct sl_device_code **code)
 {
     const struct sl_code *compiled = request->code;
-    if (compiled->scratch_bytes > device->capabilities.memory_bytes / sl_cpu.thread_count)
+    if (compiled->scratch_bytes > sl_cpu.memory_bytes / sl_cpu.thread_count)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                         "the private memory of %s does not fit into the machine's", request->kernel->name);
     /* The record lies behind the image, so that both stay as long as a stream may need them. */
@@ -63,6 +63,7 @@ ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_
         return sl_out_of_memory("a kernel's code");
     struct sl_device_code *loaded = (struct sl_device_code *)(image + record_offset);
     *loaded = (struct sl_device_code){.entry = (sl_cpu_entry *)(void *)(image + compiled->entry_offset),
+                                      .device = sl_cpu_device_of(device),
                                       .kernel_flags = request->kernel->flags,
                                       .lanes = SL_MAX(compiled->lanes, 1),
                                       .scratch_bytes = compiled->scratch_bytes,

@@ -6,6 +6,7 @@
 
 struct sl_device_code {
     sl_cpu_entry *entry;
+    const struct sl_cpu_device *device;
     uint32_t kernel_flags; /* enum sl_kernel_flag */
     uint32_t lanes;
     uint64_t scratch_bytes;

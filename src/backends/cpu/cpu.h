@@ -1,15 +1,26 @@
-/* The CPU back end's one device, and the functions of its table that have no header of their own. */
+/* The CPU back end's devices, and the functions of its table that have no header of their own. */
 #pragma once
 
+#include "backends/cpu/topology.h"
 #include "device/backend.h"
 #include "device/error.h"
 #include "device/wait.h"
-#include <sched.h>
+
+/* The machine, or one of its sub-devices. */
+struct sl_cpu_device {
+    struct sl_backend_device base;
+    struct sl_place place;
+    bool is_confined; /* to fewer processors than the process has */
+    struct sl_pool *pool;
+    /* Two cooperative launches could each hold some of the threads that the other waits for. */
+    _Alignas(SL_CACHE_LINE) struct sl_lock cooperation;
+};
 
 struct sl_cpu {
-    struct sl_backend_device device;
-    uint32_t thread_count; /* that work on one command */
-    cpu_set_t affinity;    /* of the process when the driver started; empty if unknown */
+    struct sl_cpu_device devices[1 + SL_MAX_SUB_DEVICES]; /* the machine comes first */
+    uint32_t device_count;
+    uint32_t thread_count; /* the most that work on one command */
+    uint64_t memory_bytes;
     size_t page_size;
     bool checks; /* see check.h */
 };
@@ -17,5 +28,12 @@ struct sl_cpu {
 extern struct sl_cpu sl_cpu;
 extern const struct sl_telemetry sl_cpu_telemetry;
 
+static inline struct sl_cpu_device *sl_cpu_device_of(struct sl_backend_device *device)
+{
+    return (struct sl_cpu_device *)device;
+}
+
 void sl_cpu_describe(struct sl_cpu *cpu);
+/* sl_backend.confine */
+void sl_cpu_confine(struct sl_backend_device *device, uint32_t sub_devices);
 uint64_t sl_cpu_last_cache_bytes(void);

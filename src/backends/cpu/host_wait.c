@@ -22,11 +22,18 @@ static bool join_job(struct sl_stream *stream, uint64_t point)
         return false;
     if (stream->completed < point) {
         sl_float_mode mode = sl_float_mode_enter();
-        sl_gate_help(&stream->gate, sl_thread_current());
+        sl_gate_help(&stream->gate, sl_thread_current(), false);
         sl_float_mode_leave(mode);
     }
     sl_gate_leave(&stream->gate);
     return true;
+}
+
+/* The work of a sub-device stays on its processors. */
+static bool may_work_here(const struct sl_stream *stream)
+{
+    const struct sl_cpu_device *device = stream->gate.device;
+    return !device->is_confined || CPU_ISSET(sched_getcpu(), &device->place.processors);
 }
 
 /* Works on the stream, or on the one that blocks it. Returns whether there was anything to do. */
@@ -36,7 +43,7 @@ static bool help(struct sl_stream *stream, uint64_t point)
         uint64_t completed = stream->completed;
         if (completed >= point)
             return false;
-        if (run_stream(stream, point) || join_job(stream, point))
+        if (may_work_here(stream) && (run_stream(stream, point) || join_job(stream, point)))
             return true;
         struct sl_stream *other = stream->blocked_on;
         point = stream->blocked_until;
@@ -56,8 +63,8 @@ static ze_result_t report_failure(struct sl_stream *stream, uint64_t point)
 
 ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
 {
-    if (deadline != SL_FOREVER && stream->completed < point && !stream->is_claimed)
-        sl_pool_hurry();
+    if ((deadline != SL_FOREVER || !may_work_here(stream)) && stream->completed < point && !stream->is_claimed)
+        sl_pool_hurry(stream->gate.device->pool);
     struct sl_spin spin = {0};
     while (stream->completed < point) {
         if (deadline == SL_FOREVER && help(stream, point))

@@ -14,13 +14,16 @@ struct sl_slice {
     uint64_t end;
 };
 
-static void run_slice(const struct sl_job *job, struct sl_slice *slice, void *scratch)
+/* Both return false if they gave way, which they do only for a `gate`. */
+static bool run_slice(const struct sl_job *job, struct sl_slice *slice, void *scratch, const struct sl_gate *gate)
 {
     uint64_t share = job->slice_count > 1        ? SHARE_OF_SLICE
-                     : job->flags & SL_JOB_LARGE ? (uint64_t)SHARE_OF_SLICE * sl_cpu.thread_count
-                                                 : (uint64_t)SHARE_OF_WHOLE * sl_cpu.thread_count;
+                     : job->flags & SL_JOB_LARGE ? (uint64_t)SHARE_OF_SLICE * job->thread_count
+                                                 : (uint64_t)SHARE_OF_WHOLE * job->thread_count;
     uint64_t first = atomic_load_explicit(&slice->next, memory_order_relaxed);
     while (first < slice->end) {
+        if (gate && sl_pool_outranks(gate))
+            return false;
         uint64_t end = first + (slice->end - first + share - 1) / share;
         if (atomic_compare_exchange_weak_explicit(&slice->next, &first, end, memory_order_relaxed,
                                                   memory_order_relaxed)) {
@@ -28,21 +31,24 @@ static void run_slice(const struct sl_job *job, struct sl_slice *slice, void *sc
             first = atomic_load_explicit(&slice->next, memory_order_relaxed);
         }
     }
+    return true;
 }
 
-static void run_slices(const struct sl_job *job, const struct sl_thread *thread)
+static bool run_slices(const struct sl_job *job, const struct sl_thread *thread, const struct sl_gate *gate)
 {
     uint32_t index = thread->home % job->slice_count;
     for (uint32_t i = 0; i < job->slice_count; i++) {
-        run_slice(job, &job->slices[index], thread->scratch);
+        if (!run_slice(job, &job->slices[index], thread->scratch, gate))
+            return false;
         index = index + 1 == job->slice_count ? 0 : index + 1;
     }
+    return true;
 }
 
 static void cut_into_slices(struct sl_job *job)
 {
     bool has_homes = job->flags == SL_JOB_LARGE;
-    job->slice_count = has_homes ? (uint32_t)SL_MIN(SL_MIN(sl_cpu.thread_count, MAX_SLICES), job->unit_count) : 1;
+    job->slice_count = has_homes ? (uint32_t)SL_MIN(SL_MIN(job->thread_count, MAX_SLICES), job->unit_count) : 1;
     uint64_t size = has_homes ? job->unit_count / job->slice_count : job->unit_count;
     uint64_t longer_slices = job->unit_count - size * job->slice_count;
     uint64_t end = 0;
@@ -78,7 +84,8 @@ bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thre
 {
     if (!sl_thread_reserve_scratch(thread, job->scratch_bytes))
         return false;
-    if (job->unit_count == 1 || sl_cpu.thread_count == 1) {
+    job->thread_count = sl_gate_capacity(gate, job->flags & SL_JOB_TOGETHER);
+    if (job->unit_count == 1 || job->thread_count == 1) {
         job->run(job, thread->scratch, 0, job->unit_count);
         return true;
     }
@@ -86,8 +93,8 @@ bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thre
     job->slices = slices;
     cut_into_slices(job);
     open_gate(gate, job);
-    sl_pool_announce_job(job);
-    run_slices(job, thread);
+    sl_pool_announce_job(gate->device->pool, job);
+    run_slices(job, thread, NULL);
     close_gate_and_wait(gate);
     job->slices = NULL;
     return true;
@@ -96,19 +103,20 @@ bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thre
 bool sl_gate_enter(struct sl_gate *gate)
 {
     uint32_t word = gate->word;
-    while (sl_gate_has_room(word))
+    while (sl_gate_has_room(gate, word))
         if (atomic_compare_exchange_weak(&gate->word, &word, word + 1))
             return true;
     return false;
 }
 
-void sl_gate_help(struct sl_gate *gate, struct sl_thread *thread)
+void sl_gate_help(struct sl_gate *gate, struct sl_thread *thread, bool may_give_way)
 {
     if (!sl_thread_reserve_scratch(thread, gate->job->scratch_bytes))
         return;
-    run_slices(gate->job, thread);
-    /* Every unit has been taken. */
-    atomic_fetch_and(&gate->word, ~(uint32_t)SL_GATE_OPEN);
+    bool is_all_taken =
+        run_slices(gate->job, thread, may_give_way && !(gate->job->flags & SL_JOB_TOGETHER) ? gate : NULL);
+    if (is_all_taken)
+        atomic_fetch_and(&gate->word, ~(uint32_t)SL_GATE_OPEN);
 }
 
 void sl_gate_leave(struct sl_gate *gate)

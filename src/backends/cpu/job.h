@@ -19,13 +19,16 @@ struct sl_job {
     uint32_t flags; /* enum sl_job_flag */
 
     /* Set by sl_job_run. */
+    uint32_t thread_count;
     uint32_t slice_count;
     struct sl_slice *slices;
 };
 
 struct sl_gate {
     _Atomic uint32_t word;
+    uint32_t rank; /* of its stream's priority: helpers prefer the highest */
     const struct sl_job *job;
+    struct sl_cpu_device *device;
 };
 
 enum {
@@ -40,13 +43,20 @@ enum {
 /* Returns when all units have run, or false if there is no memory for the thread's scratch. */
 bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread);
 
-/* Whether a gate with this word lets another helper in. */
-static inline bool sl_gate_has_room(uint32_t word)
+/* The most threads that work on a job. A cooperative launch may have been sized for the machine, and run on a part. */
+static inline uint32_t sl_gate_capacity(const struct sl_gate *gate, bool is_together)
 {
-    return word & SL_GATE_OPEN && (word & SL_GATE_HELPERS) + 1 < sl_cpu.thread_count;
+    return is_together ? sl_cpu.thread_count : gate->device->place.thread_count;
+}
+
+/* Whether the gate, when it has this word, lets another helper in. */
+static inline bool sl_gate_has_room(const struct sl_gate *gate, uint32_t word)
+{
+    return word & SL_GATE_OPEN && (word & SL_GATE_HELPERS) + 1 < sl_gate_capacity(gate, word & SL_GATE_TOGETHER);
 }
 
 /* The job does not end between a successful entry and leaving. */
 bool sl_gate_enter(struct sl_gate *gate);
-void sl_gate_help(struct sl_gate *gate, struct sl_thread *thread);
+/* With `may_give_way`, it returns early if a job of a higher rank needs help. */
+void sl_gate_help(struct sl_gate *gate, struct sl_thread *thread, bool may_give_way);
 void sl_gate_leave(struct sl_gate *gate);

@@ -20,9 +20,6 @@ struct launch {
     _Atomic uint32_t arrived, generation, sleepers;
 };
 
-/* Two cooperative launches could each hold some of the threads that the other waits for. */
-static struct sl_lock cooperation;
-
 static void run_groups(const struct sl_job *job, void *scratch, uint64_t first, uint64_t end)
 {
     const struct launch *launch = SL_CONTAINER_OF(job, struct launch, job);
@@ -33,9 +30,9 @@ static void run_groups(const struct sl_job *job, void *scratch, uint64_t first, 
 }
 
 /* Replaces the groups of a kernel that cannot tell them: pieces of one row, in whole gangs, or several short rows. */
-static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, uint32_t lanes)
+static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, uint32_t lanes, uint32_t thread_count)
 {
-    uint64_t share = items <= lanes ? items : items / ((uint64_t)sl_cpu.thread_count * TILES_PER_THREAD);
+    uint64_t share = items <= lanes ? items : items / ((uint64_t)thread_count * TILES_PER_THREAD);
     uint64_t room = SL_MIN(SL_MAX(share, lanes), LONGEST_TILE);
     for (int i = 0; i < 3; i++) {
         uint64_t extent = grid->global_size[i];
@@ -72,7 +69,7 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     if (items == 0)
         return true;
     if (items > 1 && !(code->kernel_flags & SL_KERNEL_USES_GROUPS) && !record->cooperative && !sl_cpu.checks)
-        cut_into_tiles(grid, items, code->lanes);
+        cut_into_tiles(grid, items, code->lanes, gate->device->place.thread_count);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;
     grid->cached_bytes = sl_cpu_last_cache_bytes() / 2; /* the inputs need room too */
     grid->launch = &launch;
@@ -90,11 +87,11 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
         (items >= LARGE_LAUNCH ? SL_JOB_LARGE : 0) | (code->kernel_flags & SL_KERNEL_USES_ATOMICS ? SL_JOB_RISING : 0);
     if (record->cooperative) {
         job->flags |= SL_JOB_TOGETHER;
-        sl_lock(&cooperation);
+        sl_lock(&gate->device->cooperation);
     }
     bool has_run = sl_job_run(job, gate, thread);
     if (record->cooperative)
-        sl_unlock(&cooperation);
+        sl_unlock(&gate->device->cooperation);
     if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
         fflush(stdout);
     return has_run;
@@ -122,9 +119,4 @@ void sl_host_device_barrier(void *launch)
         sl_futex_wait(&self->generation, generation, SL_FOREVER);
         self->sleepers--;
     }
-}
-
-void sl_launch_resume_after_fork(void)
-{
-    cooperation.state = SL_LOCK_OPEN;
 }

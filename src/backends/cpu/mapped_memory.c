@@ -56,8 +56,10 @@ static ze_result_t create_pages(struct sl_memory *pages)
 
 static ze_result_t map(void *address, uint64_t size, const struct sl_memory *pages, uint64_t offset)
 {
-    return check_mapping(mmap(address, size, PROT_NONE, MAP_SHARED | MAP_FIXED, file_of(pages), (off_t)offset) !=
-                         MAP_FAILED);
+    void *start = mmap(address, size, PROT_NONE, MAP_SHARED | MAP_FIXED, file_of(pages), (off_t)offset);
+    SL_TRY(check_mapping(start != MAP_FAILED));
+    sl_prefer_node(start, size, sl_cpu_node_for(pages));
+    return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t unmap(void *address, uint64_t size)
@@ -94,6 +96,7 @@ static ze_result_t move_into_file(const struct sl_memory *memory, int file)
     size_t length = memory->origin[SL_ORIGIN_LENGTH];
     char *copy = mmap(NULL, length, READ_WRITE, MAP_SHARED, file, 0);
     SL_TRY(check_mapping(copy != MAP_FAILED));
+    sl_prefer_node(copy, length, sl_cpu_node_for(memory));
     for (size_t done = 0; done < memory->size; done += sl_cpu.page_size) {
         const char *piece = (const char *)memory->address + done;
         size_t size = SL_MIN(sl_cpu.page_size, memory->size - done);

@@ -25,6 +25,12 @@ enum {
     LARGEST_CACHED_BLOCK = CACHE_BUDGET * 3 / 4,
 };
 
+struct block {
+    char *start;
+    uint32_t colour; /* kept, so that the next owner touches the same pages and lines */
+    int node;
+};
+
 static struct {
     struct sl_lock lock;
     uint64_t allocated_bytes;
@@ -33,8 +39,7 @@ static struct {
     struct size_class {
         size_t length;
         uint32_t count;
-        char *blocks[BLOCKS_PER_CLASS];
-        uint8_t colours[BLOCKS_PER_CLASS]; /* kept, so that the next owner touches the same pages and lines */
+        struct block blocks[BLOCKS_PER_CLASS];
     } classes[CLASS_COUNT];
 } heap;
 
@@ -53,7 +58,7 @@ static void empty_cache(void)
     for (size_t i = 0; heap.cached_bytes; i++) {
         struct size_class *class = &heap.classes[i];
         for (; class->count; heap.cached_bytes -= class->length)
-            sl_retire_mapping(class->blocks[--class->count], class->length, false);
+            sl_retire_mapping(class->blocks[--class->count].start, class->length, false);
     }
 }
 
@@ -106,7 +111,7 @@ ze_result_t sl_cpu_out_of_memory(const struct sl_memory *memory)
 /* The system promises more than it has, and would end the process when the pages are touched. */
 static bool charge_locked(struct sl_memory *memory)
 {
-    if (memory->size > sl_cpu.device.capabilities.memory_bytes - heap.allocated_bytes)
+    if (memory->size > sl_cpu.memory_bytes - heap.allocated_bytes)
         return false;
     heap.allocated_bytes += memory->size;
     memory->origin[SL_ORIGIN_CHARGE] = memory->size;
@@ -121,6 +126,20 @@ ze_result_t sl_cpu_charge(struct sl_memory *memory)
     return fits ? ZE_RESULT_SUCCESS : sl_cpu_out_of_memory(memory);
 }
 
+/* Takes the newest block that suits, if there is one. */
+static bool take_cached(struct size_class *class, size_t alignment, struct block *block)
+{
+    for (uint32_t i = class->count; i--;) {
+        if (class->blocks[i].node == block->node && !((uintptr_t)class->blocks[i].start & (alignment - 1))) {
+            *block = class->blocks[i];
+            class->blocks[i] = class->blocks[--class->count];
+            heap.cached_bytes -= class->length;
+            return true;
+        }
+    }
+    return false;
+}
+
 ze_result_t sl_cpu_allocate(struct sl_memory *memory)
 {
     size_t step = colour_step(memory);
@@ -133,26 +152,20 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
         sl_unlock(&heap.lock);
         return sl_cpu_out_of_memory(memory);
     }
-    size_t colour = heap.next_colour % COLOURS;
-    char *block = NULL;
-    if (class && class->count && !((uintptr_t)class->blocks[class->count - 1] & (alignment - 1))) {
-        block = class->blocks[--class->count];
-        colour = class->colours[class->count];
-        heap.cached_bytes -= length;
-    } else {
-        heap.next_colour++;
-    }
+    struct block block = {.node = sl_cpu_node_for(memory)};
+    if (!class || !take_cached(class, alignment, &block))
+        block.colour = heap.next_colour++ % COLOURS;
     sl_unlock(&heap.lock);
 
-    if (!block)
-        block = map_block_or_make_room(length, alignment);
-    memory->origin[SL_ORIGIN_START] = (uintptr_t)block;
+    if (!block.start && (block.start = map_block_or_make_room(length, alignment)))
+        sl_prefer_node(block.start, length, block.node);
+    memory->origin[SL_ORIGIN_START] = (uintptr_t)block.start;
     memory->origin[SL_ORIGIN_LENGTH] = length;
-    if (!block) {
+    if (!block.start) {
         sl_cpu_free(memory);
         return sl_cpu_out_of_memory(memory);
     }
-    memory->address = block + colour * step;
+    memory->address = block.start + block.colour * step;
     memory->page_size = sl_cpu.page_size;
     return ZE_RESULT_SUCCESS;
 }
@@ -170,8 +183,8 @@ void sl_cpu_free(const struct sl_memory *memory)
         if (heap.cached_bytes + length > CACHE_BUDGET)
             empty_cache();
         class->length = length;
-        class->colours[class->count] = (uint8_t)(((char *)memory->address - block) / (colour_step(memory) ?: 1));
-        class->blocks[class->count++] = block;
+        uint32_t colour = (uint32_t)(((char *)memory->address - block) / (colour_step(memory) ?: 1));
+        class->blocks[class->count++] = (struct block){block, colour, sl_cpu_node_for(memory)};
         heap.cached_bytes += length;
         block = NULL;
     }

@@ -7,6 +7,11 @@
  * bytes that count against the machine's. */
 enum { SL_ORIGIN_START, SL_ORIGIN_LENGTH, SL_ORIGIN_FILE, SL_ORIGIN_CHARGE };
 
+static inline int sl_cpu_node_for(const struct sl_memory *memory)
+{
+    return memory->type == ZE_MEMORY_TYPE_HOST ? SL_ANY_NODE : sl_cpu_device_of(memory->device)->place.node;
+}
+
 ze_result_t sl_cpu_allocate(struct sl_memory *memory);
 void sl_cpu_free(const struct sl_memory *memory);
 /* Counts memory that is not allocated here against the machine's; sl_cpu_free takes it off again. */

@@ -4,6 +4,7 @@
 #include "device/thread.h"
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 
 enum {
     MAX_STREAMS = 1 << 18,
@@ -20,9 +21,13 @@ enum {
 
 struct worker {
     _Atomic uint32_t is_awake;
+    struct sl_pool *pool;
 };
 
-static struct {
+struct sl_pool {
+    _Alignas(SL_CACHE_LINE) const struct sl_place *place;
+    _Atomic uint32_t highest_rank; /* of its streams */
+
     /* What every submission reads. */
     _Alignas(SL_CACHE_LINE) _Atomic uint32_t lookouts; /* with the workers that are waking up to be one */
     _Atomic uint32_t awake_count;
@@ -35,90 +40,104 @@ static struct {
     /* A bit for each stream that may have entries. Streams never go away, so a lookout needs no lock. */
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t active[MAX_STREAMS / 64];
     struct sl_stream *streams[MAX_STREAMS];
-} pool;
+};
 
 static void *work(void *argument);
 
+static struct sl_pool *pool_of(const struct sl_stream *stream)
+{
+    return stream->gate.device->pool;
+}
+
+/* Few of these pages are ever touched. */
+ze_result_t sl_pools_create(void)
+{
+    struct sl_pool *pools =
+        mmap(NULL, sl_cpu.device_count * sizeof *pools, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pools == MAP_FAILED)
+        return sl_out_of_memory("the workers");
+    for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
+        pools[i].place = &sl_cpu.devices[i].place;
+        sl_cpu.devices[i].pool = &pools[i];
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
 /* ---- Starting and waking workers */
 
-static bool start_worker(void)
+static bool start_worker(struct sl_pool *pool)
 {
-    struct worker *worker = &pool.workers[pool.worker_count];
+    struct worker *worker = &pool->workers[pool->worker_count];
+    worker->pool = pool;
     worker->is_awake = true;
-    pool.lookouts++;
-    pool.awake_count++;
+    pool->lookouts++;
+    pool->awake_count++;
     bool has_started = sl_start_thread(work, worker);
     if (has_started) {
-        pool.worker_count++;
+        pool->worker_count++;
     } else {
-        pool.lookouts--;
-        pool.awake_count--;
+        pool->lookouts--;
+        pool->awake_count--;
     }
     return has_started;
 }
 
-ze_result_t sl_pool_start_workers(uint32_t count)
+ze_result_t sl_pool_start_workers(struct sl_pool *pool, uint32_t count)
 {
-    sl_lock(&pool.lock);
-    while (pool.worker_count < count && start_worker()) {
+    sl_lock(&pool->lock);
+    while (pool->worker_count < count && start_worker(pool)) {
     }
-    bool has_enough = pool.worker_count >= count;
-    sl_unlock(&pool.lock);
+    bool has_enough = pool->worker_count >= count;
+    sl_unlock(&pool->lock);
     return has_enough ? ZE_RESULT_SUCCESS : sl_out_of_memory("a worker thread");
 }
 
 /* The first sleeper is woken, so the same few threads do the work from one launch to the next. */
-static void wake_worker(void)
+static void wake_worker(struct sl_pool *pool)
 {
     struct worker *sleeper = NULL;
-    sl_lock(&pool.lock);
-    for (uint32_t i = 0; i < pool.worker_count && !sleeper; i++)
-        if (!pool.workers[i].is_awake)
-            sleeper = &pool.workers[i];
+    sl_lock(&pool->lock);
+    for (uint32_t i = 0; i < pool->worker_count && !sleeper; i++)
+        if (!pool->workers[i].is_awake)
+            sleeper = &pool->workers[i];
     if (sleeper) {
-        pool.lookouts++;
-        pool.awake_count++;
+        pool->lookouts++;
+        pool->awake_count++;
         sleeper->is_awake = true;
-    } else if (pool.worker_count < sl_cpu.thread_count + EXTRA_WORKERS) {
-        start_worker();
+    } else if (pool->worker_count < sl_cpu.thread_count + EXTRA_WORKERS) {
+        start_worker(pool);
     }
-    sl_unlock(&pool.lock);
+    sl_unlock(&pool->lock);
     if (sleeper)
         sl_futex_wake(&sleeper->is_awake, 1);
 }
 
-static void ensure_lookout(void)
+static void ensure_lookout(struct sl_pool *pool)
 {
-    if (!pool.lookouts)
-        wake_worker();
+    if (!pool->lookouts)
+        wake_worker(pool);
 }
 
-void sl_pool_hurry(void)
+void sl_pool_hurry(struct sl_pool *pool)
 {
-    pool.bell++;
+    pool->bell++;
 }
 
-void sl_pool_call_lookout(void)
+static void wake_helpers(struct sl_pool *pool, const struct sl_job *job, uint32_t present)
 {
-    sl_pool_hurry();
-    ensure_lookout();
+    uint64_t wanted = SL_MIN(job->unit_count, job->thread_count);
+    for (int i = 0; i < WAKES_PER_THREAD && present + pool->lookouts < wanted; i++)
+        if (pool->awake_count < job->thread_count || job->flags & SL_JOB_TOGETHER)
+            wake_worker(pool);
 }
 
-static void wake_helpers(const struct sl_job *job, uint32_t present)
-{
-    uint64_t wanted = SL_MIN(job->unit_count, sl_cpu.thread_count);
-    for (int i = 0; i < WAKES_PER_THREAD && present + pool.lookouts < wanted; i++)
-        if (pool.awake_count < sl_cpu.thread_count || job->flags & SL_JOB_TOGETHER)
-            wake_worker();
-}
-
-void sl_pool_announce_job(const struct sl_job *job)
+void sl_pool_announce_job(struct sl_pool *pool, const struct sl_job *job)
 {
     if (job->flags & (SL_JOB_LARGE | SL_JOB_TOGETHER)) {
-        pool.bell++;
-        wake_helpers(job, 1);
-    } else if (pool.awake_count < sl_cpu.thread_count) {
-        ensure_lookout();
+        pool->bell++;
+        wake_helpers(pool, job, 1);
+    } else if (pool->awake_count < job->thread_count) {
+        ensure_lookout(pool);
     }
 }
 
@@ -126,59 +145,93 @@ void sl_pool_announce_job(const struct sl_job *job)
 
 ze_result_t sl_pool_add_stream(struct sl_stream *stream)
 {
-    SL_TRY(sl_pool_start_workers(1));
-    sl_lock(&pool.lock);
-    stream->index = pool.stream_count;
+    struct sl_pool *pool = pool_of(stream);
+    SL_TRY(sl_pool_start_workers(pool, 1));
+    sl_lock(&pool->lock);
+    stream->index = pool->stream_count;
     if (stream->index < MAX_STREAMS) {
-        pool.streams[stream->index] = stream;
-        pool.stream_count++;
+        pool->streams[stream->index] = stream;
+        pool->stream_count++;
+        pool->highest_rank = SL_MAX(pool->highest_rank, stream->gate.rank);
     }
-    sl_unlock(&pool.lock);
+    sl_unlock(&pool->lock);
     if (stream->index == MAX_STREAMS)
-        return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "a process has at most %d queues", MAX_STREAMS);
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "a device has at most %d queues", MAX_STREAMS);
     return ZE_RESULT_SUCCESS;
 }
 
 void sl_pool_announce_stream(struct sl_stream *stream)
 {
+    struct sl_pool *pool = pool_of(stream);
     uint64_t bit = 1ULL << stream->index % 64;
-    if (!(pool.active[stream->index / 64] & bit))
-        pool.active[stream->index / 64] |= bit;
+    if (!(pool->active[stream->index / 64] & bit))
+        pool->active[stream->index / 64] |= bit;
     /* Whoever holds a claim looks again after giving it up. */
-    if (!pool.lookouts && !stream->is_claimed)
-        wake_worker();
+    if (!pool->lookouts && !stream->is_claimed)
+        wake_worker(pool);
 }
 
 /* The first active stream from `*index` on, or NULL. */
-static struct sl_stream *next_active(uint32_t *index)
+static struct sl_stream *next_active(struct sl_pool *pool, uint32_t *index)
 {
-    while (*index < pool.stream_count) {
-        uint64_t bits = pool.active[*index / 64] >> *index % 64;
+    while (*index < pool->stream_count) {
+        uint64_t bits = pool->active[*index / 64] >> *index % 64;
         if (bits) {
             *index += (uint32_t)__builtin_ctzll(bits);
-            return pool.streams[(*index)++];
+            return pool->streams[(*index)++];
         }
         *index = (*index | 63) + 1;
     }
     return NULL;
 }
 
-bool sl_pool_is_idle(void)
+static bool is_idle(struct sl_pool *pool)
 {
     uint32_t index = 0;
-    for (const struct sl_stream *stream; (stream = next_active(&index));)
+    for (const struct sl_stream *stream; (stream = next_active(pool, &index));)
         if (stream->completed < stream->submitted)
             return false;
     return true;
 }
 
-static void forget_idle_streams(void)
+bool sl_pools_are_idle(void)
+{
+    for (uint32_t i = 0; i < sl_cpu.device_count; i++)
+        if (!is_idle(sl_cpu.devices[i].pool))
+            return false;
+    return true;
+}
+
+void sl_pools_call_lookouts(void)
+{
+    for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
+        struct sl_pool *pool = sl_cpu.devices[i].pool;
+        if (!is_idle(pool)) {
+            sl_pool_hurry(pool);
+            ensure_lookout(pool);
+        }
+    }
+}
+
+bool sl_pool_outranks(const struct sl_gate *gate)
+{
+    struct sl_pool *pool = gate->device->pool;
+    uint32_t index = 0;
+    if (atomic_load_explicit(&pool->highest_rank, memory_order_relaxed) == gate->rank)
+        return false;
+    for (const struct sl_stream *stream; (stream = next_active(pool, &index));)
+        if (stream->gate.rank > gate->rank && sl_gate_has_room(&stream->gate, stream->gate.word))
+            return true;
+    return false;
+}
+
+static void forget_idle_streams(struct sl_pool *pool)
 {
     uint32_t index = 0;
-    for (struct sl_stream *stream; (stream = next_active(&index));) {
+    for (struct sl_stream *stream; (stream = next_active(pool, &index));) {
         if (stream->completed < stream->submitted)
             continue;
-        pool.active[stream->index / 64] &= ~(1ULL << stream->index % 64);
+        pool->active[stream->index / 64] &= ~(1ULL << stream->index % 64);
         if (stream->completed < stream->submitted)
             sl_pool_announce_stream(stream);
     }
@@ -200,92 +253,99 @@ static bool was_noticed(struct sl_stream *stream, uint32_t gate)
     return atomic_exchange_explicit(&stream->noticed, place, memory_order_relaxed) == place;
 }
 
-static struct sighting look(bool is_eager)
+static bool is_outranked(const struct sl_stream *stream, const struct sl_stream *rival)
+{
+    return rival && rival->gate.rank > stream->gate.rank;
+}
+
+static struct sighting look(struct sl_pool *pool, bool is_eager)
 {
     struct sighting seen = {0};
     bool must_help = false;
     uint32_t index = 0;
-    for (struct sl_stream *stream; (stream = next_active(&index));) {
+    for (struct sl_stream *stream; (stream = next_active(pool, &index));) {
         uint32_t gate = stream->gate.word;
         seen.submissions += stream->submitted;
         seen.busy_threads += stream->is_claimed + (gate & SL_GATE_HELPERS);
-        if (sl_gate_has_room(gate)) {
-            if (!must_help && (is_eager || gate & (SL_GATE_LARGE | SL_GATE_TOGETHER) || was_noticed(stream, gate))) {
+        if (sl_gate_has_room(&stream->gate, gate)) {
+            if (!must_help && (gate & SL_GATE_TOGETHER || !is_outranked(stream, seen.to_help)) &&
+                (is_eager || gate & (SL_GATE_LARGE | SL_GATE_TOGETHER) || was_noticed(stream, gate))) {
                 seen.to_help = stream;
                 must_help = gate & SL_GATE_TOGETHER;
             }
-        } else if (sl_stream_is_ready(stream) && !seen.ready && (is_eager || was_noticed(stream, gate))) {
+        } else if (sl_stream_is_ready(stream) && (!seen.ready || is_outranked(seen.ready, stream)) &&
+                   (is_eager || was_noticed(stream, gate))) {
             seen.ready = stream;
         }
     }
-    if (!must_help && seen.busy_threads >= sl_cpu.thread_count)
+    if (!must_help && seen.busy_threads >= pool->place->thread_count)
         seen.to_help = NULL;
     return seen;
 }
 
 /* Submitters count on the last lookout, so it leaves no work unattended. */
-static void leave_lookouts(void)
+static void leave_lookouts(struct sl_pool *pool)
 {
-    if (--pool.lookouts)
+    if (--pool->lookouts)
         return;
-    struct sighting seen = look(true);
+    struct sighting seen = look(pool, true);
     if (seen.ready || seen.to_help)
-        ensure_lookout();
+        ensure_lookout(pool);
 }
 
-static bool take_work(const struct sighting *seen, struct sl_thread *thread)
+static bool take_work(struct sl_pool *pool, const struct sighting *seen, struct sl_thread *thread)
 {
     if (seen->ready && sl_stream_claim(seen->ready)) {
-        leave_lookouts();
+        leave_lookouts(pool);
         sl_stream_run(seen->ready, UINT64_MAX, thread);
-        pool.lookouts++;
+        pool->lookouts++;
         return true;
     }
     struct sl_gate *gate = seen->to_help ? &seen->to_help->gate : NULL;
     if (!gate || !sl_gate_enter(gate))
         return false;
-    leave_lookouts();
-    wake_helpers(gate->job, (gate->word & SL_GATE_HELPERS) + 1);
-    sl_gate_help(gate, thread);
+    leave_lookouts(pool);
+    wake_helpers(pool, gate->job, (gate->word & SL_GATE_HELPERS) + 1);
+    sl_gate_help(gate, thread, true);
     /* In this order, so that the owner's next job wakes nobody else. */
-    pool.lookouts++;
+    pool->lookouts++;
     sl_gate_leave(gate);
     return true;
 }
 
 /* Returns whether the bell rang. */
-static bool pause_between_looks(uint32_t bell, uint64_t until)
+static bool pause_between_looks(struct sl_pool *pool, uint32_t bell, uint64_t until)
 {
     do {
-        for (int i = 0; i < 8 && atomic_load_explicit(&pool.bell, memory_order_relaxed) == bell; i++)
+        for (int i = 0; i < 8 && atomic_load_explicit(&pool->bell, memory_order_relaxed) == bell; i++)
             sl_relax();
-    } while (pool.bell == bell && sl_clock_now() < until);
-    return pool.bell != bell;
+    } while (pool->bell == bell && sl_clock_now() < until);
+    return pool->bell != bell;
 }
 
 /* Returns when it is time to sleep. The last lookout stays as long as the application keeps submitting. */
-static void keep_watch(struct sl_thread *thread)
+static void keep_watch(struct sl_pool *pool, struct sl_thread *thread)
 {
     uint64_t since = sl_clock_now();
     uint64_t submissions = 0;
     bool is_eager = true;
     bool saw_submissions = false;
     for (uint32_t looks = 1;; looks++) {
-        uint32_t bell = pool.bell;
-        struct sighting seen = look(is_eager);
-        if (take_work(&seen, thread)) {
+        uint32_t bell = pool->bell;
+        struct sighting seen = look(pool, is_eager);
+        if (take_work(pool, &seen, thread)) {
             since = sl_clock_now();
             saw_submissions = is_eager = false;
             continue;
         }
-        uint32_t lookouts = pool.lookouts;
-        if (seen.busy_threads + lookouts > sl_cpu.thread_count && pool.awake_count > 1)
+        uint32_t lookouts = pool->lookouts;
+        if (seen.busy_threads + lookouts > pool->place->thread_count && pool->awake_count > 1)
             return;
         saw_submissions |= submissions && seen.submissions > submissions;
         submissions = seen.submissions;
         uint64_t now = sl_clock_now();
         if (now - since > LOOKOUT_TIME) {
-            forget_idle_streams();
+            forget_idle_streams(pool);
             if (lookouts > 1 || !saw_submissions)
                 return;
             since = now;
@@ -294,36 +354,37 @@ static void keep_watch(struct sl_thread *thread)
         }
         if (looks % LOOKS_PER_YIELD == 0)
             sched_yield();
-        is_eager = pause_between_looks(bell, now + LOOK_PERIOD);
+        is_eager = pause_between_looks(pool, bell, now + LOOK_PERIOD);
     }
 }
 
 static void *work(void *argument)
 {
     struct worker *self = argument;
+    struct sl_pool *pool = self->pool;
     struct sl_thread *thread = sl_thread_current();
-    thread->home = (uint32_t)(self - pool.workers) + 1;
+    thread->home = (uint32_t)(self - pool->workers) + 1;
     pthread_setname_np(pthread_self(), "sealevel-cpu");
     /* The thread that started this one may be tied to one core, as OpenMP's are. */
-    sched_setaffinity(0, sizeof sl_cpu.affinity, &sl_cpu.affinity);
+    sched_setaffinity(0, sizeof pool->place->processors, &pool->place->processors);
     sl_float_mode_enter();
     for (;;) {
-        keep_watch(thread);
-        sl_lock(&pool.lock);
+        keep_watch(pool, thread);
+        sl_lock(&pool->lock);
         self->is_awake = false;
-        pool.awake_count--;
-        sl_unlock(&pool.lock);
-        leave_lookouts();
+        pool->awake_count--;
+        sl_unlock(&pool->lock);
+        leave_lookouts(pool);
         while (!self->is_awake)
             sl_futex_wait(&self->is_awake, false, SL_FOREVER);
     }
     return NULL;
 }
 
-void sl_pool_resume_after_fork(void)
+void sl_pool_resume_after_fork(struct sl_pool *pool)
 {
-    pool.lock.state = SL_LOCK_OPEN;
-    pool.worker_count = pool.awake_count = pool.lookouts = 0;
-    for (uint32_t i = 0; i < pool.stream_count; i++)
-        sl_stream_resume_after_fork(pool.streams[i]);
+    pool->lock.state = SL_LOCK_OPEN;
+    pool->worker_count = pool->awake_count = pool->lookouts = 0;
+    for (uint32_t i = 0; i < pool->stream_count; i++)
+        sl_stream_resume_after_fork(pool->streams[i]);
 }

@@ -26,7 +26,7 @@ static void unmap_down_to(uint32_t count)
 void sl_retire_mapping(void *start, size_t length, bool keeps_contents)
 {
     sl_lock(&retired.lock);
-    bool is_idle = sl_pool_is_idle();
+    bool is_idle = sl_pools_are_idle();
     unmap_down_to(is_idle ? 0 : CAPACITY - 1);
     if (!is_idle) {
         if (!keeps_contents)

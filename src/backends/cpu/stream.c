@@ -72,11 +72,16 @@ static void retire_block(struct sl_stream *stream, struct sl_block *block)
 ze_result_t sl_stream_create(struct sl_backend_device *device, uint32_t queue_group,
                              ze_command_queue_priority_t priority, struct sl_stream **stream)
 {
-    (void)device, (void)queue_group, (void)priority;
+    (void)queue_group;
+    uint32_t rank = priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW    ? 0
+                    : priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH ? 2
+                                                                          : 1;
     struct sl_stream *created = aligned_alloc(SL_CACHE_LINE, sizeof *created);
     if (!created)
         return sl_out_of_memory("a queue");
-    *created = (struct sl_stream){.wanted_by_host = NO_POINT, .wanted_by_streams = NO_POINT};
+    *created = (struct sl_stream){.gate = {.rank = rank, .device = sl_cpu_device_of(device)},
+                                  .wanted_by_host = NO_POINT,
+                                  .wanted_by_streams = NO_POINT};
     created->read_block = created->write_block = take_block(created, BLOCK_BYTES);
     ze_result_t result = created->write_block ? sl_pool_add_stream(created) : sl_out_of_memory("a queue");
     if (result != ZE_RESULT_SUCCESS) {
@@ -212,7 +217,7 @@ static void complete(struct sl_stream *stream, uint64_t point)
     }
     if (point >= stream->wanted_by_streams) {
         stream->wanted_by_streams = NO_POINT;
-        sl_pool_call_lookout();
+        sl_pools_call_lookouts();
     }
 }
 

@@ -19,10 +19,10 @@ struct sl_stream {
     /* For all. */
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t submitted;
     _Atomic uint64_t completed;
-    _Atomic bool is_claimed;
     struct sl_gate gate;
     struct sl_stream *_Atomic blocked_on; /* set while the next entry waits for that stream */
     _Atomic uint64_t blocked_until;
+    _Atomic bool is_claimed;
 
     /* For those that wait: the first points at which a sleeping host thread and a blocked stream must be told. */
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t wanted_by_host;

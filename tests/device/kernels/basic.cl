@@ -84,3 +84,11 @@ kernel void greet(int number, float real)
 {
     printf("%s %+04d %lx %.2f %c 100%%\n", "hello", number, (ulong)number << 32, real, 'z');
 }
+
+/* The first groups to start wait for one flag, and the later ones for another. */
+kernel void wait_in_two_waves(global atomic_uint *started, uint first_wave, volatile global uint *flags)
+{
+    uint wave = atomic_fetch_add(started, 1) >= first_wave;
+    while (!flags[wave]) {
+    }
+}

@@ -1,0 +1,142 @@
+#include "backends/cpu/topology.h"
+
+#include "backends/cpu/machine.h"
+#include "base/log.h"
+#include <limits.h>
+#include <linux/mempolicy.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The usable processors, with those of one node together, and within it those of one core. */
+struct lineup {
+    const char *system;
+    cpu_set_t unplaced;
+    uint32_t count;
+    struct {
+        int16_t processor, node;
+    } members[CPU_SETSIZE];
+};
+
+/* Reads a list such as "0-3,8". The set is empty if there is no such file. */
+static cpu_set_t read_set(const char *system, const char *folder, int number, const char *file)
+{
+    char path[PATH_MAX];
+    char text[4096];
+    cpu_set_t set = {0};
+    snprintf(path, sizeof path, "%s/%s%.*d/%s", system, folder, number >= 0, SL_MAX(number, 0), file);
+    if (!sl_read_text(path, text, sizeof text))
+        return set;
+    for (char *next = text; *next >= '0' && *next <= '9'; next += *next == ',') {
+        unsigned long first = strtoul(next, &next, 10);
+        unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
+        for (unsigned long i = first; i <= last && i < CPU_SETSIZE; i++)
+            CPU_SET(i, &set);
+    }
+    return set;
+}
+
+static void add_members(struct lineup *lineup, const cpu_set_t *processors, int node)
+{
+    for (int i = 0; i < CPU_SETSIZE; i++) {
+        if (!CPU_ISSET(i, processors) || !CPU_ISSET(i, &lineup->unplaced))
+            continue;
+        CPU_CLR(i, &lineup->unplaced);
+        lineup->members[lineup->count].processor = (int16_t)i;
+        lineup->members[lineup->count++].node = (int16_t)node;
+    }
+}
+
+/* Finding the cores takes a file for each, so it is done only where a node may be cut. */
+static void add_node(struct lineup *lineup, cpu_set_t processors, int node, bool by_core)
+{
+    for (int i = 0; by_core && i < CPU_SETSIZE; i++) {
+        if (CPU_ISSET(i, &processors) && CPU_ISSET(i, &lineup->unplaced)) {
+            cpu_set_t core = read_set(lineup->system, "cpu/cpu", i, "topology/thread_siblings_list");
+            add_members(lineup, &core, node);
+        }
+    }
+    add_members(lineup, &processors, node);
+}
+
+static struct sl_place place_of(const struct lineup *lineup, uint32_t first, uint32_t end)
+{
+    int node = lineup->members[first].node;
+    struct sl_place place = {.node = node == lineup->members[end - 1].node ? node : SL_ANY_NODE};
+    for (uint32_t i = first; i < end; i++)
+        CPU_SET(lineup->members[i].processor, &place.processors);
+    return place;
+}
+
+/* Where there are more places than processors, neighbours share one. */
+static uint32_t cut_evenly(const struct lineup *lineup, struct sl_place *places, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t first = i * lineup->count / count;
+        places[i] = place_of(lineup, first, SL_MAX((i + 1) * lineup->count / count, first + 1));
+    }
+    return count;
+}
+
+static uint32_t cut_between_nodes(const struct lineup *lineup, struct sl_place *places, uint32_t room)
+{
+    uint32_t count = 0;
+    for (uint32_t first = 0, end = 1; end <= lineup->count; end++) {
+        if (end < lineup->count && lineup->members[end].node == lineup->members[first].node)
+            continue;
+        if (count == room)
+            return cut_evenly(lineup, places, room);
+        places[count++] = place_of(lineup, first, end);
+        first = end;
+    }
+    return count;
+}
+
+/* The places of one node share its memory equally. A node without any has the others' to use. */
+static uint64_t share_of_memory(const struct sl_place *whole, const char *system, const struct sl_place *places,
+                                uint32_t count, int node)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/node/node%d/meminfo", system, node);
+    uint64_t bytes = sl_read_number(path, "MemTotal") << 10;
+    uint32_t sharers = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sharers += !bytes || places[i].node == node;
+    return SL_MIN(bytes ?: UINT64_MAX, whole->memory_bytes) / SL_MAX(sharers, 1);
+}
+
+uint32_t sl_place_divide(const struct sl_place *whole, const char *system, uint32_t wanted, struct sl_place *places,
+                         uint32_t room)
+{
+    cpu_set_t nodes = read_set(system, "node", -1, "has_cpu");
+    if ((wanted ?: (uint32_t)CPU_COUNT(&nodes)) < 2 || !CPU_COUNT(&whole->processors))
+        return 0;
+    struct lineup lineup = {.system = system, .unplaced = whole->processors};
+    for (int node = 0; node < SL_MAX_NODES; node++)
+        if (CPU_ISSET(node, &nodes))
+            add_node(&lineup, read_set(system, "node/node", node, "cpulist"), node, wanted);
+    add_node(&lineup, lineup.unplaced, SL_ANY_NODE, wanted);
+
+    uint32_t count =
+        wanted ? cut_evenly(&lineup, places, SL_MIN(wanted, room)) : cut_between_nodes(&lineup, places, room);
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += (uint32_t)CPU_COUNT(&places[i].processors);
+    for (uint32_t i = 0; i < count; i++) {
+        places[i].thread_count = whole->thread_count * (uint32_t)CPU_COUNT(&places[i].processors) / total ?: 1;
+        places[i].memory_bytes = share_of_memory(whole, system, places, count, places[i].node);
+    }
+    return count > 1 ? count : 0;
+}
+
+void sl_prefer_node(void *start, size_t length, int node)
+{
+    if (node == SL_ANY_NODE)
+        return;
+    unsigned long mask[SL_MAX_NODES / LONG_WIDTH] = {0};
+    mask[node / LONG_WIDTH] = 1UL << node % LONG_WIDTH;
+    /* Containers often forbid it. The pages then lie where they are first touched, which is mostly there too. */
+    if (syscall(SYS_mbind, start, length, MPOL_PREFERRED, mask, node + 2UL, 0U) != 0)
+        sl_log(SL_LOG_DEBUG, "memory cannot be placed on node %d: %m", node);
+}

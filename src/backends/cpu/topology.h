@@ -1,0 +1,23 @@
+/* How the machine divides into sub-devices. */
+#pragma once
+
+#include "base/macros.h"
+#include <sched.h>
+
+enum { SL_ANY_NODE = -1, SL_MAX_NODES = 1024 };
+
+/* Where a device's threads run, and where its memory lies. */
+struct sl_place {
+    cpu_set_t processors;  /* empty if unknown */
+    uint32_t thread_count; /* that work on one command */
+    int node;              /* the NUMA node that all the processors are on, or SL_ANY_NODE */
+    uint64_t memory_bytes;
+};
+
+/* Divides `whole` into `wanted` places of equal size, or with 0 into its NUMA nodes, and returns their number: from 2
+ * to `room`, or 0 if it stays whole. `system` is the path of /sys/devices/system. */
+uint32_t sl_place_divide(const struct sl_place *whole, const char *system, uint32_t wanted, struct sl_place *places,
+                         uint32_t room);
+
+/* Has the pages that are touched from now on come from the node, as long as it has any. */
+void sl_prefer_node(void *start, size_t length, int node);
