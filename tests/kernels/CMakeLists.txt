@@ -2,37 +2,34 @@ if(NOT SEALEVEL_DRIVERS)
     return()
 endif()
 
-# add_kernel_cases(NAME FOLDER ISA [runner option...])
-function(add_kernel_cases name folder isa)
-    add_test(NAME ${name}
-             COMMAND Python3::Interpreter -B -m runner --loader $<TARGET_FILE:ze_loader> --modules
-                     ${CMAKE_CURRENT_BINARY_DIR}/modules ${ARGN} ${folder}
-             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT SEALEVEL_CPU_ISA=${isa} COST 30)
-endfunction()
-
-set(lower_levels scalar)
+set(levels "" scalar)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    list(APPEND lower_levels sse4)
+    list(APPEND levels sse4)
 endif()
+set(python_path PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/vectoriser)
 
-function(add_kernel_cases_at_each_level name folder)
-    add_kernel_cases(${name} ${folder} "")
-    foreach(isa ${lower_levels})
-        add_kernel_cases(${name}_${isa} ${folder} ${isa} --cpu-only)
+# add_at_each_level(NAME MODULE argument...): on every device, and on the CPU with each lower instruction set.
+function(add_at_each_level name)
+    foreach(isa IN LISTS levels)
+        string(JOIN _ test ${name} ${isa})
+        add_test(NAME ${test} COMMAND Python3::Interpreter -B -m ${ARGN} --loader $<TARGET_FILE:ze_loader>
+                                      $<$<BOOL:${isa}>:--cpu-only> COMMAND_EXPAND_LISTS)
+        set_tests_properties(${test} PROPERTIES ENVIRONMENT "${python_path};SEALEVEL_CPU_ISA=${isa}" COST 30)
     endforeach()
 endfunction()
 
-add_kernel_cases_at_each_level(kernels_cases ${CMAKE_CURRENT_SOURCE_DIR}/cases)
+add_at_each_level(kernels_cases runner --modules ${CMAKE_CURRENT_BINARY_DIR}/modules ${CMAKE_CURRENT_SOURCE_DIR}/cases)
 
+# A device that lacks a size of sub-group refuses the whole module, so the second batch has only the size that all have.
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
+set(write ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
+          random_kernels write ${random} --count 20 --statements 60)
 file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels/*.*)
 add_custom_command(
-    OUTPUT ${random}/random-0.cl
-    COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} $<TARGET_FILE:Python3::Interpreter> -B -m random_kernels ${random}
-            --count 40 --statements 30
+    OUTPUT ${random}/0.json ${random}/20.json
+    COMMAND ${write}
+    COMMAND ${write} --first 20 --sub-groups 32
     DEPENDS ${generator}
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/vectoriser
     VERBATIM)
-add_custom_target(random_kernels ALL DEPENDS ${random}/random-0.cl)
-add_kernel_cases_at_each_level(random_kernels ${random})
+add_custom_target(random_kernels ALL DEPENDS ${random}/0.json)
+add_at_each_level(random_kernels random_kernels run ${random})

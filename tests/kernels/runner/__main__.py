@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import casefile, judge, spirv
-from .worker import Failure, Worker
+from .worker import Worker
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 
@@ -31,15 +31,6 @@ def find_cases(paths: list[Path]) -> Iterator[Path]:
             yield from sorted(found for found in path.rglob("*") if found.suffix in casefile.SUFFIXES)
         else:
             yield path
-
-
-def choose_devices(worker: Worker, options: argparse.Namespace) -> list[int]:
-    try:
-        devices = worker.devices()
-    except Failure as failure:
-        sys.exit(f"cannot open the devices: {failure}")
-    named = [index for index, device in enumerate(devices) if options.device.lower() in device.name.lower()]
-    return [index for index in named if devices[index].is_cpu or not options.cpu_only]
 
 
 def run_case(path: Path, worker: Worker, devices: list[int], options: argparse.Namespace) -> Iterator[tuple[str, str]]:
@@ -73,7 +64,7 @@ def run_case(path: Path, worker: Worker, devices: list[int], options: argparse.N
 def main() -> int:
     options = parse_options()
     worker = Worker(options.loader, options.timeout)
-    devices = [] if options.compile_only else choose_devices(worker, options)
+    devices = [] if options.compile_only else worker.choose(options.device, options.cpu_only)
     counts: Counter[str] = Counter()
     for path in find_cases(options.paths):
         for outcome, text in run_case(path, worker, devices, options):

@@ -13,6 +13,7 @@ HEADER_WORDS = 5
 OP_ENTRY_POINT, OP_EXECUTION_MODE, OP_TYPE_POINTER, OP_FUNCTION, OP_FUNCTION_PARAMETER = 15, 16, 32, 54, 55
 STORAGE_WORKGROUP = 4
 MODE_SUBGROUP_SIZE = 35
+CLANG = "clang-15 -c -x cl -target spir64-unknown-unknown -emit-llvm -w -Xclang -no-opaque-pointers"
 
 
 class Untranslated(Exception):
@@ -23,10 +24,9 @@ def pipeline(case: Case, level: str) -> list[str]:
     """Commands that turn the source on standard input into a module on standard output."""
     if case.is_assembly:
         return [f"spirv-as --target-env spv{case.spirv_version}"]
-    clang = "clang-15 -c -x cl -target spir64-unknown-unknown -emit-llvm -w -Xclang -no-opaque-pointers"
     extensions = ",".join("+" + name for name in case.spirv_extensions)
     return [
-        " ".join([clang, f"-cl-std=CL{case.clc_version / 10:.1f}", f"-{level}", *case.build_options]),
+        " ".join([CLANG, f"-cl-std=CL{case.clc_version / 10:.1f}", f"-{level}", *case.build_options]),
         f"llvm-spirv-15 --spirv-max-version={case.spirv_version}" + (extensions and f" --spirv-ext={extensions}"),
     ]
 

@@ -66,6 +66,15 @@ class Worker:
         self.start()
         return self.found
 
+    def choose(self, name: str, cpu_only: bool) -> list[int]:
+        """The devices that have this in their name."""
+        try:
+            devices = self.devices()
+        except Failure as failure:
+            sys.exit(f"cannot open the devices: {failure}")
+        named = [index for index, device in enumerate(devices) if name.lower() in device.name.lower()]
+        return [index for index in named if devices[index].is_cpu or not cpu_only]
+
     def run(self, device: int, module: bytes, launches: list[Launch]) -> list[dict[int, bytes]]:
         self.start().send((device, module, launches))
         results: list[dict[int, bytes]] = self.receive()

@@ -10,6 +10,7 @@ ROWS = 6  # of results for each work-item
 COUNTERS = 4
 TABLE_BYTES = 65536  # so that a 16-bit index can wrap within it
 INPUT_MARGIN = 64
+FEWEST_STATEMENTS = 6
 
 GROUP_SHAPES = [
     (1, 1, 1), (3, 1, 1), (7, 1, 1), (16, 1, 1), (37, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1),
@@ -63,12 +64,13 @@ class Place:
 
 
 class Program:
-    def __init__(self, seed: int, statements: int) -> None:
+    def __init__(self, seed: int, most_statements: int, sub_groups: list[int]) -> None:
         self.random = random.Random(seed)
-        self.left = self.random.randint(statements // 8 + 1, statements)
+        # Compile time follows length, and most faults need only a few statements, so long kernels are the rarer.
+        self.left = wanted = min(most_statements, int(FEWEST_STATEMENTS * self.random.paretovariate(1.35)))
         self.uses_groups = self.random.random() < 0.7
         self.meets = self.uses_groups and self.random.random() < 0.7
-        self.sub_group = self.random.choice([0, 0, 0, 8, 16, 32]) if self.meets else 0
+        self.sub_group = self.random.choice(sub_groups) if self.meets and self.random.random() < 0.5 else 0
         self.group = self.random.choice(GROUP_SHAPES)
         self.groups = (self.random.randint(1, 3), self.random.randint(1, 2), 1)
         self.offset = (self.random.choice([0, 0, 5, 2**31 - 9]), self.random.choice([0, 0, 0, 2]), 0)
@@ -77,7 +79,9 @@ class Program:
         body = []
         while self.left > 0:
             body += self.block(Place())
-        self.source = PROLOGUE.replace("kernel ", attribute + "kernel ") + (GROUP_PROLOGUE if self.uses_groups else "")
+        self.statements = wanted - self.left
+        self.source = PROLOGUE.replace("kernel void run", f"{attribute}kernel void run{seed}")
+        self.source += GROUP_PROLOGUE if self.uses_groups else ""
         self.source += "".join(line + "\n" for line in body) + EPILOGUE
 
     def pick(self, *choices: str | Callable[[], str]) -> str:
@@ -242,4 +246,6 @@ class Program:
             self.left -= 1
             (kind,) = self.random.choices(list(kinds), list(kinds.values()))
             lines += kind(replace(place, depth=place.depth + 1))
+            if self.left <= 0:
+                break
         return ["    " + line for line in lines]
