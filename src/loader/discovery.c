@@ -59,8 +59,13 @@ void sl_find_library(const char *name, const char *first_folder, struct sl_opene
 static void add_listed_drivers(char *list)
 {
     char *rest;
-    for (const char *path = strtok_r(list, ",", &rest); path; path = strtok_r(NULL, ",", &rest))
-        sl_driver_add(path, SL_TYPE_ANY, false);
+    for (char *path = strtok_r(list, ",", &rest); path; path = strtok_r(NULL, ",", &rest)) {
+        path += strspn(path, " \t");
+        for (size_t length = strlen(path); length && strchr(" \t\r\n", path[length - 1]); length--)
+            path[length - 1] = '\0';
+        if (*path)
+            sl_driver_add(path, SL_TYPE_ANY, false);
+    }
 }
 
 void sl_discover_drivers(void)

@@ -4,6 +4,7 @@
 #include "loader/loader.h"
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { DISCRETE = 1, INTEGRATED = 2, NPU = 4, OTHER = 8 };
 
@@ -95,13 +96,12 @@ static bool parse_choice(const char *text, struct choice *choice)
         {"NPU", 1U << SL_KIND_NPU | 1U << SL_KIND_OTHER},
     };
     *choice = (struct choice){.kinds = ~(1U << SL_KIND_UNKNOWN), .index = -1};
-    text += strspn(text, " \t");
     for (size_t i = 0; i < SL_COUNT(types); i++) {
         size_t length = strlen(types[i].name);
-        if (strncmp(text, types[i].name, length) != 0)
+        if (strncasecmp(text, types[i].name, length) != 0)
             continue;
         choice->kinds = types[i].kinds;
-        text += length + strspn(text + length, " \t");
+        text += length + strspn(text + length, " \t\r\n");
         if (*text != ':')
             return !*text || *text == ',';
         text++;
@@ -109,7 +109,7 @@ static bool parse_choice(const char *text, struct choice *choice)
     }
     char *end;
     choice->index = strtol(text, &end, 10);
-    char after = end[strspn(end, " \t")];
+    char after = end[strspn(end, " \t\r\n")];
     return end != text && choice->index >= 0 && (!after || after == ',');
 }
 
@@ -129,8 +129,10 @@ static void apply_choice(struct choice choice, uint32_t *chosen)
 static void apply_setting(const char *item)
 {
     for (uint32_t chosen = 0; item; item = strchr(item, ',')) {
-        item += *item == ',';
+        item += strspn(item, ", \t\r\n");
         struct choice choice;
+        if (!*item)
+            break;
         if (parse_choice(item, &choice))
             apply_choice(choice, &chosen);
         else

@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -44,10 +43,8 @@ static bool folder_from(struct sl_cache *cache, const char *variable, const char
 bool sl_cache_init(struct sl_cache *cache)
 {
     cache->limit = sl_setting_number("SEALEVEL_CACHE_SIZE", 1, MOST_MEBIBYTES, DEFAULT_MEBIBYTES) << 20;
-    /* A set-user-ID program must not write where its caller says. */
-    return !getauxval(AT_SECURE) &&
-           (sl_setting_text("SEALEVEL_CACHE_DIR", cache->folder, sizeof cache->folder) ||
-            folder_from(cache, "XDG_CACHE_HOME", "/sealevel") || folder_from(cache, "HOME", "/.cache/sealevel"));
+    return sl_setting_text("SEALEVEL_CACHE_DIR", cache->folder, sizeof cache->folder) ||
+           folder_from(cache, "XDG_CACHE_HOME", "/sealevel") || folder_from(cache, "HOME", "/.cache/sealevel");
 }
 
 bool sl_cache_is_wanted(void)

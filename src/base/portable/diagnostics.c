@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 enum severity { TRACE, DEBUG, INFO, WARN, FAULT, CRITICAL, OFF };
@@ -16,6 +17,8 @@ static const enum severity severity_of[] = {
 
 #define TIME_FIELD "%Y-%m-%d %H:%M:%S.%e"
 
+static const char spaces[] = " \t\r\n";
+
 static FILE *output;
 static enum severity threshold = OFF;
 static char pattern[256] = "[" TIME_FIELD "] [thread-id: %t] [%l] %v";
@@ -23,19 +26,27 @@ static char pattern[256] = "[" TIME_FIELD "] [thread-id: %t] [%l] %v";
 bool sl_environment_equals(const char *name, const char *value)
 {
     char *text = sl_environment_copy(name);
-    bool equal = text && strcmp(text, value) == 0;
+    if (!text)
+        return !*value;
+    const char *word = text + strspn(text, spaces);
+    size_t length = strlen(value);
+    bool equal = strncasecmp(word, value, length) == 0 && !word[length + strspn(word + length, spaces)];
     free(text);
     return equal;
 }
 
+/* Upstream takes nothing but 1 for on, so neither do we. */
 bool sl_switch_is_on(const char *name)
 {
-    return sl_environment_equals(name, "1");
+    bool is_on = sl_environment_equals(name, "1");
+    if (!is_on && !sl_environment_equals(name, "0") && !sl_environment_equals(name, ""))
+        sl_log(SL_LOG_WARNING, "%s is ignored: use 0 or 1", name);
+    return is_on;
 }
 
 static bool diagnostic_is_on(const char *name)
 {
-    return sl_switch_is_on(name) || sl_environment_equals(name, "2");
+    return sl_environment_equals(name, "2") || sl_switch_is_on(name);
 }
 
 /* Leaves `text` as it is when the variable is unset. */
@@ -84,6 +95,9 @@ static enum severity read_threshold(void)
         if (sl_environment_equals("ZEL_LOADER_LOGGING_LEVEL", severity_names[severity]))
             return severity;
     }
+    if (!sl_environment_equals("ZEL_LOADER_LOGGING_LEVEL", ""))
+        sl_log(SL_LOG_WARNING,
+               "ZEL_LOADER_LOGGING_LEVEL is ignored: use trace, debug, info, warn, error, critical or off");
     return WARN;
 }
 
