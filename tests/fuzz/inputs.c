@@ -1,24 +1,54 @@
-/* libFuzzer's entry to all that a driver reads besides SPIR-V: native binaries, cache entries, build flags and
- * settings. Each input is tried as each. */
-#include "base/settings.h"
+/* libFuzzer's entry to the files and texts that a driver or the loader reads, besides SPIR-V: native binaries, cache
+ * entries, build flags and settings. Each input is tried as each. */
+#include "fuzz.h"
+#include "program/cache.h"
 #include "program/envelope.h"
 #include "program/native.h"
 #include "program/options.h"
 #include "program/records.h"
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* A random checksum would stop every input at the door. */
-static void read_as_native_binary(struct sl_arena *arena, const uint8_t *data, size_t size)
+static const struct sl_digest entry_key;
+static struct sl_cache cache = {.folder = P_tmpdir "/sealevel-fuzz-XXXXXX"};
+static char entry_path[PATH_MAX + 64];
+static int entry_file;
+
+static void remove_cache(void)
+{
+    unlink(entry_path);
+    rmdir(cache.folder);
+}
+
+__attribute__((constructor)) static void prepare(void)
+{
+    require(mkdtemp(cache.folder));
+    snprintf(entry_path, sizeof entry_path, "%s/%032d.entry", cache.folder, 0);
+    entry_file = open(entry_path, O_WRONLY | O_CREAT, 0600);
+    atexit(remove_cache);
+    setenv("SEALEVEL_LOG", "off", true);
+}
+
+/* A random checksum would stop every input at the door. Cache entries have a key, and native binaries none. */
+static void *seal(struct sl_arena *arena, const uint8_t *data, size_t size, const struct sl_digest *key)
 {
     struct sl_envelope *envelope = sl_arena_copy(arena, data, size);
     if (size >= sizeof *envelope) {
         envelope->size = size - sizeof *envelope;
-        envelope->checksum = sl_digest_of(envelope + 1, envelope->size);
+        envelope->checksum =
+            key ? sl_digest_extend(*key, envelope + 1, envelope->size) : sl_digest_of(envelope + 1, envelope->size);
     }
+    return envelope;
+}
+
+static void read_as_native_binary(const void *binary, size_t size)
+{
     struct sl_stored_codes codes = {0};
     struct sl_failure failure;
-    sl_native_list_code(envelope, size, &codes, &failure);
+    sl_native_list_code(binary, size, &codes, &failure);
     sl_foreach(stored, &codes.list)
         sl_digest_of(stored->code->bytes, stored->code->size);
     free(failure.log);
@@ -26,7 +56,7 @@ static void read_as_native_binary(struct sl_arena *arena, const uint8_t *data, s
 }
 
 /* Whatever is accepted can be written again. */
-static void read_as_answer(struct sl_arena *arena, const uint8_t *data, size_t size)
+static void read_as_answer(struct sl_arena *arena, const void *data, size_t size)
 {
     struct sl_answer answer = {0};
     struct sl_wire reader = sl_wire_reader(arena, data, size);
@@ -34,29 +64,34 @@ static void read_as_answer(struct sl_arena *arena, const uint8_t *data, size_t s
     sl_wire_answer(&reader, &answer);
     if (!reader.fault)
         sl_wire_answer(&writer, &answer);
-    if (writer.fault || writer.size > reader.position)
-        abort();
+    require(!writer.fault && writer.size <= reader.position);
     free(writer.bytes);
+}
+
+static void read_as_cache_entry(struct sl_arena *arena, const void *entry, size_t size)
+{
+    require(pwrite(entry_file, entry, size, 0) == (ssize_t)size && ftruncate(entry_file, (off_t)size) == 0);
+    void *contents = sl_cache_load(&cache, entry_key, &size);
+    if (contents)
+        read_as_answer(arena, contents, size);
+    free(contents);
 }
 
 static void read_as_text(struct sl_arena *arena, const uint8_t *data, size_t size)
 {
-    char *text = memcpy(sl_arena_alloc(arena, size + 1), data, size);
+    char *text = strndup((const char *)data, size);
     sl_parse_build_flags(text);
     sl_describe_options(arena, text);
-    setenv("SEALEVEL_LOG", "off", true);
-    /* Unlike setenv, it keeps no copy for ever. */
-    putenv(sl_arena_printf(arena, "SEALEVEL_FUZZED=%s", text));
-    sl_setting_flag("SEALEVEL_FUZZED", false);
-    if (sl_setting_number("SEALEVEL_FUZZED", 1, 9, 1) > 9)
-        abort();
-    unsetenv("SEALEVEL_FUZZED");
+    read_as_settings(arena, text);
+    free(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct sl_arena arena = {0};
-    read_as_native_binary(&arena, data, size);
+    read_as_native_binary(data, size);
+    read_as_native_binary(seal(&arena, data, size, NULL), size);
+    read_as_cache_entry(&arena, seal(&arena, data, size, &entry_key), size);
     read_as_answer(&arena, data, size);
     read_as_text(&arena, data, size);
     sl_arena_finish(&arena);

@@ -19,5 +19,3 @@ foreach(subject build cache native process)
     set_target_properties(test_program_${subject} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${prefix}/bin)
     add_dependencies(test_program_${subject} scripted_compiler)
 endforeach()
-
-sl_add_fuzzer(inputs fuzz_inputs.c sl_program)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/arena.h"
+#include <stdlib.h>
+
+static inline void require(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
+void read_as_settings(struct sl_arena *arena, char *text);
