@@ -17,6 +17,7 @@ struct sl_compile {
     /* Set while a kernel is compiled. */
     const struct sl_kernel_info *kernel;
     struct sl_variant variant;
+    struct sl_refinement refinement;
     LLVMContextRef context;
     LLVMModuleRef module; /* has the machine's triple and data layout */
     LLVMBuilderRef builder;

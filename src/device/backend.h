@@ -40,7 +40,8 @@ struct sl_memory {
 enum { SL_MIN_ALIGNMENT = 128, SL_MAX_ALIGNMENT = 1 << 30 };
 
 struct sl_code_request {
-    const struct sl_kernel_info *kernel; /* outlives the loaded code */
+    struct sl_program *program; /* outlives the loaded code, as do `kernel` and `variables` */
+    const struct sl_kernel_info *kernel;
     struct sl_variant variant;
     const struct sl_code *code; /* valid during the call */
     void *const *variables;     /* the address of each of the program's variables, in device memory */

@@ -40,6 +40,7 @@ static const char *obtain(const struct sl_program *program, struct sl_request re
     uint32_t subject[] = {request.kind, request.kernel};
     struct sl_digest key = sl_digest_extend(program->key, subject, sizeof subject);
     key = sl_digest_extend(key, &request.variant, sizeof request.variant);
+    key = sl_digest_extend(key, &request.refinement, sizeof request.refinement);
 
     struct sl_cache cache;
     bool use_cache = sl_cache_is_wanted() && sl_cache_init(&cache);
@@ -313,4 +314,15 @@ const struct sl_code *sl_program_get_code(struct sl_program *program, uint32_t k
         code = make_code(program, kernel, variant, failure);
     end_claim(&claim);
     return code;
+}
+
+const struct sl_code *sl_program_refine(const struct sl_program *program, uint32_t kernel,
+                                        const struct sl_variant *variant, const struct sl_refinement *refinement,
+                                        struct sl_arena *arena, struct sl_failure *failure)
+{
+    *failure = (struct sl_failure){0};
+    struct sl_request request = {
+        .kind = SL_REQUEST_COMPILE, .kernel = kernel, .variant = *variant, .refinement = *refinement};
+    struct sl_answer answer;
+    return obtain(program, request, arena, &answer, failure) ? answer.code : NULL;
 }

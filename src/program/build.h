@@ -2,6 +2,7 @@
  * Every function may be called from any thread. What a program hands out lives as long as the program. */
 #pragma once
 
+#include "base/arena.h"
 #include "program/program.h"
 
 struct sl_program;
@@ -42,6 +43,11 @@ const struct sl_program_source *sl_program_get_source(const struct sl_program *p
  * that ask for the same code wait for one compilation; others are not held up. */
 const struct sl_code *sl_program_get_code(struct sl_program *program, uint32_t kernel, const struct sl_variant *variant,
                                           struct sl_failure *failure);
+
+/* From the cache or the compiler, into the caller's arena. The program does not keep it. */
+const struct sl_code *sl_program_refine(const struct sl_program *program, uint32_t kernel,
+                                        const struct sl_variant *variant, const struct sl_refinement *refinement,
+                                        struct sl_arena *arena, struct sl_failure *failure);
 
 /* The sources, and the kernels compiled so far, for the caller to free. NULL if memory ran out. A later call may give
  * more bytes, so keep the first answer between a client's question for the size and that for the bytes. */

@@ -5,8 +5,8 @@
 
 enum { SL_CPU_SCRATCH_ALIGNMENT = 128 };
 
-/* A kernel without SL_KERNEL_USES_GROUPS cannot tell its groups, so the back end may cut its range into tiles of any
- * size and pass those as the groups. Tiles at the far edges may then reach past `global_size`. */
+/* Unless its tiling is SL_TILING_GROUPS, code does not learn its groups from here, so the back end may cut the range
+ * into tiles of any size and pass those as the groups. Tiles at the far edges may then reach past `global_size`. */
 struct sl_cpu_grid {
     uint64_t global_size[3];
     uint64_t global_offset[3];

@@ -66,6 +66,21 @@ struct sl_variant {
     uint32_t flags;         /* enum sl_variant_flag */
 };
 
+enum { SL_FIXABLE_WORDS = 64 };
+
+enum sl_refinement_flag {
+    SL_REFINE_OTHER_GATHERS = 1 << 0, /* the processor's gathers in place of a load for each lane, or the reverse */
+};
+
+/* Another way to compile a variant for the CPU, with the same results. Zeros ask for the usual way. Its bytes are a
+ * key too. */
+struct sl_refinement {
+    uint32_t lanes;
+    uint32_t flags;       /* enum sl_refinement_flag */
+    uint64_t fixed_words; /* a bit for each of `words` that every launch will have in its block of arguments */
+    uint32_t words[SL_FIXABLE_WORDS];
+};
+
 /* ---- The answer about a program */
 
 enum sl_argument_kind {
@@ -161,6 +176,20 @@ struct sl_import {
     const char *function;
 };
 
+/* The refinements that would change a kernel's code. */
+struct sl_leeway {
+    uint32_t widths; /* powers of two, added up */
+    uint32_t flags;
+    uint64_t words;
+};
+
+/* How a launch on the CPU is cut up. */
+enum sl_tiling {
+    SL_TILING_GROUPS, /* into its groups */
+    SL_TILING_ROWS,   /* into tiles of any size: see program/cpu_abi.h */
+    SL_TILING_BLOCKS, /* likewise, but neighbours in y share cache lines, so squares are best */
+};
+
 /* One variant of one kernel. */
 struct sl_code {
     /* CPU: an image that runs at any page, read-only once its imports are filled in. PTX: text with its final NUL. */
@@ -171,5 +200,7 @@ struct sl_code {
     uint32_t entry_offset;
     uint32_t lanes;         /* CPU: work-items that run in step */
     uint64_t scratch_bytes; /* CPU: for each worker, without the dynamic local memory */
-    const char *remarks;    /* lines for SEALEVEL_LOG: what was gathered or run lane by lane, and why */
+    enum sl_tiling tiling;
+    struct sl_leeway leeway;
+    const char *remarks; /* lines for SEALEVEL_LOG: what was gathered or run lane by lane, and why */
 };

@@ -56,6 +56,7 @@ void sl_wire_request(struct sl_wire *wire, struct sl_request *request)
     sl_wire_source(wire, &request->source);
     sl_wire_value(wire, request->kernel);
     sl_wire_value(wire, request->variant);
+    sl_wire_value(wire, request->refinement);
 }
 
 static void wire_argument(struct sl_wire *wire, void *item)
@@ -150,8 +151,10 @@ static void wire_code(struct sl_wire *wire, void *item)
     sl_wire_value(wire, code->entry_offset);
     sl_wire_value(wire, code->lanes);
     sl_wire_value(wire, code->scratch_bytes);
+    sl_wire_value(wire, code->tiling);
+    sl_wire_value(wire, code->leeway);
     sl_wire_string(wire, &code->remarks);
-    sl_wire_require(wire, code->entry_offset < code->size);
+    sl_wire_require(wire, code->entry_offset < code->size && code->tiling <= SL_TILING_BLOCKS);
     for (uint32_t i = 0; i < code->import_count; i++)
         sl_wire_require(wire, holds(code->size, code->imports[i].offset, ADDRESS_SIZE));
 }

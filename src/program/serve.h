@@ -15,6 +15,7 @@ struct sl_request {
     struct sl_program_source source; /* each module is aligned to 16 bytes */
     uint32_t kernel;                 /* to compile: an index into sl_program_info.kernels */
     struct sl_variant variant;
+    struct sl_refinement refinement;
 };
 
 /* Exactly one member is set. A string left NULL in `info` or `code` arrives as "". */

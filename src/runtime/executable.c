@@ -99,7 +99,8 @@ static ze_result_t load(struct sl_executable *executable, struct sl_device *devi
                failure.log ? failure.log : "no memory");
         return sl_report_failure(&failure, NULL);
     }
-    struct sl_code_request request = {.kernel = &info->kernels[kernel],
+    struct sl_code_request request = {.program = executable->program,
+                                      .kernel = &info->kernels[kernel],
                                       .variant = loaded->variant,
                                       .code = loaded->compiled,
                                       .variables = executable->variables,

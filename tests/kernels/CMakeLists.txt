@@ -2,19 +2,21 @@ if(NOT SEALEVEL_DRIVERS)
     return()
 endif()
 
-set(levels "" scalar)
+set(levels "" scalar tuned)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(APPEND levels sse4)
 endif()
 set(python_path PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/vectoriser)
 
-# add_at_each_level(NAME MODULE argument...): on every device, and on the CPU with each lower instruction set.
+# add_at_each_level(NAME MODULE argument...): on every device, and on the CPU with each lower instruction set,
+# and with every refinement of the tuner.
 function(add_at_each_level name)
-    foreach(isa IN LISTS levels)
-        string(JOIN _ test ${name} ${isa})
+    foreach(level IN LISTS levels)
+        string(JOIN _ test ${name} ${level})
         add_test(NAME ${test} COMMAND Python3::Interpreter -B -m ${ARGN} --loader $<TARGET_FILE:ze_loader>
-                                      $<$<BOOL:${isa}>:--cpu-only> COMMAND_EXPAND_LISTS)
-        set_tests_properties(${test} PROPERTIES ENVIRONMENT "${python_path};SEALEVEL_CPU_ISA=${isa}" COST 30)
+                                      $<$<BOOL:${level}>:--cpu-only> COMMAND_EXPAND_LISTS)
+        set(setting $<IF:$<STREQUAL:${level},tuned>,SEALEVEL_CPU_TUNING=eager,SEALEVEL_CPU_ISA=${level}>)
+        set_tests_properties(${test} PROPERTIES ENVIRONMENT "${python_path};${setting}" COST 30)
     endforeach()
 endfunction()
 

@@ -166,6 +166,8 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     caps->vendor_id = processor.vendor_id;
     caps->clock_mhz = sl_machine_clock_mhz();
     cpu->checks = sl_setting_flag("SEALEVEL_CHECK_KERNELS", false);
+    cpu->tuning =
+        sl_setting_choice("SEALEVEL_CPU_TUNING", (const char *const[]){"off", "on", "eager", NULL}, SL_TUNING_ON);
     const char *architecture = cpu->checks ? SL_CHECK_ARCHITECTURE : choose_architecture(&processor);
     caps->target = (struct sl_target){.kind = SL_TARGET_CPU,
                                       .architecture = architecture,

@@ -1,6 +1,7 @@
 #include "backends/cpu/code.h"
 
 #include "backends/cpu/retire.h"
+#include "backends/cpu/tuner.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -48,27 +49,33 @@ static ze_result_t fill_image(const struct sl_code_request *request, char *image
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_request *request,
-                         struct sl_device_code **code)
+static ze_result_t load(const struct sl_cpu_device *device, const struct sl_code_request *request, bool is_tuned,
+                        struct sl_device_code **code)
 {
     const struct sl_code *compiled = request->code;
     if (compiled->scratch_bytes > sl_cpu.memory_bytes / sl_cpu.thread_count)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                         "the private memory of %s does not fit into the machine's", request->kernel->name);
-    /* The record lies behind the image, so that both stay as long as a stream may need them. */
+    /* The record and the tuner lie behind the image, so that all stay as long as a stream may need them. */
     size_t record_offset = sl_align_up(compiled->size, SL_CACHE_LINE);
-    size_t size = record_offset + sizeof(struct sl_device_code);
+    size_t tuner_offset = sl_align_up(record_offset + sizeof(struct sl_device_code), sl_cpu.page_size);
+    size_t size = tuner_offset + (is_tuned ? sizeof(struct sl_tuner) : 0);
     char *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (image == MAP_FAILED)
         return sl_out_of_memory("a kernel's code");
     struct sl_device_code *loaded = (struct sl_device_code *)(image + record_offset);
     *loaded = (struct sl_device_code){.entry = (sl_cpu_entry *)(void *)(image + compiled->entry_offset),
-                                      .device = sl_cpu_device_of(device),
+                                      .device = device,
                                       .kernel_flags = request->kernel->flags,
                                       .lanes = SL_MAX(compiled->lanes, 1),
                                       .scratch_bytes = compiled->scratch_bytes,
+                                      .tiling = compiled->tiling,
+                                      .leeway = compiled->leeway,
+                                      .tuner = is_tuned ? (struct sl_tuner *)(image + tuner_offset) : NULL,
                                       .image = image,
                                       .image_size = size};
+    if (is_tuned)
+        sl_tuner_init(loaded->tuner, loaded, request);
     ze_result_t result = fill_image(request, image);
     if (result != ZE_RESULT_SUCCESS) {
         sl_code_unload(loaded);
@@ -78,7 +85,23 @@ ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_request *request,
+                         struct sl_device_code **code)
+{
+    const struct sl_leeway *leeway = &request->code->leeway;
+    return load(sl_cpu_device_of(device), request, sl_cpu.tuning != SL_TUNING_OFF && (leeway->widths || leeway->words),
+                code);
+}
+
+ze_result_t sl_code_load_refined(const struct sl_cpu_device *device, const struct sl_code_request *request,
+                                 struct sl_device_code **code)
+{
+    return load(device, request, false, code);
+}
+
 void sl_code_unload(struct sl_device_code *code)
 {
+    if (code->tuner)
+        sl_tuner_finish(code->tuner);
     sl_retire_mapping(code->image, code->image_size, true);
 }

@@ -10,6 +10,9 @@ struct sl_device_code {
     uint32_t kernel_flags; /* enum sl_kernel_flag */
     uint32_t lanes;
     uint64_t scratch_bytes;
+    enum sl_tiling tiling;
+    struct sl_leeway leeway;
+    struct sl_tuner *tuner; /* NULL if the code is not tuned */
     void *image;
     size_t image_size;
 };
@@ -18,6 +21,9 @@ void sl_code_choose_variant(const struct sl_kernel_info *kernel, bool cooperativ
 ze_result_t sl_code_load(struct sl_backend_device *device, const struct sl_code_request *request,
                          struct sl_device_code **code);
 void sl_code_unload(struct sl_device_code *code);
+/* Loads code that gets no tuner of its own. */
+ze_result_t sl_code_load_refined(const struct sl_cpu_device *device, const struct sl_code_request *request,
+                                 struct sl_device_code **code);
 
 /* The host function that an image imports under this name, or NULL. */
 void *sl_find_host_function(const char *name);

@@ -16,13 +16,16 @@ struct sl_cpu_device {
     _Alignas(SL_CACHE_LINE) struct sl_lock cooperation;
 };
 
+enum sl_tuning { SL_TUNING_OFF, SL_TUNING_ON, SL_TUNING_EAGER };
+
 struct sl_cpu {
     struct sl_cpu_device devices[1 + SL_MAX_SUB_DEVICES]; /* the machine comes first */
     uint32_t device_count;
     uint32_t thread_count; /* the most that work on one command */
     uint64_t memory_bytes;
     size_t page_size;
-    bool checks; /* see check.h */
+    bool checks;           /* see check.h */
+    enum sl_tuning tuning; /* see tuner.h */
 };
 
 extern struct sl_cpu sl_cpu;

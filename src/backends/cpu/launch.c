@@ -1,7 +1,7 @@
 #include "backends/cpu/launch.h"
 
 #include "backends/cpu/check.h"
-#include "backends/cpu/code.h"
+#include "backends/cpu/tuner.h"
 #include <limits.h>
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ enum {
 struct launch {
     struct sl_job job;
     struct sl_cpu_grid grid;
-    sl_cpu_entry *entry;
+    struct sl_contest contest;
     const struct sl_command *command;
     /* The device barrier. */
     _Atomic uint32_t arrived, generation, sleepers;
@@ -24,9 +24,12 @@ static void run_groups(const struct sl_job *job, void *scratch, uint64_t first, 
 {
     const struct launch *launch = SL_CONTAINER_OF(job, struct launch, job);
     if (sl_cpu.checks)
-        sl_check_run_groups(launch->command, launch->entry, &launch->grid, scratch, job->scratch_bytes, first, end);
+        sl_check_run_groups(launch->command, launch->contest.code->entry, &launch->grid, scratch, job->scratch_bytes,
+                            first, end);
+    else if (launch->contest.tuner)
+        sl_contest_run(&launch->contest, &launch->grid, scratch, first, end);
     else
-        launch->entry(&launch->grid, launch->command->payload, scratch, first, end);
+        launch->contest.code->entry(&launch->grid, launch->command->payload, scratch, first, end);
 }
 
 /* Replaces the groups of a kernel that cannot tell them: pieces of one row, in whole gangs, or several short rows. */
@@ -68,12 +71,14 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     }
     if (items == 0)
         return true;
-    if (items > 1 && !(code->kernel_flags & SL_KERNEL_USES_GROUPS) && !record->cooperative && !sl_cpu.checks)
-        cut_into_tiles(grid, items, code->lanes, gate->device->place.thread_count);
+    launch.contest = (struct sl_contest){.code = code, .lanes = code->lanes, .scratch_bytes = code->scratch_bytes};
+    if (code->tuner && !record->cooperative)
+        sl_contest_begin(&launch.contest, command->payload, items);
+    if (items > 1 && code->tiling != SL_TILING_GROUPS && !record->cooperative && !sl_cpu.checks)
+        cut_into_tiles(grid, items, launch.contest.lanes, gate->device->place.thread_count);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;
     grid->cached_bytes = sl_cpu_last_cache_bytes() / 2; /* the inputs need room too */
     grid->launch = &launch;
-    launch.entry = code->entry;
     launch.command = command;
     atomic_init(&launch.arrived, 0);
     atomic_init(&launch.generation, 0);
@@ -82,7 +87,7 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     struct sl_job *job = &launch.job;
     job->run = run_groups;
     job->unit_count = grid->group_count[0] * grid->group_count[1] * grid->group_count[2];
-    job->scratch_bytes = code->scratch_bytes + record->dynamic_local_bytes;
+    job->scratch_bytes = launch.contest.scratch_bytes + record->dynamic_local_bytes;
     job->flags =
         (items >= LARGE_LAUNCH ? SL_JOB_LARGE : 0) | (code->kernel_flags & SL_KERNEL_USES_ATOMICS ? SL_JOB_RISING : 0);
     if (record->cooperative) {

@@ -4,7 +4,7 @@
  * in a divergent loop they wait longer for the slowest lane. */
 #include "compiler/cpu/shape.h"
 
-enum { SHORTEST_PART = 4, MOST_PARTS = 8 };
+enum { SHORTEST_PART = 4, MOST_PARTS = 8, MOST_VECTOR_INSTRUCTIONS = 1600 /* which bounds the compile time */ };
 
 /* The last dimension does not wrap, so that the idle lanes behind it keep the others' pattern. */
 LLVMValueRef sl_build_local_id_at(struct sl_compile *c, const struct sl_gang *gang, unsigned dimension,
@@ -89,7 +89,7 @@ static bool is_of_sub_group(LLVMValueRef function)
            primitive == SL_PRIMITIVE_SUB_GROUP_ID || primitive == SL_PRIMITIVE_SUB_GROUP_LANE;
 }
 
-static bool calls_any(const struct sl_compile *c, bool (*is_wanted)(LLVMValueRef function))
+bool sl_calls_any(const struct sl_compile *c, bool (*is_wanted)(LLVMValueRef function))
 {
     sl_foreach_function(function, c->module)
         if (LLVMGetFirstUse(function) && is_wanted(function))
@@ -104,12 +104,10 @@ static struct needs find_needs(struct sl_cpu_kernel *k)
     struct sl_flow flow;
     sl_flow_init(k->c, &flow, k->function);
     for (unsigned i = 0; i < flow.count; i++) {
-        sl_foreach_in_node(inst, flow.nodes[i]) {
-
+        sl_foreach_in_node(inst, flow.nodes[i])
             needs.waits |= flow.nodes[i]->loop && watches_memory(inst) && decides_a_branch(inst, DEPTH);
-        }
     }
-    needs.sub_groups = calls_any(k->c, is_of_sub_group);
+    needs.sub_groups = sl_calls_any(k->c, is_of_sub_group);
     return needs;
 }
 
@@ -123,7 +121,7 @@ bool sl_can_run_by_rows(const struct sl_cpu_kernel *k)
         if (sl_is_local_variable(global) && LLVMGetFirstUse(global))
             return false;
     return (uint64_t)size[0] * size[1] * size[2] < (uint64_t)2 * k->isa.register_lanes &&
-           !calls_any(k->c, is_of_sub_group) && !calls_any(k->c, sl_is_barrier);
+           !sl_calls_any(k->c, is_of_sub_group) && !sl_calls_any(k->c, sl_is_barrier);
 }
 
 /* ---- What a wider gang would cost */
@@ -234,15 +232,9 @@ static struct load measure(struct sl_cpu_kernel *k, const struct sl_gang *gang)
 
 static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
 {
-    enum {
-        MOST_REGISTERS = 4,
-
-        MOST_WALKING = 16,
-        SPILL_FACTOR = 4,
-        MOST_VECTOR_INSTRUCTIONS = 1600
-    };
+    enum { MOST_REGISTERS = 4, MOST_WALKING = 16, SPILL_FACTOR = 4 };
     unsigned count = load->loop_diverges && !load->loop_stalls ? 2 : MOST_REGISTERS;
-    /* Spills are cheap next to the latency that they hide. The size of the code is bounded for the compile time. */
+    /* Spills are cheap next to the latency that they hide. */
     while (count > 1 && (load->registers * count > isa->register_count * SPILL_FACTOR ||
                          load->instructions * count > MOST_VECTOR_INSTRUCTIONS))
         count /= 2;
@@ -253,23 +245,38 @@ static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
     return lanes;
 }
 
+/* The widths that a refinement may ask for: the least, and those from one register up to twice the usual. */
+static uint32_t find_widths(const struct sl_cpu_kernel *k, const struct load *load, unsigned least, unsigned usual)
+{
+    const uint32_t *size = k->c->variant.group_size;
+    unsigned most = SL_MIN(SL_MAX_LANES, k->by_rows ? SL_MAX_LANES : power_of_two_above(size[0] * size[1] * size[2]));
+    bool has_room = load->instructions * 2 * usual <= MOST_VECTOR_INSTRUCTIONS * k->isa.register_lanes;
+    uint32_t widths = least;
+    for (unsigned lanes = SL_MAX(least, k->isa.register_lanes); lanes <= SL_MIN(most, usual << has_room); lanes *= 2)
+        widths |= lanes;
+    return widths;
+}
+
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
 {
     struct needs needs = find_needs(k);
     if (!k->by_rows && !k->isa.one_lane && !needs.waits)
         sl_keep_gangs_in_step(k);
-    k->has_barriers = calls_any(k->c, sl_is_barrier);
+    k->has_barriers = sl_calls_any(k->c, sl_is_barrier);
     unsigned least = needs.sub_groups ? sl_sub_group_size(k->c) : 1;
     /* Lanes in step cannot wait for each other. */
     if (needs.waits)
         sl_remark(k->c, "narrow: a loop waits on an atomic or a volatile value");
-    if (needs.waits || k->isa.one_lane)
+    if (needs.waits || k->isa.one_lane || (k->c->refinement.lanes == 1 && least == 1))
         return lay_out(k, &needs, least);
 
     struct sl_gang gang = lay_out(k, &needs, SL_MAX(least, k->isa.register_lanes));
     struct load load = measure(k, &gang);
     unsigned lanes = SL_MAX(least, choose_lanes(&k->isa, &load));
     k->is_serial = !load.uses_lanes;
+    k->leeway.widths = find_widths(k, &load, least, lanes);
+    if (sl_is_power_of_two(k->c->refinement.lanes) && k->c->refinement.lanes & k->leeway.widths)
+        return lay_out(k, &needs, k->c->refinement.lanes);
     gang = lay_out(k, &needs, lanes);
     if (gang.by_rows)
         return gang;

@@ -204,12 +204,30 @@ static unsigned bits_of(const struct sl_widener *w, LLVMValueRef value)
     return LLVMSizeOfTypeInBits(w->c->layout, LLVMTypeOf(value));
 }
 
+static LLVMValueRef load_each_lane(struct sl_widener *w, LLVMValueRef load)
+{
+    struct sl_addresses addresses = sl_describe_addresses(w, load);
+    sl_spill_addresses(w, &addresses);
+    LLVMValueRef lanes = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(load), w->lanes));
+    for (unsigned lane = 0; lane < w->lanes; lane++) {
+        LLVMValueRef element =
+            sl_build_load(w->c, LLVMTypeOf(load), sl_address_in_lane(w, &addresses, lane), LLVMGetAlignment(load));
+        lanes = LLVMBuildInsertElement(w->c->builder, lanes, element, sl_const_i64(w->c, lane), "");
+    }
+    return lanes;
+}
+
 LLVMValueRef sl_build_gather(struct sl_widener *w, LLVMValueRef load)
 {
     struct sl_compile *c = w->c;
     const struct sl_isa *isa = &w->kernel->isa;
     unsigned bits = bits_of(w, load);
-    if (!isa->masked_words || bits < 32 || w->node->is_rare)
+    if (w->node->is_rare)
+        return sl_run_lane_by_lane(w, load, false)[0];
+    w->kernel->leeway.flags |= SL_REFINE_OTHER_GATHERS;
+    if (c->refinement.flags & SL_REFINE_OTHER_GATHERS)
+        return load_each_lane(w, load);
+    if (!isa->masked_words || bits < 32)
         return sl_run_lane_by_lane(w, load, false)[0];
 
     sl_remark(c, "gather: a load of %u bytes from addresses with no pattern", bits / 8);

@@ -3,17 +3,31 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
+static const char folding[] =
+    "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),"
+    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)";
+
+/* The lanes are then free for the work-item's own vectors and loops. */
+static bool is_refined_to_one_lane(const struct sl_cpu_kernel *k)
+{
+    return k->c->refinement.lanes == 1;
+}
+
 static void simplify(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
     sl_specialize_ids(k);
     sl_fold_memory_tests(k);
-    sl_run_passes(c,
-                  "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-deletion,"
-                  "loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)");
-    if (sl_split_wide_accesses(k))
+    sl_run_passes(c, folding);
+    if (k->may_refine) {
+        sl_settle_rounding(k);
+        if (sl_fix_arguments(k))
+            sl_run_passes(c, folding);
+    }
+    if (!is_refined_to_one_lane(k) && sl_split_wide_accesses(k))
         sl_run_passes(c, "always-inline,function(scalarizer)");
-    sl_split_vector_casts(k);
+    if (!is_refined_to_one_lane(k))
+        sl_split_vector_casts(k);
     /* Without lower-switch first, fix-irreducible loses a switch's cases. */
     sl_run_passes(c, "function(early-cse," COMBINE ",adce,lower-switch,fix-irreducible,loop-simplify,lcssa),globaldce");
     if (k->by_rows && sl_peel_range_loop(k))
@@ -60,6 +74,9 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
         body = sl_split_at_barriers(k, &gang, body);
     }
     code->lanes = gang.lanes;
+    code->tiling = gang.by_rows ? SL_TILING_ROWS : SL_TILING_GROUPS;
+    if (k->may_refine)
+        code->leeway = k->leeway;
     code->scratch_bytes = sl_build_entry(k, &gang, body, tail);
     sl_finish_stage(c, "grouped");
 }
@@ -84,7 +101,11 @@ static void optimize(struct sl_cpu_kernel *k)
     sl_run_passes(c, "always-inline,globaldce,function(mem2reg,early-cse<memssa>,sccp,simplifycfg," COMBINE
                      ",loop-mssa(licm),loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse<memssa>," COMBINE
                      ",simplifycfg,adce)");
-    if (k->is_serial)
+    if (is_refined_to_one_lane(k))
+        sl_run_passes(c, "function(loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,gvn,"
+                         "loop(loop-idiom,indvars),loop-vectorize,slp-vectorizer," COMBINE
+                         ",simplifycfg,loop-unroll<O2>," COMBINE ")");
+    else if (k->is_serial)
         sl_run_passes(c, "function(loop(indvars),loop-vectorize," COMBINE ",simplifycfg)");
     sl_finish_stage(c, "optimized");
     sl_foreach_function(function, c->module) {
@@ -104,6 +125,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     if (k.isa.checks)
         sl_insert_checks(&k);
     k.by_rows = sl_can_run_by_rows(&k);
+    k.may_refine = sl_may_refine(&k);
     simplify(&k);
     vectorize(&k, code);
     optimize(&k);

@@ -63,6 +63,8 @@ struct sl_isa sl_describe_isa(const struct sl_compile *c)
                           !has_feature(features, "-avx512f"),
         .slow_gather = strncmp(cpu, "znver", strlen("znver")) == 0,
     };
+    isa.fuses = !isa.x86 || has_feature(features, "+fma");
+    isa.slow_gather ^= !!(c->refinement.flags & SL_REFINE_OTHER_GATHERS);
     isa.register_lanes = isa.mask_registers ? 16 : isa.masked_words ? 8 : 4;
     isa.register_count = isa.x86 && !isa.mask_registers ? 16 : 32;
     LLVMDisposeMessage(features);

@@ -9,6 +9,7 @@ struct sl_isa {
     bool one_lane; /* the reference mode */
     bool checks;   /* the checking mode, in one lane too */
     bool x86;
+    bool fuses;          /* a multiplication and an addition */
     bool masked_words;   /* loads, stores and gathers of 4 and 8 bytes take a mask */
     bool mask_registers; /* AVX-512: every size takes a mask, and there are scatters */
     bool slow_gather;    /* no faster than a load for each lane */

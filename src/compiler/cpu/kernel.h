@@ -34,9 +34,11 @@ struct sl_cpu_kernel {
     LLVMValueRef markers[SL_MARKER_NONE]; /* their functions */
     bool by_rows;                         /* gangs run along rows of the whole range, whatever its groups */
     bool has_barriers;
-    bool is_serial;         /* all work-items do the same, so only their loops can fill vectors */
-    bool streams;           /* some stores may bypass the caches */
-    bool may_decline;       /* the gang assumes something */
+    bool is_serial;   /* all work-items do the same, so only their loops can fill vectors */
+    bool streams;     /* some stores may bypass the caches */
+    bool may_decline; /* the gang assumes something */
+    bool may_refine;
+    struct sl_leeway leeway;
     uint64_t local_bytes;   /* static */
     uint64_t private_bytes; /* for each gang */
     uint64_t saved_bytes;   /* of the values that a group keeps across barriers */
@@ -109,6 +111,15 @@ void sl_insert_checks(struct sl_cpu_kernel *k);
 /* specialize.c */
 void sl_specialize_ids(struct sl_cpu_kernel *k);
 
+/* refine.c */
+/* Whether the driver may ask for refinements: the kernel cannot tell one from another. */
+bool sl_may_refine(const struct sl_cpu_kernel *k);
+/* Notes the words that could be fixed, and returns whether the refinement fixes any. */
+bool sl_fix_arguments(struct sl_cpu_kernel *k);
+
+/* rounding.c */
+void sl_settle_rounding(struct sl_cpu_kernel *k);
+
 /* split.c */
 /* Both return whether they changed anything. */
 bool sl_split_wide_accesses(struct sl_cpu_kernel *k);
@@ -124,6 +135,7 @@ void sl_keep_gangs_in_step(struct sl_cpu_kernel *k);
 void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
 
 /* gang.c */
+bool sl_calls_any(const struct sl_compile *c, bool (*is_wanted)(LLVMValueRef function));
 bool sl_can_run_by_rows(const struct sl_cpu_kernel *k);
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k);
 /* The gang that runs what full gangs decline, or leave at the end of a row. */

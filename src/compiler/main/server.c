@@ -81,6 +81,7 @@ static bool answer(const struct kept_program *kept, const struct sl_request *req
 
     struct sl_compile c;
     sl_compile_init(&c, &request->target, request->source.flags);
+    c.refinement = request->refinement;
     const struct sl_code *code = sl_answer_compile(&c, kept->program, request->kernel, &request->variant, false);
     bool is_heard = sl_serve_write(&(struct sl_answer){.failure = c.failure, .code = code});
     sl_compile_finish(&c);

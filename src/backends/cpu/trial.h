@@ -1,0 +1,17 @@
+/* Tells which of two codes is faster, from pairs of timings that were taken side by side on a noisy machine. */
+#pragma once
+
+#include "base/macros.h"
+
+/* A zeroed one has begun. */
+struct sl_trial {
+    uint32_t pairs;
+    double weight, weight_squares, sum, sum_squares;
+};
+
+enum sl_verdict { SL_VERDICT_OPEN, SL_VERDICT_WON, SL_VERDICT_LOST };
+
+/* Takes the costs of a work-item on both sides. The verdict is the challenger's, and a tie is a loss. */
+enum sl_verdict sl_trial_add(struct sl_trial *trial, double champion, double challenger);
+/* The challenger's time over the champion's. */
+double sl_trial_ratio(const struct sl_trial *trial);

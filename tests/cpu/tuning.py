@@ -1,0 +1,35 @@
+"""The device suite's tuned kernels, with the tuner at work."""
+
+import re
+import subprocess
+
+from harness import BUILD, ProgramTest, main
+
+SUITE = [BUILD / "tests/bin/test_device", "cpu"]
+
+
+class Tuning(ProgramTest):
+    def contenders(self, mode: str) -> set[str]:
+        done = self.execute(*SUITE, "tuned_*", SEALEVEL_CPU_TUNING=mode, SEALEVEL_LOG="info")
+        return set(re.findall(r"kernel mingle: tuning: tries (.*)", done.stderr))
+
+    def test_every_kind_of_refinement_gives_the_same_results(self) -> None:
+        contenders = self.contenders("eager")
+        self.assertIn("width 1, fixed arguments", contenders)
+        self.assertTrue(any("the other gathers" in contender for contender in contenders))
+        self.assertGreaterEqual(len({contender.partition(",")[0] for contender in contenders}), 3)
+
+    def test_it_can_be_turned_off(self) -> None:
+        self.assertEqual(self.contenders(" Off "), set())
+
+    def test_a_busy_kernel_is_refined_in_the_background_and_judged(self) -> None:
+        settings = {**self.environment, "SEALEVEL_LOG": "info", "SEALEVEL_TEST_LAUNCHES": "1000000"}
+        command = [*SUITE, "tuned_code_gives_*"]
+        with subprocess.Popen(command, env=settings, stderr=subprocess.PIPE, text=True) as process:
+            verdict = next((line for line in process.stderr or () if "of the time" in line), "")
+            process.kill()
+        self.assertRegex(verdict, r"mingle: tuning: it took \d+\.\d\d of the time, and (stays|goes)")
+
+
+if __name__ == "__main__":
+    main()
