@@ -64,4 +64,5 @@ struct sl_capabilities {
     uint32_t cache_line_bytes;
     /* How kernels may use each kind of memory. `system_access` is for memory from malloc, and may be 0. */
     ze_memory_access_cap_flags_t host_access, device_access, shared_access, cross_device_access, system_access;
+    bool host_reaches_device_memory;
 };

@@ -60,7 +60,8 @@ struct sl_virtual_memory {
  * memory itself or whatever the back end needs to find it. */
 
 struct sl_sharing {
-    /* The file holds the memory itself, so it also serves an application as an opaque file descriptor. */
+    /* The file holds the memory itself, so it also serves an application as an opaque file descriptor, and what `open`
+     * makes of it serves as pages. */
     bool file_is_memory;
     /* For an allocation, or pages, that no work uses during the first call. The file belongs to the memory, and is
      * closed when that is freed. `offset` is passed on to `open`. */

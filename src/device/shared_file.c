@@ -1,5 +1,6 @@
 #include "device/shared_file.h"
 
+#include "device/uuid.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 #define LINK_PREFIX "/memfd:" NAME_PREFIX
 
 enum {
-    FORMAT = 'S' | 'L' << 8 | 1 << 16, /* its version is the third byte */
+    FORMAT = 'S' | 'L' << 8 | 2 << 16, /* its version is the third byte */
     PATH_SIZE = 64,
     /* A file that shrank would crash those that have mapped it. */
     SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL,
@@ -46,23 +47,23 @@ static bool read_key(const char *path, uint64_t *key)
     return true;
 }
 
-static bool inspect(int file, uint64_t *key, uint64_t *size)
+static bool inspect(int file, uint64_t *key, struct stat *status)
 {
     char path[PATH_SIZE];
-    struct stat status;
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    if (!read_key(path, key) || fstat(file, &status) != 0 || status.st_uid != geteuid())
+    if (!read_key(path, key) || fstat(file, status) != 0 || status->st_uid != geteuid())
         return false;
     int seals = fcntl(file, F_GET_SEALS);
-    *size = (uint64_t)status.st_size;
     return seals >= 0 && (seals & SEALS) == SEALS;
 }
 
 ze_result_t sl_shared_file_inspect(int file, uint64_t *key, uint64_t *size)
 {
-    if (!inspect(file, key, size))
+    struct stat status;
+    if (!inspect(file, key, &status))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "descriptor %d is no memory that this user has exported",
                         file);
+    *size = (uint64_t)status.st_size;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -80,16 +81,18 @@ ze_result_t sl_shared_file_refer(int file, struct sl_file_reference *reference)
     return ZE_RESULT_SUCCESS;
 }
 
-bool sl_file_reference_is_ours(const struct sl_file_reference *reference)
+/* The mark is the lack of write permission, which all descriptors of the file show and none is hindered by. */
+void sl_export_revoke(struct sl_export export)
 {
-    return reference->format == FORMAT;
+    if (export.owner && export.owner == getpid())
+        fchmod(export.file, S_IRUSR);
 }
 
-static bool has_key(int file, uint64_t wanted)
+static bool is_valid_for_key(int file, uint64_t wanted)
 {
     uint64_t key;
-    uint64_t size;
-    return inspect(file, &key, &size) && key == wanted;
+    struct stat status;
+    return inspect(file, &key, &status) && key == wanted && status.st_mode & S_IWUSR;
 }
 
 /* Nothing is opened before its name has shown it to be the file that is meant. */
@@ -104,17 +107,43 @@ static int open_owners_file(const struct sl_file_reference *reference)
 
 ze_result_t sl_shared_file_open(const struct sl_file_reference *reference, int *file)
 {
-    if (!sl_file_reference_is_ours(reference))
-        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is not one of this driver's");
-    *file = has_key(reference->file, reference->key) ? fcntl(reference->file, F_DUPFD_CLOEXEC, 0)
-                                                     : open_owners_file(reference);
+    *file = is_valid_for_key(reference->file, reference->key) ? fcntl(reference->file, F_DUPFD_CLOEXEC, 0)
+                                                              : open_owners_file(reference);
     if (*file < 0 && errno == EACCES)
         return sl_error(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "the IPC handle belongs to another user's process");
     if (*file < 0 && (errno == EMFILE || errno == ENFILE))
         return sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the IPC handle cannot be opened: %m");
-    if (*file >= 0 && has_key(*file, reference->key))
+    if (*file >= 0 && is_valid_for_key(*file, reference->key))
         return ZE_RESULT_SUCCESS;
     if (*file >= 0)
         close(*file);
     return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "what the IPC handle names is gone, or is another user's");
+}
+
+static void compute_checksum(const char *handle, uint8_t checksum[SL_UUID_SIZE])
+{
+    size_t start = offsetof(struct sl_file_reference, owners_file);
+    memset(checksum, 0, SL_UUID_SIZE);
+    sl_mix_into_uuid(checksum, handle + start, SL_IPC_CONTENTS_SIZE - start);
+}
+
+void sl_ipc_handle_write(char handle[ZE_MAX_IPC_HANDLE_SIZE], const void *contents, size_t size)
+{
+    uint8_t checksum[SL_UUID_SIZE];
+    memset(handle, 0, SL_IPC_CONTENTS_SIZE);
+    memcpy(handle, contents, size);
+    compute_checksum(handle, checksum);
+    memcpy(handle + SL_IPC_CONTENTS_SIZE, checksum, ZE_MAX_IPC_HANDLE_SIZE - SL_IPC_CONTENTS_SIZE);
+}
+
+ze_result_t sl_ipc_handle_read(const char handle[ZE_MAX_IPC_HANDLE_SIZE], void *contents, size_t size)
+{
+    uint8_t checksum[SL_UUID_SIZE];
+    memcpy(contents, handle, size);
+    compute_checksum(handle, checksum);
+    if (((const struct sl_file_reference *)contents)->format != FORMAT)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is not one of this release of Sealevel");
+    if (memcmp(handle + SL_IPC_CONTENTS_SIZE, checksum, ZE_MAX_IPC_HANDLE_SIZE - SL_IPC_CONTENTS_SIZE) != 0)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is damaged");
+    return ZE_RESULT_SUCCESS;
 }

@@ -3,10 +3,20 @@
 #pragma once
 
 #include "device/error.h"
+#include <sys/types.h>
 
 ze_result_t sl_shared_file_create(uint64_t size, int *file);
 /* Refuses any other kind of file. */
 ze_result_t sl_shared_file_inspect(int file, uint64_t *key, uint64_t *size);
+
+/* The file that a process has made for something of its own. A zeroed one is none. */
+struct sl_export {
+    int file;
+    pid_t owner;
+};
+
+/* Makes all references to the file stale, even where a descriptor of it is left. Does nothing in a forked child. */
+void sl_export_revoke(struct sl_export export);
 
 /* How another process finds the file. Applications that pass descriptors over a socket replace the first member. */
 struct sl_file_reference {
@@ -20,6 +30,11 @@ struct sl_file_reference {
 struct sl_file_reference sl_file_reference_to(int file, uint64_t key);
 /* Likewise, for a file whose key is not at hand. */
 ze_result_t sl_shared_file_refer(int file, struct sl_file_reference *reference);
-bool sl_file_reference_is_ours(const struct sl_file_reference *reference);
 /* Gives a descriptor for the caller to close. */
 ze_result_t sl_shared_file_open(const struct sl_file_reference *reference, int *file);
+
+/* An IPC handle holds `contents`, which start with a reference, and a checksum. Reading refuses a handle in which
+ * anything but the first descriptor has changed. */
+enum { SL_IPC_CONTENTS_SIZE = ZE_MAX_IPC_HANDLE_SIZE - sizeof(uint64_t) };
+void sl_ipc_handle_write(char handle[ZE_MAX_IPC_HANDLE_SIZE], const void *contents, size_t size);
+ze_result_t sl_ipc_handle_read(const char handle[ZE_MAX_IPC_HANDLE_SIZE], void *contents, size_t size);

@@ -79,6 +79,7 @@ bool sl_allocation_close(struct sl_allocation *allocation)
 
 static void give_back(const struct sl_allocation *allocation)
 {
+    sl_export_revoke(allocation->export);
     if (allocation->origin == SL_ALLOCATION_PINNED)
         sl_backend.pinning->unpin(allocation->memory.address, allocation->memory.size);
     else

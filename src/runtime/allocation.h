@@ -1,6 +1,7 @@
 /* The driver's allocations, found by any address within them. */
 #pragma once
 
+#include "device/shared_file.h"
 #include "runtime/context.h"
 
 enum sl_allocation_origin {
@@ -21,7 +22,8 @@ struct sl_allocation {
     ze_memory_atomic_attr_exp_flags_t atomics;
     uint32_t extra_openings; /* of another process's memory, where each gave the same address */
     uint64_t file_key;       /* of the file that it is shared through, or 0 */
-    bool is_resident;        /* on request, so that any kernel may reach it through a pointer in memory */
+    struct sl_export export;
+    bool is_resident; /* on request, so that any kernel may reach it through a pointer in memory */
     struct sl_allocation *next, **link;
 };
 

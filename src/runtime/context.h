@@ -10,9 +10,10 @@ struct sl_context {
     struct sl_allocation *allocations;
     struct sl_deferred_free *_Atomic deferred_frees;
 
-    struct sl_lock virtual_lock; /* over these two, and over sharing an allocation */
+    struct sl_lock virtual_lock; /* over these three, and over sharing an allocation */
     struct sl_reservation *reservations;
     struct sl_physical *physicals;
+    struct sl_atomic_range *atomic_ranges;
 };
 SL_DEFINE_HANDLE(context, ze_context_handle_t)
 

@@ -81,6 +81,8 @@ static void describe_extension(const struct sl_device *device, ze_base_propertie
     case ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES:
         ((ze_device_event_properties_t *)link)->flags =
             ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION |
+            (caps->host_reaches_device_memory ? ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE
+                                              : 0) |
             (sl_backend.pinning ? ZE_DEVICE_EVENT_PROPERTIES_FLAG_COUNTER_BASED_IPC : 0);
         break;
     case ZE_STRUCTURE_TYPE_DEVICE_READONLY_MEMORY_EXT_PROPERTIES:
@@ -128,6 +130,8 @@ ze_result_t sl_zeDeviceGetComputeProperties(ze_device_handle_t hDevice,
     for (uint32_t size = 1; size && out->numSubGroupSizes < ZE_SUBGROUPSIZE_COUNT; size <<= 1)
         if (caps->target.sub_group_sizes & size)
             out->subGroupSizes[out->numSubGroupSizes++] = size;
+    sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_DOTPRODUCT_EXT_PROPERTIES,
+                      sizeof(ze_device_compute_dotproduct_ext_properties_t));
     sealevel_sub_slice_properties_t *sub_slice =
         sl_find_in_chain(out->pNext, SEALEVEL_STRUCTURE_TYPE_SUB_SLICE_PROPERTIES);
     if (sub_slice)
@@ -163,10 +167,10 @@ ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t hDevice, ze_device
         sl_find_in_chain(out->pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES);
     if (atomics)
         describe_float_atomics(atomics);
-    ze_scheduling_hint_exp_properties_t *hints =
-        sl_find_in_chain(out->pNext, ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES);
-    if (hints)
-        hints->schedulingHintFlags = 0;
+    sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES,
+                      sizeof(ze_scheduling_hint_exp_properties_t));
+    sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES,
+                      sizeof(ze_device_raytracing_ext_properties_t));
     return ZE_RESULT_SUCCESS;
 }
 
@@ -180,8 +184,29 @@ ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t hDevice
         out->flags = caps->queue_groups[i].flags;
         out->maxMemoryFillPatternSize = sl_longest_pattern(&caps->queue_groups[i]);
         out->numQueues = caps->queue_groups[i].queue_count;
+        sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES,
+                          sizeof(ze_copy_bandwidth_exp_properties_t));
     }
     return ZE_RESULT_SUCCESS;
+}
+
+/* Neither the system nor CUDA names the kind of memory, and the API has no value for "unknown". */
+static ze_device_memory_ext_type_t guess_memory_type(const struct sl_capabilities *caps)
+{
+    enum { NARROWEST_HBM_BUS = 1024 };
+    if (caps->flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED)
+        return ZE_DEVICE_MEMORY_EXT_TYPE_DDR;
+    return caps->memory_bus_bits >= NARROWEST_HBM_BUS ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6;
+}
+
+static void describe_memory_hardware(const struct sl_capabilities *caps, ze_device_memory_ext_properties_t *out)
+{
+    out->type = guess_memory_type(caps);
+    out->physicalSize = caps->memory_bytes;
+    /* Two transfers in each cycle. */
+    out->readBandwidth = out->writeBandwidth =
+        (uint32_t)(2ULL * caps->memory_clock_mhz * caps->memory_bus_bits / 8 / 1000);
+    out->bandwidthUnit = out->readBandwidth ? ZE_BANDWIDTH_UNIT_BYTES_PER_NANOSEC : ZE_BANDWIDTH_UNIT_UNKNOWN;
 }
 
 ze_result_t sl_zeDeviceGetMemoryProperties(ze_device_handle_t hDevice, uint32_t *pCount,
@@ -195,6 +220,10 @@ ze_result_t sl_zeDeviceGetMemoryProperties(ze_device_handle_t hDevice, uint32_t 
         pMemProperties->totalSize = caps->memory_bytes;
         memset(pMemProperties->name, 0, sizeof pMemProperties->name);
         snprintf(pMemProperties->name, sizeof pMemProperties->name, "%s", caps->memory_name);
+        ze_device_memory_ext_properties_t *hardware =
+            sl_find_in_chain(pMemProperties->pNext, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES);
+        if (hardware)
+            describe_memory_hardware(caps, hardware);
     }
     return ZE_RESULT_SUCCESS;
 }

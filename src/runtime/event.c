@@ -1,5 +1,6 @@
 #include "runtime/event.h"
 
+#include "runtime/allocation.h"
 #include "runtime/graph.h"
 #include "runtime/shared_pages.h"
 #include "runtime/timeline.h"
@@ -23,7 +24,7 @@ struct sl_signal *sl_event_current_signal(struct sl_event *event)
 
 ze_result_t sl_event_next_signal(struct sl_event *event, struct sl_device *device, struct sl_signal **signal)
 {
-    if (!event->counter_flags) {
+    if (!event->counter_flags || event->is_aggregate) {
         *signal = sl_signal_retain(event->signal);
         return ZE_RESULT_SUCCESS;
     }
@@ -77,7 +78,7 @@ ze_result_t sl_zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_po
 ze_result_t sl_zeEventPoolDestroy(ze_event_pool_handle_t hEventPool)
 {
     struct sl_event_pool *pool = sl_event_pool_from_handle(hEventPool);
-    sl_shared_pages_release(pool->pages);
+    sl_shared_pages_abandon(pool->pages);
     free(pool);
     return ZE_RESULT_SUCCESS;
 }
@@ -135,9 +136,43 @@ ze_result_t sl_zeEventCreate(ze_event_pool_handle_t hEventPool, const ze_event_d
     struct sl_shared_slot *slot = &pool->pages->slots[desc->index];
     if (!pool->is_opened)
         __atomic_store_n(&slot->value, 0, __ATOMIC_RELEASE);
-    SL_TRY(sl_event_create(&wanted, pool->device, &(struct sl_external_value){&slot->value, 1, pool->pages}, phEvent));
+    SL_TRY(sl_event_create(&wanted, pool->device,
+                           &(struct sl_external_value){.value = &slot->value, .threshold = 1, .pages = pool->pages},
+                           phEvent));
     if (wanted.is_timed)
         sl_event_from_handle(*phEvent)->signal->times = &slot->times;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* The host polls the counter, and adds to an aggregate one. */
+static ze_result_t find_storage(const void *chain, const struct sl_device *device, struct sl_external_value *storage)
+{
+    const ze_event_counter_based_external_sync_allocation_desc_t *plain =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC);
+    const ze_event_counter_based_external_aggregate_storage_desc_t *sum =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC);
+    if (!plain && !sum)
+        return ZE_RESULT_SUCCESS;
+    if (sum && (plain || !sum->incrementValue))
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                        "aggregate storage needs an increment, and excludes other storage");
+    *storage = sum ? (struct sl_external_value){.value = sum->deviceAddress,
+                                                .threshold = sum->completionValue,
+                                                .increment = sum->incrementValue}
+                   : (struct sl_external_value){.value = plain->hostAddress, .threshold = plain->completionValue};
+    if (!storage->value || (uintptr_t)storage->value % sizeof *storage->value)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "an external counter needs an aligned address");
+    if (!device->capabilities->host_reaches_device_memory &&
+        sl_allocation_describe(NULL, storage->value).memory.type == ZE_MEMORY_TYPE_DEVICE)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                        "an external counter cannot lie in this device's own memory");
+    return ZE_RESULT_SUCCESS;
+}
+
+/* One command adds once, however it is shared out. */
+ze_result_t sl_zeDeviceGetAggregatedCopyOffloadIncrementValue(ze_device_handle_t hDevice, uint32_t *incrementValue)
+{
+    *incrementValue = 1;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -148,20 +183,14 @@ ze_result_t sl_zeEventCounterBasedCreate(ze_context_handle_t hContext, ze_device
     SL_TRY(sl_context_check_device(sl_context_from_handle(hContext), device));
     if (desc->flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC && (!sl_backend.pinning || desc->flags & TIMED_COUNTER))
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot share such an event");
-    if (sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC))
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "an event cannot add to aggregate storage");
-    const ze_event_counter_based_external_sync_allocation_desc_t *storage =
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC);
-    if (storage && (!storage->hostAddress || (uintptr_t)storage->hostAddress % sizeof(uint64_t)))
-        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "an external counter needs an aligned host address");
+    struct sl_external_value storage = {0};
+    SL_TRY(find_storage(desc->pNext, device, &storage));
     struct sl_event wanted = {.counter_flags = with_list_kind(desc->flags),
                               .signal_scope = desc->signal,
                               .wait_scope = desc->wait,
-                              .is_timed = desc->flags & TIMED_COUNTER};
-    if (!storage)
-        return sl_event_create(&wanted, device, NULL, phEvent);
-    struct sl_external_value external = {.value = storage->hostAddress, .threshold = storage->completionValue};
-    return sl_event_create(&wanted, device, &external, phEvent);
+                              .is_timed = desc->flags & TIMED_COUNTER,
+                              .is_aggregate = storage.increment};
+    return sl_event_create(&wanted, device, storage.value ? &storage : NULL, phEvent);
 }
 
 ze_result_t sl_zeEventDestroy(ze_event_handle_t hEvent)

@@ -1,5 +1,6 @@
 /* An ordinary event has one signal for life. A counter-based one takes a new signal each time that it is given to a
- * command, so a wait keeps the signal that was appended last before it. */
+ * command, so a wait keeps the signal that was appended last before it; but not one with aggregate storage, to which
+ * each command adds. */
 #pragma once
 
 #include "runtime/context.h"
@@ -23,6 +24,7 @@ struct sl_event {
     ze_event_counter_based_flags_t counter_flags;
     ze_event_scope_flags_t signal_scope, wait_scope;
     bool is_timed;
+    bool is_aggregate;
     struct sl_lock lock; /* over a change of `signal` */
     struct sl_signal *signal;
     struct sl_lock counter_lock;

@@ -4,7 +4,6 @@
 #include "runtime/shared_pages.h"
 #include "runtime/timeline.h"
 #include <stdlib.h>
-#include <string.h>
 
 enum handle_kind { POOL_HANDLE = 'P', COUNTER_HANDLE = 'C' };
 
@@ -13,23 +12,22 @@ struct event_handle {
     struct sl_file_reference reference;
     uint32_t kind;
     uint32_t flags;
-    uint32_t slot_count;
+    uint64_t slot_count;
     uint64_t threshold; /* of a counter */
 };
-_Static_assert(sizeof(struct event_handle) <= ZE_MAX_IPC_HANDLE_SIZE, "the handle has room");
+_Static_assert(sizeof(struct event_handle) <= SL_IPC_CONTENTS_SIZE, "the handle has room");
 
 static ze_result_t write_handle(const struct sl_shared_pages *pages, struct event_handle *handle, char *data)
 {
     SL_TRY(sl_shared_file_refer(pages->file, &handle->reference));
-    memset(data, 0, ZE_MAX_IPC_HANDLE_SIZE);
-    memcpy(data, handle, sizeof *handle);
+    sl_ipc_handle_write(data, handle, sizeof *handle);
     return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t read_handle(const char *data, enum handle_kind kind, struct event_handle *handle)
 {
-    memcpy(handle, data, sizeof *handle);
-    if (!sl_file_reference_is_ours(&handle->reference) || handle->kind != kind || !handle->slot_count)
+    SL_TRY(sl_ipc_handle_read(data, handle, sizeof *handle));
+    if (handle->kind != kind || !handle->slot_count)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle names no events of this kind");
     return ZE_RESULT_SUCCESS;
 }
@@ -60,7 +58,7 @@ ze_result_t sl_zeEventPoolOpenIpcHandle(ze_context_handle_t hContext, ze_ipc_eve
     struct event_handle handle;
     struct sl_shared_pages *pages;
     SL_TRY(read_handle(hIpc.data, POOL_HANDLE, &handle));
-    SL_TRY(sl_shared_pages_open(&handle.reference, handle.slot_count, &pages));
+    SL_TRY(sl_shared_pages_open(&handle.reference, (uint32_t)handle.slot_count, &pages));
     struct sl_event_pool *pool = malloc(sizeof *pool);
     if (!pool) {
         sl_shared_pages_release(pages);
@@ -70,7 +68,7 @@ ze_result_t sl_zeEventPoolOpenIpcHandle(ze_context_handle_t hContext, ze_ipc_eve
                                    .context = context,
                                    .device = context->devices[0],
                                    .flags = handle.flags,
-                                   .count = handle.slot_count,
+                                   .count = (uint32_t)handle.slot_count,
                                    .pages = pages,
                                    .is_opened = true};
     *phEventPool = sl_event_pool_to_handle(pool);
@@ -99,7 +97,7 @@ void sl_event_counter_destroy(struct sl_event_counter *counter)
         return;
     if (counter->timeline)
         sl_timeline_release(counter->timeline);
-    sl_shared_pages_release(counter->pages);
+    sl_shared_pages_abandon(counter->pages);
     free(counter);
 }
 
@@ -129,7 +127,8 @@ static ze_result_t raise_after_signal(struct sl_event *event, struct sl_signal *
     *value = ++counter->value;
     bool is_due =
         __atomic_load_n(word, __ATOMIC_ACQUIRE) + 1 == *value && sl_signal_wait(signal, 0) == ZE_RESULT_SUCCESS;
-    sl_signal_make_external(raised, &(struct sl_external_value){word, *value, counter->pages});
+    sl_signal_make_external(raised,
+                            &(struct sl_external_value){.value = word, .threshold = *value, .pages = counter->pages});
     sl_timeline_begin(counter->timeline);
     ze_result_t result = sl_timeline_add(counter->timeline, &(struct sl_step){.kind = SL_STEP_WAIT, .signal = signal});
     if (result == ZE_RESULT_SUCCESS)

@@ -307,3 +307,9 @@ ze_result_t sl_zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t hKernel, ui
     sl_answer_count(pCount, pAllocationProperties, total);
     return ZE_RESULT_SUCCESS;
 }
+
+/* The specification has hints ignored that a device does not list, and ours list none. */
+ze_result_t sl_zeKernelSchedulingHintExp(ze_kernel_handle_t hKernel, ze_scheduling_hint_exp_desc_t *pHint)
+{
+    return ZE_RESULT_SUCCESS;
+}

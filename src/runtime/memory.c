@@ -121,6 +121,11 @@ ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t hContext, const void 
         allocation.origin == SL_ALLOCATION_PINNED ? ZE_MEMORY_TYPE_HOST_IMPORTED : allocation.memory.type;
     pMemAllocProperties->id = allocation.id;
     pMemAllocProperties->pageSize = allocation.memory.page_size;
+    /* No allocation is spread over sub-devices. */
+    ze_memory_sub_allocations_exp_properties_t *parts =
+        sl_find_in_chain(pMemAllocProperties->pNext, ZE_STRUCTURE_TYPE_MEMORY_SUB_ALLOCATIONS_EXP_PROPERTIES);
+    if (parts && parts->pCount && sl_answer_count(parts->pCount, parts->pSubAllocations, allocation.id != 0))
+        *parts->pSubAllocations = (ze_sub_allocation_t){allocation.memory.address, allocation.memory.size};
     if (phDevice)
         *phDevice = sl_device_to_handle(allocation.device);
     return sl_export_descriptor(sl_context_from_handle(hContext), ptr, pMemAllocProperties->pNext);
@@ -157,36 +162,4 @@ ze_result_t sl_zeContextMakeMemoryResident(ze_context_handle_t hContext, ze_devi
 ze_result_t sl_zeContextEvictMemory(ze_context_handle_t hContext, ze_device_handle_t hDevice, void *ptr, size_t size)
 {
     return set_residency(sl_context_from_handle(hContext), sl_device_from_handle(hDevice), ptr, false);
-}
-
-static ze_result_t find_shared(ze_context_handle_t hContext, const void *address, struct sl_allocation **allocation)
-{
-    *allocation = sl_allocation_find(sl_context_from_handle(hContext), address);
-    if (*allocation && (*allocation)->memory.type == ZE_MEMORY_TYPE_SHARED)
-        return ZE_RESULT_SUCCESS;
-    sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no shared allocation of this context", address);
-    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-}
-
-/* The attribute says what the application will do. It changes nothing, since shared memory always allows all that the
- * device can do. */
-ze_result_t sl_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze_device_handle_t hDevice,
-                                                const void *ptr, size_t size, ze_memory_atomic_attr_exp_flags_t attr)
-{
-    struct sl_allocation *allocation;
-    SL_TRY(find_shared(hContext, ptr, &allocation));
-    ze_memory_access_cap_flags_t access = allocation->memory.device->capabilities.shared_access;
-    if (attr & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS && !(access & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC))
-        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device's atomics are not atomic with the host's");
-    allocation->atomics = attr;
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze_device_handle_t hDevice,
-                                                const void *ptr, size_t size, ze_memory_atomic_attr_exp_flags_t *pAttr)
-{
-    struct sl_allocation *allocation;
-    SL_TRY(find_shared(hContext, ptr, &allocation));
-    *pAttr = allocation->atomics;
-    return ZE_RESULT_SUCCESS;
 }

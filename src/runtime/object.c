@@ -19,6 +19,13 @@ void *sl_find_in_chain(const void *chain, ze_structure_type_t type)
     return (void *)link;
 }
 
+void sl_clear_in_chain(void *chain, ze_structure_type_t type, size_t size)
+{
+    ze_base_properties_t *link = sl_find_in_chain(chain, type);
+    if (link)
+        memset(link + 1, 0, size - sizeof *link);
+}
+
 uint32_t sl_answer_count(uint32_t *count, const void *items, uint32_t total)
 {
     bool asks_for_total = *count == 0 || !items;

@@ -22,6 +22,9 @@ void *sl_object_create(size_t size);
 /* The first structure of this type in a pNext chain, or NULL. */
 void *sl_find_in_chain(const void *chain, ze_structure_type_t type);
 
+/* Answers a structure of this type, if the chain has one, with zeros: none, or unknown. */
+void sl_clear_in_chain(void *chain, ze_structure_type_t type, size_t size);
+
 /* Answers a query for `total` items, and returns how many of them to write to `items`. */
 uint32_t sl_answer_count(uint32_t *count, const void *items, uint32_t total);
 /* Answers a query for text. With room for less than all of it, the text is cut short and still ends with a NUL. */

@@ -77,7 +77,9 @@ ze_result_t sl_shared_pages_create(uint32_t slot_count, struct sl_shared_pages *
 {
     int file;
     SL_TRY(sl_shared_file_create(size_for(slot_count), &file));
-    return from_file(file, slot_count, pages);
+    SL_TRY(from_file(file, slot_count, pages));
+    (*pages)->export = (struct sl_export){file, getpid()};
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_shared_pages_open(const struct sl_file_reference *reference, uint32_t slot_count,
@@ -102,6 +104,13 @@ void sl_shared_pages_release(struct sl_shared_pages *pages)
     munmap(pages->slots, pages->size);
     close(pages->file);
     free(pages);
+}
+
+void sl_shared_pages_abandon(struct sl_shared_pages *pages)
+{
+    if (pages)
+        sl_export_revoke(pages->export);
+    sl_shared_pages_release(pages);
 }
 
 /* Without memory to remember them, the pages stay for good. */

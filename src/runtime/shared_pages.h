@@ -14,6 +14,7 @@ struct sl_shared_slot {
 struct sl_shared_pages {
     _Atomic uint32_t references;
     int file;
+    struct sl_export export;
     uint64_t size;
     struct sl_shared_slot *slots;
 };
@@ -24,5 +25,7 @@ ze_result_t sl_shared_pages_open(const struct sl_file_reference *reference, uint
                                  struct sl_shared_pages **pages);
 struct sl_shared_pages *sl_shared_pages_retain(struct sl_shared_pages *pages);
 void sl_shared_pages_release(struct sl_shared_pages *pages); /* takes NULL too */
+/* Likewise, for the pool or event that holds them. If it created them, they can no longer be opened. */
+void sl_shared_pages_abandon(struct sl_shared_pages *pages);
 /* Likewise, for a holder whose last write to them is done at `written_at`. It does not wait for that. */
 void sl_shared_pages_release_after(struct sl_shared_pages *pages, struct sl_point written_at);

@@ -1,10 +1,8 @@
 #include "runtime/sharing.h"
 
-#include "device/shared_file.h"
 #include "runtime/timeline.h"
 #include "runtime/virtual_memory.h"
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 /* The contents of a ze_ipc_mem_handle_t. */
@@ -16,7 +14,7 @@ struct memory_handle {
     uint32_t type;
     uint32_t driver; /* each driver reads its own files only */
 };
-_Static_assert(sizeof(struct memory_handle) <= ZE_MAX_IPC_HANDLE_SIZE, "the handle has room");
+_Static_assert(sizeof(struct memory_handle) <= SL_IPC_CONTENTS_SIZE, "the handle has room");
 
 static uint32_t driver_tag(void)
 {
@@ -54,11 +52,13 @@ static ze_result_t share_allocation(struct sl_context *context, const void *poin
     if (!allocation->file_key)
         SL_TRY(wait_for_running_work(allocation));
     int file = -1;
-    uint64_t key = allocation->file_key;
     sl_lock(&context->virtual_lock);
+    uint64_t key = allocation->file_key;
     ze_result_t result = sl_backend.sharing->share(&allocation->memory, &file, &handle->offset);
-    if (result == ZE_RESULT_SUCCESS && !key)
+    if (result == ZE_RESULT_SUCCESS && !key) {
         result = sl_shared_file_inspect(file, &key, &(uint64_t){0});
+        allocation->export = (struct sl_export){file, getpid()};
+    }
     allocation->file_key = key;
     *covered = allocation->memory;
     sl_unlock(&context->virtual_lock);
@@ -81,17 +81,11 @@ static ze_result_t make_handle(struct sl_context *context, const void *pointer, 
     return ZE_RESULT_SUCCESS;
 }
 
-static void write_handle(const struct memory_handle *handle, ze_ipc_mem_handle_t *out)
-{
-    *out = (ze_ipc_mem_handle_t){0};
-    memcpy(out->data, handle, sizeof *handle);
-}
-
 ze_result_t sl_zeMemGetIpcHandle(ze_context_handle_t hContext, const void *ptr, ze_ipc_mem_handle_t *pIpcHandle)
 {
     struct memory_handle handle;
     SL_TRY(make_handle(sl_context_from_handle(hContext), ptr, &handle));
-    write_handle(&handle, pIpcHandle);
+    sl_ipc_handle_write(pIpcHandle->data, &handle, sizeof handle);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -126,10 +120,9 @@ ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, u
 
 static ze_result_t read_handle(const ze_ipc_mem_handle_t *given, struct memory_handle *handle)
 {
-    memcpy(handle, given->data, sizeof *handle);
+    SL_TRY(sl_ipc_handle_read(given->data, handle, sizeof *handle));
     SL_TRY(check_support());
-    if (!sl_file_reference_is_ours(&handle->reference) || handle->driver != driver_tag() ||
-        handle->inner_offset >= handle->size || handle->type < ZE_MEMORY_TYPE_HOST ||
+    if (handle->driver != driver_tag() || handle->inner_offset >= handle->size || handle->type < ZE_MEMORY_TYPE_HOST ||
         handle->type > ZE_MEMORY_TYPE_SHARED)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle names no memory of this driver's");
     return ZE_RESULT_SUCCESS;
@@ -218,7 +211,7 @@ ze_result_t sl_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t hConte
     SL_TRY(check_type(ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD));
     SL_TRY(sl_shared_file_inspect(file, &contents.reference.key, &contents.size));
     SL_TRY(sl_shared_file_refer(file, &contents.reference));
-    write_handle(&contents, pIpcHandle);
+    sl_ipc_handle_write(pIpcHandle->data, &contents, sizeof contents);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -3,8 +3,13 @@
 #include "runtime/shared_pages.h"
 #include "runtime/times.h"
 #include "runtime/watcher.h"
+#include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 /* How often a sleeping host looks whether the device is still there, in nanoseconds. */
 enum { STATUS_PERIOD = 100000000 };
@@ -47,6 +52,8 @@ void sl_signal_release(struct sl_signal *signal)
     if (signal->times_slot)
         sl_times_release(signal->times_slot, signal->set_again_at);
     sl_shared_pages_release_after(signal->external.pages, signal->set_again_at);
+    if (signal->external.is_eventfd)
+        close(signal->external.eventfd);
     free(signal);
 }
 
@@ -76,8 +83,30 @@ void sl_signal_set(struct sl_signal *signal, struct sl_point at, ze_result_t fai
         sl_futex_wake(&signal->wakes, INT_MAX);
 }
 
+void sl_signal_add_and_release(void *signal)
+{
+    const struct sl_external_value *external = &((struct sl_signal *)signal)->external;
+    if (external->is_eventfd)
+        eventfd_write(external->eventfd, 1);
+    else
+        __atomic_fetch_add(external->value, external->increment, __ATOMIC_RELEASE);
+    sl_signal_release(signal);
+}
+
+/* The descriptor may be a blocking one, and before Linux 5.12 no flag overrides that. */
+static bool take_from_eventfd(int file)
+{
+    eventfd_t count;
+    if (poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, 0) != 1)
+        return false;
+    return preadv2(file, &(struct iovec){&count, sizeof count}, 1, -1, RWF_NOWAIT) > 0 ||
+           (errno != EAGAIN && eventfd_read(file, &count) == 0);
+}
+
 bool sl_signal_is_set(struct sl_signal *signal)
 {
+    if (signal->external.is_eventfd)
+        return take_from_eventfd(signal->external.eventfd);
     if (signal->external.value)
         return __atomic_load_n(signal->external.value, __ATOMIC_ACQUIRE) >= signal->external.threshold;
     sl_lock(&signal->lock);

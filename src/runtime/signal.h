@@ -4,7 +4,8 @@
  * at which the change takes effect, so a wait on a set signal is a wait for work that is already on its way. A
  * timeline that meets a clear signal parks on it.
  *
- * An external signal is a value in memory instead, which others change too, and which has to be polled. */
+ * An external signal is a value in memory or an eventfd instead, which others change too, and which has to be polled.
+ */
 #pragma once
 
 #include "runtime/driver.h"
@@ -30,6 +31,10 @@ struct sl_external_value {
     uint64_t *value;
     uint64_t threshold;            /* from which the signal is set */
     struct sl_shared_pages *pages; /* that hold it, or NULL */
+    uint64_t increment;            /* unless 0, what setting the signal adds to the value */
+    /* In place of a value: a descriptor that the signal owns. Whoever finds such a signal set has cleared it. */
+    bool is_eventfd;
+    int eventfd;
 };
 
 struct sl_signal {
@@ -51,6 +56,11 @@ struct sl_signal {
     _Atomic uint32_t wakes;
 };
 
+static inline bool sl_signal_is_external(const struct sl_signal *signal)
+{
+    return signal->external.value || signal->external.is_eventfd;
+}
+
 /* Clear, with one reference. */
 ze_result_t sl_signal_create(struct sl_device *device, bool timed, struct sl_signal **signal);
 /* Retains the pages. */
@@ -60,6 +70,8 @@ void sl_signal_release(struct sl_signal *signal); /* takes NULL too */
 
 /* Adds the waiters that it releases to `*released`, for sl_timelines_resume. */
 void sl_signal_set(struct sl_signal *signal, struct sl_point at, ze_result_t failure, struct sl_waiter **released);
+/* A host function that adds to the value or eventfd of a signal, and releases the signal. */
+void sl_signal_add_and_release(void *signal);
 bool sl_signal_is_set(struct sl_signal *signal);
 void sl_signal_clear(struct sl_signal *signal, struct sl_point at);
 void sl_signal_clear_from_host(struct sl_signal *signal);

@@ -72,13 +72,29 @@ static ze_result_t follow(struct sl_timeline *timeline, struct sl_point point)
 }
 
 /* Only the point of the latest write is kept, so that the value's memory outlives it. */
-static ze_result_t store(struct sl_timeline *timeline, struct sl_signal *signal, uint64_t value)
+static ze_result_t note_write(struct sl_timeline *timeline, struct sl_signal *signal)
 {
     struct sl_point point;
-    SL_TRY(submit(timeline, &(struct sl_command){.kind = SL_COMMAND_STORE, .store = {signal->external.value, value}}));
     SL_TRY(mark(timeline, &point));
     sl_signal_set(signal, point, ZE_RESULT_SUCCESS, &timeline->released);
     return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t store(struct sl_timeline *timeline, struct sl_signal *signal, uint64_t value)
+{
+    SL_TRY(submit(timeline, &(struct sl_command){.kind = SL_COMMAND_STORE, .store = {signal->external.value, value}}));
+    return note_write(timeline, signal);
+}
+
+static ze_result_t add(struct sl_timeline *timeline, struct sl_signal *signal)
+{
+    struct sl_host_function adder = {sl_signal_add_and_release, sl_signal_retain(signal)};
+    ze_result_t result =
+        submit(timeline, &(struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION, .host_function = adder});
+    if (result == ZE_RESULT_SUCCESS)
+        return note_write(timeline, signal);
+    sl_signal_release(signal);
+    return result;
 }
 
 /* The signal is set even after an error, so that nobody waits for ever. */
@@ -86,8 +102,8 @@ static ze_result_t set(struct sl_timeline *timeline, struct sl_signal *signal)
 {
     struct sl_point point = {0};
     ze_result_t result = signal->times ? submit_timestamp(timeline, &signal->times->kernelEnd) : ZE_RESULT_SUCCESS;
-    if (result == ZE_RESULT_SUCCESS && signal->external.value)
-        return store(timeline, signal, signal->external.threshold);
+    if (result == ZE_RESULT_SUCCESS && sl_signal_is_external(signal))
+        return signal->external.increment ? add(timeline, signal) : store(timeline, signal, signal->external.threshold);
     if (result == ZE_RESULT_SUCCESS)
         result = mark(timeline, &point);
     sl_signal_set(signal, point, result != ZE_RESULT_SUCCESS ? result : timeline->failure, &timeline->released);
@@ -157,7 +173,7 @@ static bool may_go_on(struct sl_timeline *timeline, const struct sl_step *step)
     struct sl_waiter *waiter = &timeline->waiter;
     if (step->kind != SL_STEP_WAIT)
         return true;
-    if (!step->signal->external.value)
+    if (!sl_signal_is_external(step->signal))
         return sl_signal_pass(step->signal, waiter);
     *waiter = (struct sl_waiter){.watched = step->signal};
     if (mark(timeline, &waiter->granted) != ZE_RESULT_SUCCESS || sl_watched_wait_is_over(waiter))
@@ -259,7 +275,7 @@ static ze_result_t find_held_end(struct sl_timeline *timeline, struct sl_milesto
 {
     /* A caller that polls finds the signal of its last call, which only the held step refers to. */
     const struct sl_step *last = &timeline->last_held->step;
-    if (last->kind == SL_STEP_SET && last->signal->references == 1 && !last->signal->external.value &&
+    if (last->kind == SL_STEP_SET && last->signal->references == 1 && !sl_signal_is_external(last->signal) &&
         !sl_signal_is_set(last->signal)) {
         end->signal = sl_signal_retain(last->signal);
         return ZE_RESULT_SUCCESS;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct sl_physical {
     ze_handle_t base;
@@ -12,6 +13,8 @@ struct sl_physical {
     struct sl_device *device;
     struct sl_memory pages;
     uint64_t id;
+    bool is_imported;
+    struct sl_export export;
 };
 SL_DEFINE_HANDLE(physical, ze_physical_mem_handle_t)
 
@@ -30,7 +33,7 @@ struct sl_reservation {
     struct mapping *mappings; /* by rising address */
 };
 
-/* A checked range. It holds the context's lock from open_range to close_range. */
+/* A checked range. It holds the context's lock from lock_range to unlock_range. */
 struct range {
     struct sl_context *context;
     char *start, *end;
@@ -71,7 +74,7 @@ static ze_result_t check_pages(uint64_t start, uint64_t size, ze_result_t if_rag
     return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t open_range(ze_context_handle_t hContext, const void *address, uint64_t size, struct range *range)
+static ze_result_t lock_range(ze_context_handle_t hContext, const void *address, uint64_t size, struct range *range)
 {
     SL_TRY(check_pages((uintptr_t)address, size, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
     struct sl_context *context = sl_context_from_handle(hContext);
@@ -91,7 +94,7 @@ static ze_result_t open_range(ze_context_handle_t hContext, const void *address,
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 
-static ze_result_t close_range(const struct range *range, ze_result_t outcome)
+static ze_result_t unlock_range(const struct range *range, ze_result_t outcome)
 {
     sl_unlock(&range->context->virtual_lock);
     return outcome;
@@ -103,6 +106,7 @@ static void release_physical(struct sl_physical *physical)
 {
     if (--physical->references)
         return;
+    sl_export_revoke(physical->export);
     sl_backend.virtual_memory->destroy_pages(&physical->pages);
     free(physical);
 }
@@ -125,8 +129,8 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
     SL_TRY(sl_context_check_device(context, device));
     SL_TRY(check_pages(0, desc->size, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT));
     SL_TRY(sl_check_external_types(desc->pNext));
-    if (sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD))
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a descriptor is imported as an allocation only");
+    const ze_external_memory_import_fd_t *import =
+        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 
     struct sl_physical *physical = sl_object_create(sizeof *physical);
     if (!physical)
@@ -138,7 +142,9 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
                                          .device = device->backend,
                                          .size = desc->size,
                                          .alignment = page_size()};
-    ze_result_t result = sl_backend.virtual_memory->create_pages(&physical->pages);
+    physical->is_imported = import;
+    ze_result_t result = import ? sl_backend.sharing->open(import->fd, 0, &physical->pages)
+                                : sl_backend.virtual_memory->create_pages(&physical->pages);
     if (result != ZE_RESULT_SUCCESS) {
         free(physical);
         return result;
@@ -190,6 +196,8 @@ ze_result_t sl_virtual_memory_share(struct sl_context *context, const void *poin
     *file = -1;
     if (physical) {
         result = sl_backend.sharing->share(&physical->pages, file, offset);
+        if (result == ZE_RESULT_SUCCESS && !physical->is_imported)
+            physical->export = (struct sl_export){*file, getpid()};
         *offset += mapping ? mapping->offset : 0;
         *covered = mapping ? mapping->allocation.memory : physical->pages;
     }
@@ -262,8 +270,8 @@ ze_result_t sl_zeVirtualMemMap(ze_context_handle_t hContext, const void *ptr, si
 {
     struct range range;
     SL_TRY(check_pages(offset, size, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT));
-    SL_TRY(open_range(hContext, ptr, size, &range));
-    return close_range(&range, map(&range, sl_physical_from_handle(hPhysicalMemory), offset, access));
+    SL_TRY(lock_range(hContext, ptr, size, &range));
+    return unlock_range(&range, map(&range, sl_physical_from_handle(hPhysicalMemory), offset, access));
 }
 
 static ze_result_t unmap(const struct range *range)
@@ -281,8 +289,8 @@ static ze_result_t unmap(const struct range *range)
 ze_result_t sl_zeVirtualMemUnmap(ze_context_handle_t hContext, const void *ptr, size_t size)
 {
     struct range range;
-    SL_TRY(open_range(hContext, ptr, size, &range));
-    return close_range(&range, unmap(&range));
+    SL_TRY(lock_range(hContext, ptr, size, &range));
+    return unlock_range(&range, unmap(&range));
 }
 
 /* Pages that are not mapped have no access, whatever is asked for. */
@@ -290,19 +298,19 @@ ze_result_t sl_zeVirtualMemSetAccessAttribute(ze_context_handle_t hContext, cons
                                               ze_memory_access_attribute_t access)
 {
     struct range range;
-    SL_TRY(open_range(hContext, ptr, size, &range));
+    SL_TRY(lock_range(hContext, ptr, size, &range));
     ze_result_t result = ZE_RESULT_SUCCESS;
     for (struct mapping *mapping = *range.link; mapping && start_of(mapping) < range.end && result == ZE_RESULT_SUCCESS;
          mapping = mapping->next)
         result = protect(mapping, SL_MAX(start_of(mapping), range.start), SL_MIN(end_of(mapping), range.end), access);
-    return close_range(&range, result);
+    return unlock_range(&range, result);
 }
 
 ze_result_t sl_zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, const void *ptr, size_t size,
                                               ze_memory_access_attribute_t *access, size_t *outSize)
 {
     struct range range;
-    SL_TRY(open_range(hContext, ptr, size, &range));
+    SL_TRY(lock_range(hContext, ptr, size, &range));
     const struct mapping *mapping = *range.link;
     char *page = range.start;
     while (page < range.end) {
@@ -318,7 +326,7 @@ ze_result_t sl_zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, cons
         page = is_mapped ? page + page_size() : mapping ? SL_MIN(start_of(mapping), range.end) : range.end;
     }
     *outSize = (size_t)(page - range.start);
-    return close_range(&range, ZE_RESULT_SUCCESS);
+    return unlock_range(&range, ZE_RESULT_SUCCESS);
 }
 
 /* ---- Reservations */
@@ -364,14 +372,14 @@ static void free_first_reservation(struct sl_reservation **link)
 ze_result_t sl_zeVirtualMemFree(ze_context_handle_t hContext, const void *ptr, size_t size)
 {
     struct range range;
-    SL_TRY(open_range(hContext, ptr, size, &range));
+    SL_TRY(lock_range(hContext, ptr, size, &range));
     if (size != range.reservation->size)
-        return close_range(&range, sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a reservation is freed as a whole"));
+        return unlock_range(&range, sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a reservation is freed as a whole"));
     struct sl_reservation **link = &range.context->reservations;
     while (*link != range.reservation)
         link = &(*link)->next;
     free_first_reservation(link);
-    return close_range(&range, ZE_RESULT_SUCCESS);
+    return unlock_range(&range, ZE_RESULT_SUCCESS);
 }
 
 void sl_virtual_memory_free_all(struct sl_context *context)

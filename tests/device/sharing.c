@@ -78,12 +78,115 @@ DEVICE_TEST(a_stale_or_damaged_memory_handle_is_refused)
     assert_ok(zeMemGetIpcHandle(fixture.context, allocate(ZE_MEMORY_TYPE_DEVICE, 4096), &fresh));
     assert_refused(open_memory(stale, &memory), INVALID_ARGUMENT);
     assert_refused(open_memory((ze_ipc_mem_handle_t){0}, &memory), INVALID_ARGUMENT);
-    /* In turn: the format, the key, the offset, the size, and the pointer's place. */
-    for (size_t byte = 15; byte < 48; byte += 8) {
+    /* The application may replace the descriptor at the start. */
+    for (size_t byte = sizeof(int); byte < sizeof fresh; byte++) {
         ze_ipc_mem_handle_t damaged = fresh;
-        damaged.data[byte] ^= 0x40;
+        damaged.data[byte] ^= 1;
         assert_refused(open_memory(damaged, &memory), INVALID_ARGUMENT);
     }
+}
+
+PEER(open_at_the_end_of_their_life, struct handles)
+{
+    ze_event_pool_handle_t pool;
+    uint64_t *memory;
+    assert_refused(open_memory(message->memory, &memory), INVALID_ARGUMENT);
+    assert_refused(zeEventPoolOpenIpcHandle(fixture.context, message->pool, &pool), INVALID_ARGUMENT);
+}
+
+/* Puts a descriptor that a peer inherits at the start of a handle, as if it had come over a socket. */
+static int pass_descriptor(void *handle)
+{
+    int file;
+    memcpy(&file, handle, sizeof file);
+    file = dup(file);
+    memcpy(handle, &file, sizeof file);
+    return file;
+}
+
+DEVICE_TEST(a_handle_is_stale_even_where_a_descriptor_of_its_file_is_left)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL);
+    void *memory = allocate(ZE_MEMORY_TYPE_DEVICE, 4096);
+    ze_event_pool_desc_t desc = {STYPE(EVENT_POOL_DESC), .flags = ZE_EVENT_POOL_FLAG_IPC, .count = 1};
+    ze_event_pool_handle_t pool;
+    struct handles handles;
+    assert_ok(zeEventPoolCreate(fixture.context, &desc, 0, NULL, &pool));
+    assert_ok(zeMemGetIpcHandle(fixture.context, memory, &handles.memory));
+    assert_ok(zeEventPoolGetIpcHandle(pool, &handles.pool));
+    int files[] = {pass_descriptor(&handles.memory), pass_descriptor(&handles.pool)};
+    assert_ok(zeMemFree(fixture.context, memory));
+    assert_ok(zeEventPoolDestroy(pool));
+    run_peer("open_at_the_end_of_their_life", &handles, sizeof handles);
+    assert_int_equal(close(files[0]) | close(files[1]), 0);
+}
+
+struct offer {
+    ze_ipc_mem_handle_t handle;
+    uint64_t number;
+};
+
+PEER(read_many_times, struct offer)
+{
+    uint64_t *openings[20];
+    for (size_t i = 0; i < COUNT(openings); i++)
+        assert_ok(open_memory(message->handle, &openings[i]));
+    for (size_t i = 0; i < COUNT(openings); i++) {
+        assert_int_equal(read_number(openings[i]), message->number);
+        assert_ok(zeMemCloseIpcHandle(fixture.context, openings[i]));
+    }
+}
+
+DEVICE_TEST(the_handle_of_a_reused_address_opens_the_new_memory_many_times)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY);
+    for (struct offer offer = {.number = 1}; offer.number <= 2; offer.number++) {
+        /* This alignment leaves the driver no reason to choose another address. */
+        uint64_t *memory;
+        assert_ok(zeMemAllocDevice(fixture.context, &(ze_device_mem_alloc_desc_t){STYPE(DEVICE_MEM_ALLOC_DESC)}, 4096,
+                                   2 << 20, fixture.device, (void **)&memory));
+        copy_now(memory + 7, &offer.number, sizeof offer.number);
+        assert_ok(zeMemGetIpcHandle(fixture.context, memory + 7, &offer.handle));
+        run_peer("read_many_times", &offer, sizeof offer);
+        assert_ok(zeMemFree(fixture.context, memory));
+    }
+}
+
+PEER(open_as_another_user, ze_ipc_mem_handle_t)
+{
+    enum { NOBODY = 65534 };
+    uint64_t *memory;
+    assert_int_equal(setresuid(NOBODY, NOBODY, NOBODY), 0);
+    assert_refused(open_memory(*message, &memory), INSUFFICIENT_PERMISSIONS);
+    close_context();
+    _exit(EXIT_SUCCESS); /* this user may not write what tools write at exit */
+}
+
+DEVICE_TEST(another_user_cannot_open_a_handle_even_with_its_descriptor)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY);
+    skip_unless(geteuid() == 0, "only root can become another user");
+    ze_ipc_mem_handle_t handle;
+    assert_ok(zeMemGetIpcHandle(fixture.context, allocate(ZE_MEMORY_TYPE_DEVICE, 4096), &handle));
+    int file = pass_descriptor(&handle);
+    run_peer("open_as_another_user", &handle, sizeof handle);
+    assert_int_equal(close(file), 0);
+}
+
+static int free_inherited(void *memory)
+{
+    return zeMemFree(fixture.context, memory) != ZE_RESULT_SUCCESS;
+}
+
+DEVICE_TEST(a_free_in_a_forked_child_leaves_the_parents_handle_valid)
+{
+    skip_unless(fixture.is_cpu, "a forked child cannot use a GPU");
+    uint64_t *memory = allocate(ZE_MEMORY_TYPE_DEVICE, 4096);
+    struct offer offer = {.number = 5};
+    copy_now(memory, &offer.number, sizeof offer.number);
+    assert_ok(zeMemGetIpcHandle(fixture.context, memory, &offer.handle));
+    run_in_child(free_inherited, memory);
+    run_peer("read_many_times", &offer, sizeof offer);
 }
 
 DEVICE_TEST(an_exported_descriptor_is_imported_as_the_same_memory)
@@ -105,10 +208,22 @@ DEVICE_TEST(an_exported_descriptor_is_imported_as_the_same_memory)
     desc.pNext = &(ze_external_memory_import_fd_t){STYPE(EXTERNAL_MEMORY_IMPORT_FD), .flags = type, .fd = exported.fd};
     assert_refused(zeMemAllocDevice(fixture.context, &desc, 1 << 20, 0, fixture.device, &imported), INVALID_ARGUMENT);
     assert_ok(zeMemAllocDevice(fixture.context, &desc, 70000, 0, fixture.device, &imported));
-    assert_int_equal(close(exported.fd), 0);
     copy_now(original, &(uint64_t){77}, sizeof(uint64_t));
     assert_ok(zeMemFree(fixture.context, original));
     assert_int_equal(read_number(imported), 77);
+
+    enum { BYTES = 65536 };
+    ze_physical_mem_desc_t pages = {STYPE(PHYSICAL_MEM_DESC), .pNext = desc.pNext, .size = BYTES};
+    ze_physical_mem_handle_t physical;
+    void *mapped;
+    assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &pages, &physical));
+    assert_int_equal(close(exported.fd), 0);
+    assert_ok(zeVirtualMemReserve(fixture.context, NULL, BYTES, &mapped));
+    assert_ok(zeVirtualMemMap(fixture.context, mapped, BYTES, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+    assert_int_equal(read_number(mapped), 77);
+    assert_ok(zeVirtualMemUnmap(fixture.context, mapped, BYTES));
+    assert_ok(zeVirtualMemFree(fixture.context, mapped, BYTES));
+    assert_ok(zePhysicalMemDestroy(fixture.context, physical));
 }
 
 DEVICE_TEST(a_wait_on_a_shared_event_sees_the_reset_before_it)

@@ -71,6 +71,7 @@ static void describe_memory(struct sl_capabilities *caps)
     caps->memory_bus_bits = 64; /* of one channel; only root may ask how many there are */
     caps->host_access = caps->device_access = caps->shared_access = FULL_ACCESS;
     caps->cross_device_access = caps->system_access = FULL_ACCESS;
+    caps->host_reaches_device_memory = !sl_cpu.checks;
 
     static const int levels[] = {_SC_LEVEL1_DCACHE_SIZE, _SC_LEVEL2_CACHE_SIZE, _SC_LEVEL3_CACHE_SIZE};
     for (size_t i = 0; i < SL_COUNT(levels); i++) {

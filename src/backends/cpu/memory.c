@@ -13,6 +13,8 @@ enum {
     /* A GPU's allocations are this coarse, and programs that overrun a small one work there. The rest is only
        addresses. */
     LEAST_ROOM = 64 << 10,
+    /* Programs forget to clear a counter or a flag, and get away with it where every allocation has fresh pages. */
+    LARGEST_CLEARED = 256,
     /* Arrays that start at one offset in their blocks compete for a few sets of the caches and the TLB, and make loads
      * wait for unrelated stores. So successive allocations start a step further in: a page, and some lines. */
     COLOURS = 8,
@@ -157,7 +159,8 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
         block.colour = heap.next_colour++ % COLOURS;
     sl_unlock(&heap.lock);
 
-    if (!block.start && (block.start = map_block_or_make_room(length, alignment)))
+    bool is_reused = block.start;
+    if (!is_reused && (block.start = map_block_or_make_room(length, alignment)))
         sl_prefer_node(block.start, length, block.node);
     memory->origin[SL_ORIGIN_START] = (uintptr_t)block.start;
     memory->origin[SL_ORIGIN_LENGTH] = length;
@@ -167,6 +170,8 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
     }
     memory->address = block.start + block.colour * step;
     memory->page_size = sl_cpu.page_size;
+    if (is_reused && memory->size <= LARGEST_CLEARED)
+        memset(memory->address, 0, memory->size);
     return ZE_RESULT_SUCCESS;
 }
 
