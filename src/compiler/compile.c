@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include <inttypes.h>
 #include <limits.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -114,6 +115,10 @@ static void dump_stage(struct sl_compile *c, const char *folder, const char *sta
     char *kernel = sl_arena_printf(&c->arena, "%.160s", c->kernel ? c->kernel->name : "program");
     for (char *slash = strchr(kernel, '/'); slash; slash = strchr(slash, '/'))
         *slash = '_';
+    const struct sl_refinement *refinement = &c->refinement;
+    if (refinement->lanes || refinement->flags || refinement->fixed_words)
+        kernel = sl_arena_printf(&c->arena, "%s.tuned-%u-%x-%" PRIx64, kernel, refinement->lanes, refinement->flags,
+                                 refinement->fixed_words);
     const char *path = sl_arena_printf(&c->arena, "%s/%s.%02u-%s.ll", folder, kernel, c->dump_count++, stage);
     mkdir(folder, S_IRWXU);
     char *message = NULL;

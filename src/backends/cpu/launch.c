@@ -8,6 +8,7 @@
 enum {
     LARGE_LAUNCH = 16384, /* work-items */
     LONGEST_TILE = 4096,
+    BLOCK_WIDTH = 32,
     TILES_PER_THREAD = 16,
 };
 
@@ -32,22 +33,25 @@ static void run_groups(const struct sl_job *job, void *scratch, uint64_t first, 
         launch->contest.code->entry(&launch->grid, launch->command->payload, scratch, first, end);
 }
 
-/* Replaces the groups of a kernel that cannot tell them: pieces of one row, in whole gangs, or several short rows. */
-static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, uint32_t lanes, uint32_t thread_count)
+/* Replaces the groups: pieces of one row, in whole gangs, or several short rows. */
+static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, const struct sl_contest *contest,
+                           uint32_t thread_count)
 {
+    uint32_t lanes = contest->lanes;
     uint64_t share = items <= lanes ? items : items / ((uint64_t)thread_count * TILES_PER_THREAD);
     uint64_t room = SL_MIN(SL_MAX(share, lanes), LONGEST_TILE);
+    bool is_block = contest->code->tiling == SL_TILING_BLOCKS && grid->global_size[1] > 1;
     for (int i = 0; i < 3; i++) {
         uint64_t extent = grid->global_size[i];
-        if (extent <= room) {
+        uint64_t most = i == 0 && is_block ? SL_MIN(room, SL_MAX(lanes, BLOCK_WIDTH)) : room;
+        if (extent <= most) {
             grid->group_size[i] = extent;
             grid->group_count[i] = 1;
-            room = extent == 1 ? room : room / extent;
         } else {
-            grid->group_size[i] = i == 0 ? room - room % lanes : room;
+            grid->group_size[i] = i == 0 ? most - most % lanes : most;
             grid->group_count[i] = sl_divide_up(extent, grid->group_size[i]);
-            room = 1;
         }
+        room = grid->group_size[i] == 1 ? room : room / grid->group_size[i];
     }
 }
 
@@ -75,7 +79,7 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     if (code->tuner && !record->cooperative)
         sl_contest_begin(&launch.contest, command->payload, items);
     if (items > 1 && code->tiling != SL_TILING_GROUPS && !record->cooperative && !sl_cpu.checks)
-        cut_into_tiles(grid, items, launch.contest.lanes, gate->device->place.thread_count);
+        cut_into_tiles(grid, items, &launch.contest, gate->device->place.thread_count);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;
     grid->cached_bytes = sl_cpu_last_cache_bytes() / 2; /* the inputs need room too */
     grid->launch = &launch;

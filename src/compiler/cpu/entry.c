@@ -207,11 +207,12 @@ uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLV
     LLVMValueRef group[] = {sl_load_slot(c, slots[0]), sl_load_slot(c, slots[1]), sl_load_slot(c, slots[2])};
     LLVMValueRef step = sl_const_i64(c, 1);
     if (gang->by_rows) {
-        /* All that lie side by side at once, since one may be narrower than a gang. */
+        /* All that lie side by side at once, which makes the rows long. */
         LLVMValueRef in_row =
             LLVMBuildSub(c->builder, grid_size(&e, offsetof(struct sl_cpu_grid, group_count), 0), group[0], "");
-        step = sl_build_simple_intrinsic(c, "llvm.umin",
-                                         SL_VALUES(in_row, LLVMBuildSub(c->builder, groups.limit, groups.counter, "")));
+        if (!k->by_blocks)
+            step = sl_build_simple_intrinsic(
+                c, "llvm.umin", SL_VALUES(in_row, LLVMBuildSub(c->builder, groups.limit, groups.counter, "")));
         build_tiles(
             &e, group, step,
             (struct row){.body = body, .tail = tail, .lanes = gang->lanes, .tail_lanes = sl_tail_gang(k, gang).lanes});

@@ -278,3 +278,17 @@ LLVMValueRef sl_branch_condition(const struct sl_node *node)
     bool chooses = node->block && node->successors.count == 2 && node->successors.items[0] != node->successors.items[1];
     return chooses ? LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block)) : NULL;
 }
+
+bool sl_runs_in_each_round(const struct sl_flow *flow, const struct sl_loop *loop, const struct sl_node *node)
+{
+    for (unsigned i = loop->header->index; i < loop->end->index; i++) {
+        const struct sl_node *latch = flow->nodes[i];
+        sl_foreach(successor, &latch->successors)
+            if (*successor == loop->end) {
+                while (latch && latch != node)
+                    latch = latch->dominator;
+                return latch;
+            }
+    }
+    return false;
+}

@@ -69,3 +69,5 @@ static inline LLVMValueRef sl_first_in_node(const struct sl_node *node)
 
 /* The condition of the node's branch, if it has one. */
 LLVMValueRef sl_branch_condition(const struct sl_node *node);
+/* Whether each lane that goes round the loop again has come to the node. */
+bool sl_runs_in_each_round(const struct sl_flow *flow, const struct sl_loop *loop, const struct sl_node *node);

@@ -259,18 +259,27 @@ static uint32_t find_widths(const struct sl_cpu_kernel *k, const struct load *lo
 
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
 {
+    enum { MOST_UNNESTED = 4 };
     struct needs needs = find_needs(k);
-    if (!k->by_rows && !k->isa.one_lane && !needs.waits)
-        sl_keep_gangs_in_step(k);
-    k->has_barriers = sl_calls_any(k->c, sl_is_barrier);
     unsigned least = needs.sub_groups ? sl_sub_group_size(k->c) : 1;
+    struct sl_gang gang = lay_out(k, &needs, SL_MAX(least, k->isa.register_lanes));
+    if (!k->by_rows && !k->isa.one_lane && !needs.waits) {
+        for (int i = 0; i < MOST_UNNESTED && sl_unnest_barrier_loop(k, &gang); i++)
+            continue;
+        sl_keep_gangs_in_step(k);
+    }
+    if (k->by_rows && !k->isa.one_lane) {
+        struct sl_shapes s;
+        sl_find_shapes(&s, k, &gang);
+        k->by_blocks = sl_steps_across_rows(&s);
+    }
+    k->has_barriers = sl_calls_any(k->c, sl_is_barrier);
     /* Lanes in step cannot wait for each other. */
     if (needs.waits)
         sl_remark(k->c, "narrow: a loop waits on an atomic or a volatile value");
     if (needs.waits || k->isa.one_lane || (k->c->refinement.lanes == 1 && least == 1))
         return lay_out(k, &needs, least);
 
-    struct sl_gang gang = lay_out(k, &needs, SL_MAX(least, k->isa.register_lanes));
     struct load load = measure(k, &gang);
     unsigned lanes = SL_MAX(least, choose_lanes(&k->isa, &load));
     k->is_serial = !load.uses_lanes;

@@ -74,7 +74,7 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
         body = sl_split_at_barriers(k, &gang, body);
     }
     code->lanes = gang.lanes;
-    code->tiling = gang.by_rows ? SL_TILING_ROWS : SL_TILING_GROUPS;
+    code->tiling = k->by_blocks ? SL_TILING_BLOCKS : gang.by_rows ? SL_TILING_ROWS : SL_TILING_GROUPS;
     if (k->may_refine)
         code->leeway = k->leeway;
     code->scratch_bytes = sl_build_entry(k, &gang, body, tail);

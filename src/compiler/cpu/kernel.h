@@ -33,6 +33,7 @@ struct sl_cpu_kernel {
     LLVMValueRef function;                /* of one work-item */
     LLVMValueRef markers[SL_MARKER_NONE]; /* their functions */
     bool by_rows;                         /* gangs run along rows of the whole range, whatever its groups */
+    bool by_blocks;                       /* by rows, but in square tiles */
     bool has_barriers;
     bool is_serial;   /* all work-items do the same, so only their loops can fill vectors */
     bool streams;     /* some stores may bypass the caches */

@@ -45,22 +45,13 @@ static LLVMBasicBlockRef find_striding_latch(struct sl_cpu_kernel *k, const stru
     return size[0] * indexed_bytes(k, phi, 2) >= PAGE_BYTES ? LLVMGetIncomingBlock(phi, back) : NULL;
 }
 
-static bool has_barrier(const struct sl_flow *flow, const struct sl_loop *loop)
-{
-    for (unsigned i = loop->header->index; i < loop->end->index; i++)
-        sl_foreach_in_node(inst, flow->nodes[i])
-            if (sl_is_barrier(inst))
-                return true;
-    return false;
-}
-
 void sl_keep_gangs_in_step(struct sl_cpu_kernel *k)
 {
     struct sl_flow flow;
     sl_flow_init(k->c, &flow, k->function);
     for (unsigned i = 0; i < flow.count; i++) {
         const struct sl_node *header = flow.nodes[i];
-        if (!sl_is_header(header) || header->loop->parent || has_barrier(&flow, header->loop))
+        if (!sl_is_header(header) || header->loop->parent || sl_loop_has_barrier(&flow, header->loop))
             continue;
         sl_foreach_phi(phi, header->block) {
             LLVMBasicBlockRef latch = find_striding_latch(k, header, phi);

@@ -79,6 +79,16 @@ bool sl_is_walk(const struct sl_shapes *s, const struct sl_node *node, LLVMValue
 /* True if it moved a loop out of the kernel, which outdates the shapes. */
 bool sl_outline_lookup_loop(const struct sl_shapes *s);
 
+/* ---- unnest.c */
+
+bool sl_loop_has_barrier(const struct sl_flow *flow, const struct sl_loop *loop);
+/* True if it changed the kernel. */
+bool sl_unnest_barrier_loop(struct sl_cpu_kernel *k, const struct sl_gang *gang);
+
+/* ---- tiling.c */
+
+bool sl_steps_across_rows(const struct sl_shapes *s);
+
 /* ---- guesses.c */
 
 /* Varying where there is nothing to guess. */

@@ -91,22 +91,6 @@ static bool find_step(struct walk *walk, LLVMValueRef value, unsigned depth, int
     }
 }
 
-/* Whether each lane that is still in the loop comes here in each round. */
-static bool runs_in_each_round(const struct walk *walk)
-{
-    const struct sl_flow *flow = &walk->shapes->flow;
-    for (unsigned i = walk->loop->header->index; i < walk->loop->end->index; i++) {
-        const struct sl_node *node = flow->nodes[i];
-        sl_foreach(successor, &node->successors)
-            if (*successor == walk->loop->end) {
-                while (node && node != walk->node)
-                    node = node->dominator;
-                return node;
-            }
-    }
-    return false;
-}
-
 /* What was read ahead must still hold. */
 static bool loop_may_write(const struct walk *walk)
 {
@@ -207,7 +191,7 @@ static bool find_walk(struct walk *walk)
     return walk->loop && lies_far_apart && sl_fills_vectors(k->c, LLVMTypeOf(walk->load)) &&
            !sl_has_effects(walk->load) && walk->shapes->gang.lanes * walk->size >= SL_BLOCK_BYTES &&
            find_step(walk, LLVMGetOperand(walk->load, 0), DEEPEST, &step) && step == walk->size &&
-           runs_in_each_round(walk) && !loop_may_write(walk);
+           sl_runs_in_each_round(&walk->shapes->flow, walk->loop, walk->node) && !loop_may_write(walk);
 }
 
 bool sl_is_walk(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load)
