@@ -21,7 +21,9 @@ struct teardown_callback {
 struct sl_loader_settings sl_settings;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local unsigned lock_depth;
+/* A recursive mutex would know its owner by an ID that a fork changes. */
+static atomic_uintptr_t lock_owner;
+static unsigned lock_depth;
 static bool is_open;
 
 /* Teardown has a lock of its own: at exit, a thread that is stuck in a driver may hold the other for ever. */
@@ -34,14 +36,19 @@ static atomic_bool teardown_is_due;
 
 void sl_loader_lock(void)
 {
-    if (lock_depth++ == 0)
+    if (lock_owner != (uintptr_t)pthread_self()) {
         pthread_mutex_lock(&mutex);
+        lock_owner = (uintptr_t)pthread_self();
+    }
+    lock_depth++;
 }
 
 void sl_loader_unlock(void)
 {
-    if (--lock_depth == 0)
+    if (--lock_depth == 0) {
+        lock_owner = 0;
         pthread_mutex_unlock(&mutex);
+    }
 }
 
 static void before_fork(void)

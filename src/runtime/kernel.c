@@ -1,5 +1,6 @@
 #include "runtime/kernel.h"
 
+#include "base/per_thread.h"
 #include "runtime/image.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -169,11 +170,15 @@ static uint32_t largest_divisor(uint32_t number, uint32_t limit)
 /* A search may take hundreds of divisions, and clients ask the same question before every launch. */
 static uint32_t remembered_divisor(int dimension, uint32_t number, uint32_t limit)
 {
-    static _Thread_local struct {
+    struct answer {
         uint32_t number, limit, divisor;
-    } last[3];
+    };
+    static struct sl_per_thread answers = {.size = sizeof(struct answer[3]), .destroy = free};
     if (number % limit == 0)
         return limit;
+    struct answer *last = sl_per_thread_get(&answers);
+    if (!last)
+        return largest_divisor(number, limit);
     if (last[dimension].number != number || last[dimension].limit != limit) {
         last[dimension].number = number;
         last[dimension].limit = limit;

@@ -142,6 +142,8 @@ static ze_result_t issue(struct sl_timeline *timeline, const struct sl_step *ste
 
 static ze_result_t hold(struct sl_timeline *timeline, const struct sl_step *step)
 {
+    if (step->kind == SL_STEP_WAIT && sl_signal_is_external(step->signal))
+        SL_TRY(sl_watcher_start());
     size_t payload_size = step->command ? step->command->payload_size : 0;
     struct held_step *held = malloc(sizeof *held + payload_size);
     if (!held)

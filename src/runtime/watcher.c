@@ -1,6 +1,5 @@
 #include "runtime/watcher.h"
 
-#include "base/log.h"
 #include "device/thread.h"
 #include "runtime/timeline.h"
 
@@ -10,7 +9,7 @@ enum { SHORTEST_PAUSE = 20000, LONGEST_PAUSE = 2000000 };
 static struct {
     struct sl_lock lock;
     struct sl_waiter *waiters;
-    bool is_running;
+    atomic_bool is_running;
     _Atomic uint32_t arrivals;
 } watcher;
 
@@ -37,11 +36,11 @@ bool sl_watched_wait_is_over(const struct sl_waiter *waiter)
     return earlier_work == ZE_RESULT_SUCCESS ? sl_signal_is_set(waiter->watched) : earlier_work != ZE_RESULT_NOT_READY;
 }
 
-/* Takes the waiters whose wait is over. False if there are none at all, so that the thread ends. */
+/* Takes the waiters whose wait is over. False if there are none at all. */
 static bool collect(struct sl_waiter **released)
 {
     sl_lock(&watcher.lock);
-    bool is_running = watcher.is_running = watcher.waiters;
+    bool has_waiters = watcher.waiters;
     for (struct sl_waiter **link = &watcher.waiters; *link;) {
         struct sl_waiter *waiter = *link;
         if (sl_watched_wait_is_over(waiter)) {
@@ -53,7 +52,7 @@ static bool collect(struct sl_waiter **released)
         }
     }
     sl_unlock(&watcher.lock);
-    return is_running;
+    return has_waiters;
 }
 
 static void *watch(void *unused)
@@ -62,13 +61,26 @@ static void *watch(void *unused)
     for (;;) {
         uint32_t arrivals = watcher.arrivals;
         struct sl_waiter *released = NULL;
-        if (!collect(&released))
-            return NULL;
+        bool has_waiters = collect(&released);
         sl_timelines_resume(released);
-        pause_unless_changed(&poll, &watcher.arrivals, arrivals, SL_FOREVER);
+        if (has_waiters)
+            pause_unless_changed(&poll, &watcher.arrivals, arrivals, SL_FOREVER);
+        else
+            sl_futex_wait(&watcher.arrivals, arrivals, SL_FOREVER);
         if (released || watcher.arrivals != arrivals)
             poll = (struct sl_poll){0};
     }
+    return NULL;
+}
+
+ze_result_t sl_watcher_start(void)
+{
+    if (!watcher.is_running) {
+        sl_lock(&watcher.lock);
+        watcher.is_running = watcher.is_running || sl_start_thread(watch, NULL);
+        sl_unlock(&watcher.lock);
+    }
+    return watcher.is_running ? ZE_RESULT_SUCCESS : sl_out_of_memory("a thread that watches shared events");
 }
 
 void sl_watcher_add(struct sl_waiter *waiter)
@@ -76,10 +88,6 @@ void sl_watcher_add(struct sl_waiter *waiter)
     sl_lock(&watcher.lock);
     waiter->next = watcher.waiters;
     watcher.waiters = waiter;
-    if (!watcher.is_running)
-        watcher.is_running = sl_start_thread(watch, NULL);
-    if (!watcher.is_running)
-        sl_log(SL_LOG_WARNING, "no thread can be started to watch a shared event, so the work behind it waits");
     sl_unlock(&watcher.lock);
     watcher.arrivals++;
     sl_futex_wake(&watcher.arrivals, 1);

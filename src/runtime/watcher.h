@@ -1,12 +1,14 @@
 /* Nobody tells the driver when another process or the application changes a value in memory. So one thread polls for
- * the timelines that wait for such a value, and ends when there are none. */
+ * the timelines that wait for such a value, and sleeps when there are none. */
 #pragma once
 
 #include "runtime/signal.h"
 
 /* Whether the waiter's signal is set, and the work that came before its wait has run: that work may reset it. */
 bool sl_watched_wait_is_over(const struct sl_waiter *waiter);
-/* Has the timeline resumed once that is so. */
+/* Before a wait is queued: by the time that it is reached, there may be no caller to tell of a failure. */
+ze_result_t sl_watcher_start(void);
+/* Has the timeline resumed once its wait is over. */
 void sl_watcher_add(struct sl_waiter *waiter);
 void sl_watcher_resume_after_fork(void);
 

@@ -1,6 +1,8 @@
 /* Runs a launch in timed pieces. During a trial each thread gives neighbouring pieces to the two sides, so both meet
  * nearly the same work and the same state of the machine. */
 #include "backends/cpu/tuner.h"
+#include "base/per_thread.h"
+#include <stdlib.h>
 
 enum {
     PIECE_TIME = 100000, /* nanoseconds */
@@ -79,7 +81,10 @@ static void adapt_pieces(const struct sl_contest *contest, uint64_t nanoseconds,
 
 static struct half_pair *half_pair_for(const struct sl_device_code *challenger)
 {
-    static _Thread_local struct half_pair halves[HALF_PAIRS];
+    static struct sl_per_thread own = {.size = sizeof(struct half_pair[HALF_PAIRS]), .destroy = free};
+    struct half_pair *halves = sl_per_thread_get(&own);
+    if (!halves)
+        return NULL;
     struct half_pair *half = &halves[(uintptr_t)challenger / sl_cpu.page_size % HALF_PAIRS];
     if (half->challenger != challenger)
         *half = (struct half_pair){.challenger = challenger, .challenger_first = true};

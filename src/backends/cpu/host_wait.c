@@ -33,7 +33,7 @@ static bool join_job(struct sl_stream *stream, uint64_t point)
 static bool may_work_here(const struct sl_stream *stream)
 {
     const struct sl_cpu_device *device = stream->gate.device;
-    return !device->is_confined || CPU_ISSET(sched_getcpu(), &device->place.processors);
+    return (!device->is_confined || CPU_ISSET(sched_getcpu(), &device->place.processors)) && sl_thread_current();
 }
 
 /* Works on the stream, or on the one that blocks it. Returns whether there was anything to do. */

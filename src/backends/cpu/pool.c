@@ -362,8 +362,7 @@ static void *work(void *argument)
 {
     struct worker *self = argument;
     struct sl_pool *pool = self->pool;
-    struct sl_thread *thread = sl_thread_current();
-    thread->home = (uint32_t)(self - pool->workers) + 1;
+    struct sl_thread *thread = &(struct sl_thread){.home = (uint32_t)(self - pool->workers) + 1};
     pthread_setname_np(pthread_self(), "sealevel-cpu");
     /* The thread that started this one may be tied to one core, as OpenMP's are. */
     sched_setaffinity(0, sizeof pool->place->processors, &pool->place->processors);

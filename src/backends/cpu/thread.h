@@ -9,6 +9,7 @@ struct sl_thread {
     size_t scratch_size;
 };
 
+/* For a thread of the application's. NULL if memory ran out. */
 struct sl_thread *sl_thread_current(void);
 /* False if memory ran out. */
 bool sl_thread_grow_scratch(struct sl_thread *thread, uint64_t size);
