@@ -2,39 +2,10 @@
 #pragma once
 
 #include "device/capabilities.h"
+#include "device/telemetry.h"
 
 struct sl_backend_device;
 struct sl_memory;
-
-/* ---- Telemetry. It only reads. */
-
-enum sl_sensor {
-    SL_SENSOR_FREE_MEMORY, /* bytes, out of sl_capabilities.memory_bytes */
-    SL_SENSOR_BUSY_TIME,   /* microseconds of work since some fixed time; a half-used device counts half */
-    SL_SENSOR_CLOCK,       /* MHz, as are the next five */
-    SL_SENSOR_LOWEST_CLOCK,
-    SL_SENSOR_HIGHEST_CLOCK,
-    SL_SENSOR_MEMORY_CLOCK,
-    SL_SENSOR_LOWEST_MEMORY_CLOCK,
-    SL_SENSOR_HIGHEST_MEMORY_CLOCK,
-    SL_SENSOR_ENERGY,      /* microjoules since some fixed time */
-    SL_SENSOR_POWER_LIMIT, /* milliwatts */
-    SL_SENSOR_TEMPERATURE, /* thousandths of a degree Celsius, as is the next */
-    SL_SENSOR_HIGHEST_TEMPERATURE,
-};
-
-struct sl_process {
-    uint32_t id;
-    uint64_t memory_bytes;
-};
-
-struct sl_telemetry {
-    /* False for a sensor that the device lacks, or that this user may not read. */
-    bool (*read)(struct sl_backend_device *device, enum sl_sensor sensor, uint64_t *value);
-    /* Writes up to `room` of the processes that use the device, and how many there are. */
-    ze_result_t (*list_processes)(struct sl_backend_device *device, struct sl_process *processes, uint32_t room,
-                                  uint32_t *count);
-};
 
 /* ---- Virtual memory. The runtime has checked that addresses, sizes and offsets are multiples of the page size, and
  * that ranges lie in one reservation. */

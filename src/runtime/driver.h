@@ -70,7 +70,7 @@ static inline ze_result_t sl_device_status(const struct sl_device *device)
 
 static inline bool sl_device_read(const struct sl_device *device, enum sl_sensor sensor, uint64_t *value)
 {
-    return sl_backend.telemetry && sl_backend.telemetry->read(device->backend, sensor, value);
+    return sl_backend.telemetry && sl_backend.telemetry->read(device->backend, sensor, 0, value);
 }
 
 /* Longer patterns than a back end takes become several commands. */

@@ -1,7 +1,6 @@
 /* Sysman's drivers and devices, which are the core's own handles, and what it says about a device as a whole. */
-#include "runtime/driver.h"
+#include "runtime/sysman.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,9 +17,18 @@ ze_result_t sl_zesDriverGet(uint32_t *pCount, zes_driver_handle_t *phDrivers)
 ze_result_t sl_zesDriverGetExtensionProperties(zes_driver_handle_t hDriver, uint32_t *pCount,
                                                zes_driver_extension_properties_t *pExtensionProperties)
 {
-    if (sl_answer_count(pCount, pExtensionProperties, 1))
-        *pExtensionProperties =
-            (zes_driver_extension_properties_t){ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME, ZE_MAKE_VERSION(1, 0)};
+    static const zes_driver_extension_properties_t extensions[] = {
+        {ZES_DEVICE_ECC_DEFAULT_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZES_DEVICE_EXT_STATE_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZES_ENGINE_ACTIVITY_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZES_POWER_DOMAIN_PROPERTIES_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZES_POWER_LIMITS_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZES_RAS_GET_STATE_EXP_NAME, ZE_MAKE_VERSION(1, 1)},
+        {ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+    };
+    uint32_t count = sl_answer_count(pCount, pExtensionProperties, SL_COUNT(extensions));
+    for (uint32_t i = 0; i < count; i++)
+        pExtensionProperties[i] = extensions[i];
     return ZE_RESULT_SUCCESS;
 }
 
@@ -30,19 +38,25 @@ ze_result_t sl_zesDriverGetExtensionFunctionAddress(zes_driver_handle_t hDriver,
     return sl_zeDriverGetExtensionFunctionAddress(hDriver, name, ppFunctionAddress);
 }
 
+/* Sysman knows only whole devices, whatever ZE_FLAT_DEVICE_HIERARCHY says. */
 ze_result_t sl_zesDeviceGet(zes_driver_handle_t hDriver, uint32_t *pCount, zes_device_handle_t *phDevices)
 {
-    return sl_zeDeviceGet(hDriver, pCount, phDevices);
+    SL_TRY(sl_driver_start());
+    uint32_t count = sl_answer_count(pCount, phDevices, sl_driver.device_count);
+    for (uint32_t i = 0; i < count; i++)
+        phDevices[i] = sl_device_to_handle(&sl_driver.devices[i]);
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zesDriverGetDeviceByUuidExp(zes_driver_handle_t hDriver, zes_uuid_t uuid, zes_device_handle_t *phDevice,
                                            ze_bool_t *onSubdevice, uint32_t *subdeviceId)
 {
-    for (uint32_t i = 0; i < sl_driver.device_count; i++) {
-        if (memcmp(sl_driver.devices[i].capabilities->uuid, uuid.id, sizeof uuid.id) == 0) {
-            *phDevice = sl_device_to_handle(&sl_driver.devices[i]);
-            *onSubdevice = false;
-            *subdeviceId = 0;
+    for (uint32_t i = 0; i < sl_driver.all_count; i++) {
+        const struct sl_device *device = sl_driver.all[i];
+        if (memcmp(device->capabilities->uuid, uuid.id, sizeof uuid.id) == 0) {
+            *phDevice = sl_device_to_handle(device->whole);
+            *onSubdevice = device->whole != device;
+            *subdeviceId = device->sub_device_id;
             return ZE_RESULT_SUCCESS;
         }
     }
@@ -52,7 +66,13 @@ ze_result_t sl_zesDriverGetDeviceByUuidExp(zes_driver_handle_t hDriver, zes_uuid
 ze_result_t sl_zesDeviceGetSubDevicePropertiesExp(zes_device_handle_t hDevice, uint32_t *pCount,
                                                   zes_subdevice_exp_properties_t *pSubdeviceProps)
 {
-    return sl_zeDeviceGetSubDevices(hDevice, pCount, NULL);
+    const struct sl_device *device = sl_device_from_handle(hDevice);
+    uint32_t count = sl_answer_count(pCount, pSubdeviceProps, device->sub_device_count);
+    for (uint32_t i = 0; i < count; i++) {
+        pSubdeviceProps[i].subdeviceId = device->sub_devices[i].sub_device_id;
+        memcpy(pSubdeviceProps[i].uuid.id, device->sub_devices[i].capabilities->uuid, ZES_MAX_UUID_SIZE);
+    }
+    return ZE_RESULT_SUCCESS;
 }
 
 static const char *name_vendor(uint32_t id)
@@ -77,16 +97,15 @@ ze_result_t sl_zesDeviceGetProperties(zes_device_handle_t hDevice, zes_device_pr
     const struct sl_device *device = sl_device_from_handle(hDevice);
     const struct sl_capabilities *caps = device->capabilities;
     sl_device_describe(device, &pProperties->core);
-    pProperties->numSubdevices = 0;
-    set_text(pProperties->serialNumber, "unknown");
-    set_text(pProperties->boardNumber, "unknown");
+    pProperties->numSubdevices = device->sub_device_count;
+    sl_part_read_label(sl_first_part(hDevice), SL_LABEL_SERIAL_NUMBER, pProperties->serialNumber);
+    sl_part_read_label(sl_first_part(hDevice), SL_LABEL_BOARD_NUMBER, pProperties->boardNumber);
     set_text(pProperties->brandName, name_vendor(caps->vendor_id));
     set_text(pProperties->vendorName, name_vendor(caps->vendor_id));
     set_text(pProperties->modelName, caps->name);
     set_text(pProperties->driverVersion, "Sealevel " SEALEVEL_VERSION);
 
-    zes_device_ext_properties_t *more =
-        sl_find_in_chain(pProperties->pNext, (ze_structure_type_t)ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES);
+    zes_device_ext_properties_t *more = SL_FIND_IN_SYSMAN_CHAIN(pProperties, ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES);
     if (more) {
         memcpy(more->uuid.id, caps->uuid, sizeof caps->uuid);
         more->type = (zes_device_type_t)caps->type;
@@ -99,18 +118,9 @@ ze_result_t sl_zesDeviceGetState(zes_device_handle_t hDevice, zes_device_state_t
 {
     pState->reset = sl_zeDeviceGetStatus(hDevice) == ZE_RESULT_SUCCESS ? 0 : ZES_RESET_REASON_FLAG_WEDGED;
     pState->repaired = ZES_REPAIR_STATUS_UNSUPPORTED;
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zesDevicePciGetProperties(zes_device_handle_t hDevice, zes_pci_properties_t *pProperties)
-{
-    ze_pci_ext_properties_t pci = {0};
-    SL_TRY(sl_zeDevicePciGetPropertiesExt(hDevice, &pci));
-    *pProperties = (zes_pci_properties_t){
-        .stype = pProperties->stype,
-        .pNext = pProperties->pNext,
-        .address = {pci.address.domain, pci.address.bus, pci.address.device, pci.address.function},
-        .maxSpeed = {pci.maxSpeed.genVersion, pci.maxSpeed.width, pci.maxSpeed.maxBandwidth}};
+    zes_device_ext_state_t *more = SL_FIND_IN_SYSMAN_CHAIN(pState, ZES_STRUCTURE_TYPE_DEVICE_EXT_STATE);
+    if (more)
+        more->flags = pState->reset ? ZES_DEVICE_STATE_EXT_FLAG_WEDGED : ZES_DEVICE_STATE_EXT_FLAG_NORMAL;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -125,7 +135,7 @@ ze_result_t sl_zesDeviceProcessesGetState(zes_device_handle_t hDevice, uint32_t 
     if (!found)
         return sl_out_of_memory("a list of processes");
     ze_result_t result =
-        sl_backend.telemetry->list_processes(sl_device_from_handle(hDevice)->backend, found, room, &total);
+        sl_backend.telemetry->list_processes(sl_sysman_of(hDevice)->device->backend, found, room, &total);
     for (uint32_t i = 0; pProcesses && result == ZE_RESULT_SUCCESS && i < SL_MIN(room, total); i++) {
         pProcesses[i].processId = found[i].id;
         pProcesses[i].memSize = found[i].memory_bytes;
@@ -161,21 +171,6 @@ ze_result_t sl_zesDeviceEnumDiagnosticTestSuites(zes_device_handle_t hDevice, ui
     return list_none(pCount);
 }
 
-ze_result_t sl_zesDeviceEnumFabricPorts(zes_device_handle_t hDevice, uint32_t *pCount, zes_fabric_port_handle_t *phPort)
-{
-    return list_none(pCount);
-}
-
-ze_result_t sl_zesDeviceEnumFans(zes_device_handle_t hDevice, uint32_t *pCount, zes_fan_handle_t *phFan)
-{
-    return list_none(pCount);
-}
-
-ze_result_t sl_zesDeviceEnumFirmwares(zes_device_handle_t hDevice, uint32_t *pCount, zes_firmware_handle_t *phFirmware)
-{
-    return list_none(pCount);
-}
-
 ze_result_t sl_zesDeviceEnumLeds(zes_device_handle_t hDevice, uint32_t *pCount, zes_led_handle_t *phLed)
 {
     return list_none(pCount);
@@ -192,18 +187,12 @@ ze_result_t sl_zesDeviceEnumPsus(zes_device_handle_t hDevice, uint32_t *pCount, 
     return list_none(pCount);
 }
 
-ze_result_t sl_zesDeviceEnumRasErrorSets(zes_device_handle_t hDevice, uint32_t *pCount, zes_ras_handle_t *phRas)
+ze_result_t sl_zesDeviceEnumActiveVFExp(zes_device_handle_t hDevice, uint32_t *pCount, zes_vf_handle_t *phVFhandle)
 {
     return list_none(pCount);
 }
 
-ze_result_t sl_zesDeviceEnumSchedulers(zes_device_handle_t hDevice, uint32_t *pCount, zes_sched_handle_t *phScheduler)
-{
-    return list_none(pCount);
-}
-
-ze_result_t sl_zesDeviceEnumStandbyDomains(zes_device_handle_t hDevice, uint32_t *pCount,
-                                           zes_standby_handle_t *phStandby)
+ze_result_t sl_zesDeviceEnumEnabledVFExp(zes_device_handle_t hDevice, uint32_t *pCount, zes_vf_handle_t *phVFhandle)
 {
     return list_none(pCount);
 }

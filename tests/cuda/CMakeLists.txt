@@ -12,6 +12,13 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
     target_compile_definitions(test_cuda_declarations PRIVATE HAVE_CUDA_HEADER)
 endif()
 
+find_path(SEALEVEL_NVML_INCLUDE_DIR nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+sl_add_test(cuda_nvml_declarations SOURCES nvml_declarations.c LIBRARIES sl_base)
+if(SEALEVEL_NVML_INCLUDE_DIR AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+    target_include_directories(test_cuda_nvml_declarations SYSTEM PRIVATE ${SEALEVEL_NVML_INCLUDE_DIR})
+    target_compile_definitions(test_cuda_nvml_declarations PRIVATE HAVE_NVML_HEADER)
+endif()
+
 sl_add_test(cuda_absent SOURCES absent.c LIBRARIES ze_loader)
 sl_add_test(cuda_pool SOURCES pool.c LIBRARIES sl_cuda)
 
