@@ -1,12 +1,14 @@
 #include "program/build.h"
 
 #include "base/log.h"
+#include "base/settings.h"
 #include "program/cache.h"
 #include "program/failure.h"
 #include "program/locate.h"
 #include "program/options.h"
 #include "program/pool.h"
 #include "program/records.h"
+#include "program/spawn.h"
 #include "program/state.h"
 #include <pthread.h>
 #include <stdio.h>
@@ -42,8 +44,10 @@ static const char *obtain(const struct sl_program *program, struct sl_request re
     key = sl_digest_extend(key, &request.variant, sizeof request.variant);
     key = sl_digest_extend(key, &request.refinement, sizeof request.refinement);
 
-    struct sl_cache cache;
-    bool use_cache = sl_cache_is_wanted() && sl_cache_init(&cache);
+    struct sl_cache cache = {.limit = program->cache_limit};
+    bool use_cache = program->cache_folder;
+    if (use_cache)
+        snprintf(cache.folder, sizeof cache.folder, "%s", program->cache_folder);
     size_t size = 0;
     void *bytes = use_cache ? sl_cache_load(&cache, key, &size) : NULL;
     bool hit = bytes && !decode(arena, bytes, size, answer) && is_answer_to(program, &request, answer);
@@ -51,7 +55,7 @@ static const char *obtain(const struct sl_program *program, struct sl_request re
     if (hit)
         return "from the cache";
 
-    bytes = sl_ask_compiler(&request, &size, failure);
+    bytes = sl_ask_compiler(&request, program->patience, &size, failure);
     if (!bytes)
         return NULL;
     enum sl_wire_fault fault = decode(arena, bytes, size, answer);
@@ -85,6 +89,18 @@ static bool copy_inputs(struct sl_program *program, struct sl_target target, str
     return !writer.fault && !reader.fault;
 }
 
+static bool read_settings(struct sl_program *program)
+{
+    enum { DEFAULT_TIMEOUT = 600, LONGEST_TIMEOUT = 1000000 };
+    program->patience = (unsigned)sl_setting_number("SEALEVEL_COMPILE_TIMEOUT", 1, LONGEST_TIMEOUT, DEFAULT_TIMEOUT);
+    struct sl_cache cache;
+    if (!sl_cache_is_wanted() || !sl_cache_init(&cache))
+        return true;
+    program->cache_limit = cache.limit;
+    program->cache_folder = sl_arena_strdup(&program->arena, cache.folder);
+    return program->cache_folder;
+}
+
 struct sl_program *sl_program_begin(const struct sl_target *target, const struct sl_program_source *source,
                                     struct sl_failure *failure)
 {
@@ -96,7 +112,7 @@ struct sl_program *sl_program_begin(const struct sl_target *target, const struct
         uint32_t version = SL_RECORDS_VERSION;
         program->references = 1;
         program->key = sl_digest_extend(compiler->identity, &version, sizeof version);
-        if (copy_inputs(program, *target, *source))
+        if (sl_keep_environment() && read_settings(program) && copy_inputs(program, *target, *source))
             return program;
     }
     sl_program_release(program);

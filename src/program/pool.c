@@ -1,6 +1,5 @@
 #include "program/pool.h"
 
-#include "base/settings.h"
 #include "program/channel.h"
 #include "program/failure.h"
 #include "program/records.h"
@@ -11,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_COMPILERS = 16, DEFAULT_TIMEOUT = 600, LONGEST_TIMEOUT = 1000000 };
+enum { MOST_COMPILERS = 16 };
 
 struct slot {
     bool busy;
@@ -141,9 +140,9 @@ static void explain(enum sl_channel_result result, unsigned seconds, struct sl_f
         sl_set_failure(failure, SL_FAILURE_BUILD, "the compiler ended without an answer: it was killed, or crashed");
 }
 
-static void *converse(struct slot *slot, const struct sl_wire *request, size_t *size, struct sl_failure *failure)
+static void *converse(struct slot *slot, const struct sl_wire *request, unsigned seconds, size_t *size,
+                      struct sl_failure *failure)
 {
-    unsigned seconds = (unsigned)sl_setting_number("SEALEVEL_COMPILE_TIMEOUT", 1, LONGEST_TIMEOUT, DEFAULT_TIMEOUT);
     for (bool kept = is_connected(slot);; kept = false) {
         if (!kept && !start_compiler(slot, failure))
             return NULL;
@@ -162,7 +161,7 @@ static void *converse(struct slot *slot, const struct sl_wire *request, size_t *
     }
 }
 
-void *sl_ask_compiler(const struct sl_request *request, size_t *size, struct sl_failure *failure)
+void *sl_ask_compiler(const struct sl_request *request, unsigned seconds, size_t *size, struct sl_failure *failure)
 {
     struct sl_request sent = *request;
     struct sl_wire wire = {0};
@@ -172,7 +171,7 @@ void *sl_ask_compiler(const struct sl_request *request, size_t *size, struct sl_
         sl_set_out_of_memory(failure);
     } else {
         struct slot *slot = take_slot();
-        answer = converse(slot, &wire, size, failure);
+        answer = converse(slot, &wire, seconds, size, failure);
         give_back(slot);
     }
     free(wire.bytes);

@@ -4,5 +4,5 @@
 #include "program/build.h"
 #include "program/serve.h"
 
-/* Gives the bytes of the answer, for the caller to free, or NULL if none came. */
-void *sl_ask_compiler(const struct sl_request *request, size_t *size, struct sl_failure *failure);
+/* Gives the bytes of the answer, for the caller to free, or NULL if none came in time. */
+void *sl_ask_compiler(const struct sl_request *request, unsigned seconds, size_t *size, struct sl_failure *failure);

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -31,21 +32,38 @@ static bool injects_library(const char *variable)
            !strncmp(variable, "LD_AUDIT=", strlen("LD_AUDIT="));
 }
 
-static char **make_environment(void)
+static char **_Atomic environment;
+
+/* One block: the pointers, then their texts. */
+static char **copy_environment(void)
 {
     size_t count = 0;
+    size_t text_size = 0;
     while (environ && environ[count])
-        count++;
-    char **variables = (char **)calloc(count + 2, sizeof *variables);
+        text_size += strlen(environ[count++]) + 1;
+    char **variables = (char **)calloc(1, (count + 2) * sizeof *variables + text_size);
     if (!variables)
         return NULL;
+    char *text = (char *)(variables + count + 2);
     size_t kept = 0;
     variables[kept++] = SL_SERVE_VARIABLE "=1";
     for (size_t i = 0; i < count; i++) {
-        if (!injects_library(environ[i]))
-            variables[kept++] = environ[i];
+        if (!injects_library(environ[i])) {
+            variables[kept++] = text;
+            text = stpcpy(text, environ[i]) + 1;
+        }
     }
     return variables;
+}
+
+bool sl_keep_environment(void)
+{
+    if (environment)
+        return true;
+    char **copy = copy_environment();
+    if (!atomic_compare_exchange_strong(&environment, &(char **){NULL}, copy))
+        free((void *)copy);
+    return environment;
 }
 
 /* A session of its own keeps the terminal's signals, which the application may survive, from the compiler. */
@@ -68,13 +86,10 @@ static int spawn(const char *path, int socket, pid_t *child)
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
     char *arguments[] = {(char *)path, NULL};
-    char **environment = make_environment();
-    bool prepared = environment && !reset_signals(&attributes) &&
-                    !posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) &&
+    bool prepared = !reset_signals(&attributes) && !posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) &&
                     !posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) &&
                     !posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     int error = prepared ? posix_spawn(child, path, &actions, &attributes, arguments, environment) : ENOMEM;
-    free((void *)environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;

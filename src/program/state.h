@@ -20,6 +20,10 @@ struct sl_program {
     struct sl_target target;
     struct sl_program_source source;
     const char *options;
+    /* The settings are read at its creation: a thread of ours must not read the environment, which may be changing. */
+    const char *cache_folder; /* or NULL */
+    uint64_t cache_limit;
+    unsigned patience;    /* with the compiler, in seconds */
     struct sl_digest key; /* of all that decides the compiler's answers */
     const struct sl_program_info *info;
     _Atomic(struct sl_compiled *) *compiled; /* for each kernel */
