@@ -1,6 +1,7 @@
 #include "backends/cpu/code.h"
 
 #include "backends/cpu/retire.h"
+#include "backends/cpu/thread.h"
 #include "backends/cpu/tuner.h"
 #include <errno.h>
 #include <string.h>
@@ -56,6 +57,8 @@ static ze_result_t load(const struct sl_cpu_device *device, const struct sl_code
     if (compiled->scratch_bytes > sl_cpu.memory_bytes / sl_cpu.thread_count)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                         "the private memory of %s does not fit into the machine's", request->kernel->name);
+    if (!sl_spare_thread_reserve(compiled->scratch_bytes + device->base.capabilities.target.max_local_memory))
+        return sl_out_of_memory("a kernel's private and local variables");
     /* The record and the tuner lie behind the image, so that all stay as long as a stream may need them. */
     size_t record_offset = sl_align_up(compiled->size, SL_CACHE_LINE);
     size_t tuner_offset = sl_align_up(record_offset + sizeof(struct sl_device_code), sl_cpu.page_size);

@@ -2,8 +2,6 @@
  * other kernel might be waiting for this very thread. */
 #include "backends/cpu/pool.h"
 
-#include "base/log.h"
-
 static bool run_stream(struct sl_stream *stream, uint64_t point)
 {
     if (!sl_stream_is_ready(stream) || !sl_stream_claim(stream))
@@ -52,15 +50,6 @@ static bool help(struct sl_stream *stream, uint64_t point)
     return false;
 }
 
-static ze_result_t report_failure(struct sl_stream *stream, uint64_t point)
-{
-    uint64_t failed_at = atomic_load_explicit(&stream->failed_at, memory_order_relaxed);
-    if (!failed_at || failed_at > point || !atomic_compare_exchange_strong(&stream->failed_at, &failed_at, 0))
-        return ZE_RESULT_SUCCESS;
-    sl_log(SL_LOG_WARNING, "a kernel did not run: there was no memory for its private and local variables");
-    return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "no memory for a kernel's private and local variables");
-}
-
 ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
 {
     if ((deadline != SL_FOREVER || !may_work_here(stream)) && stream->completed < point && !stream->is_claimed)
@@ -74,5 +63,5 @@ ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t dead
         else if (!sl_spin_once(&spin))
             sl_stream_sleep(stream, point, deadline);
     }
-    return report_failure(stream, point);
+    return ZE_RESULT_SUCCESS;
 }

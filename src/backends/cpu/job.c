@@ -80,14 +80,12 @@ static void close_gate_and_wait(struct sl_gate *gate)
     }
 }
 
-bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
+void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
 {
-    if (!sl_thread_reserve_scratch(thread, job->scratch_bytes))
-        return false;
     job->thread_count = sl_gate_capacity(gate, job->flags & SL_JOB_TOGETHER);
     if (job->unit_count == 1 || job->thread_count == 1) {
         job->run(job, thread->scratch, 0, job->unit_count);
-        return true;
+        return;
     }
     struct sl_slice slices[MAX_SLICES];
     job->slices = slices;
@@ -97,7 +95,6 @@ bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thre
     run_slices(job, thread, NULL);
     close_gate_and_wait(gate);
     job->slices = NULL;
-    return true;
 }
 
 bool sl_gate_enter(struct sl_gate *gate)

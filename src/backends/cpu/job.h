@@ -40,8 +40,8 @@ enum {
     SL_GATE_SERIAL_SHIFT = 16, /* the rest tells one job from the next */
 };
 
-/* Returns when all units have run, or false if there is no memory for the thread's scratch. */
-bool sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread);
+/* Returns when all units have run. The thread must have the job's scratch. */
+void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread);
 
 /* The most threads that work on a job. A cooperative launch may have been sized for the machine, and run on a part. */
 static inline uint32_t sl_gate_capacity(const struct sl_gate *gate, bool is_together)

@@ -55,13 +55,13 @@ static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, const struc
     }
 }
 
-bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struct sl_thread *thread)
+void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struct sl_thread *thread)
 {
     const struct sl_launch *record = &command->launch;
     const struct sl_device_code *code = record->code;
     const uint32_t *counts = record->indirect_counts ? record->indirect_counts : record->group_count;
     if (record->indirect_limit && record->indirect_index >= *record->indirect_limit)
-        return true;
+        return;
 
     struct launch launch;
     struct sl_cpu_grid *grid = &launch.grid;
@@ -74,7 +74,7 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
         items *= grid->global_size[i];
     }
     if (items == 0)
-        return true;
+        return;
     launch.contest = (struct sl_contest){.code = code, .lanes = code->lanes, .scratch_bytes = code->scratch_bytes};
     if (code->tuner && !record->cooperative)
         sl_contest_begin(&launch.contest, command->payload, items);
@@ -98,12 +98,16 @@ bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
         job->flags |= SL_JOB_TOGETHER;
         sl_lock(&gate->device->cooperation);
     }
-    bool has_run = sl_job_run(job, gate, thread);
+    if (sl_thread_reserve_scratch(thread, job->scratch_bytes)) {
+        sl_job_run(job, gate, thread);
+    } else {
+        sl_job_run(job, gate, sl_spare_thread_borrow());
+        sl_spare_thread_return();
+    }
     if (record->cooperative)
         sl_unlock(&gate->device->cooperation);
     if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
         fflush(stdout);
-    return has_run;
 }
 
 void sl_host_device_barrier(void *launch)

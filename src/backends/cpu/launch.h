@@ -3,5 +3,4 @@
 
 #include "backends/cpu/job.h"
 
-/* False if there is no memory for the thread's scratch. */
-bool sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struct sl_thread *thread);
+void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struct sl_thread *thread);

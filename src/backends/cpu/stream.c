@@ -236,17 +236,17 @@ bool sl_stream_claim(struct sl_stream *stream)
     return !atomic_exchange(&stream->is_claimed, true);
 }
 
-static bool run_command(struct sl_stream *stream, const struct sl_command *command, struct sl_thread *thread)
+static void run_command(struct sl_stream *stream, const struct sl_command *command, struct sl_thread *thread)
 {
     struct sl_command translated;
     if (sl_cpu.checks) {
         translated = *command;
         command = &translated;
         if (!sl_check_translate(&translated))
-            return true;
+            return;
     }
     switch (command->kind) {
-    case SL_COMMAND_LAUNCH: return sl_launch_run(command, &stream->gate, thread);
+    case SL_COMMAND_LAUNCH: sl_launch_run(command, &stream->gate, thread); break;
     case SL_COMMAND_COPY:
     case SL_COMMAND_FILL: sl_transfer_run(command, &stream->gate, thread); break;
     case SL_COMMAND_TIMESTAMP: __atomic_store_n(command->store.address, sl_clock_raw(), __ATOMIC_RELEASE); break;
@@ -255,7 +255,6 @@ static bool run_command(struct sl_stream *stream, const struct sl_command *comma
     case SL_COMMAND_PREFETCH:
     case SL_COMMAND_ADVISE: break;
     }
-    return true;
 }
 
 static const struct entry *next_entry(struct sl_stream *stream)
@@ -282,8 +281,7 @@ static bool run_entry(struct sl_stream *stream, const struct entry *entry, struc
     const struct sl_command *commands = entry->kind == ENTRY_BATCH ? entry->batch.commands : &entry->command;
     uint32_t count = entry->kind == ENTRY_BATCH ? entry->batch.count : 1;
     for (uint32_t i = 0; i < count; i++)
-        if (!run_command(stream, &commands[i], thread) && !stream->failed_at)
-            stream->failed_at = stream->completed + 1;
+        run_command(stream, &commands[i], thread);
     return true;
 }
 

@@ -28,7 +28,6 @@ struct sl_stream {
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t wanted_by_host;
     _Atomic uint64_t wanted_by_streams;
     _Atomic uint32_t wakes;
-    _Atomic uint64_t failed_at; /* the point after an entry that could not run and that nobody has heard of, or 0 */
 
     /* For the pool's lookouts: what they saw at their last look. */
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t noticed;

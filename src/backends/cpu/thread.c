@@ -1,11 +1,16 @@
 #include "backends/cpu/thread.h"
 
 #include "base/per_thread.h"
+#include "device/wait.h"
 #include <stdlib.h>
 #include <sys/mman.h>
 
 /* Mapped on both sides, so that a vector load beside a local array does no harm. */
 enum { SCRATCH_MARGIN = 64 << 10 };
+
+static struct sl_thread spare;
+static _Atomic uint64_t spare_size;
+static struct sl_lock spare_lock;
 
 static void release_scratch(struct sl_thread *thread)
 {
@@ -29,12 +34,39 @@ struct sl_thread *sl_thread_current(void)
 
 bool sl_thread_grow_scratch(struct sl_thread *thread, uint64_t size)
 {
-    release_scratch(thread);
     size = sl_align_up(size, SCRATCH_MARGIN);
     char *area = mmap(NULL, size + 2UL * SCRATCH_MARGIN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (area == MAP_FAILED)
         return false;
+    release_scratch(thread);
     thread->scratch = area + SCRATCH_MARGIN;
     thread->scratch_size = size;
     return true;
+}
+
+bool sl_spare_thread_reserve(uint64_t size)
+{
+    if (size <= spare_size)
+        return true;
+    sl_lock(&spare_lock);
+    bool has_room = sl_thread_reserve_scratch(&spare, size);
+    spare_size = spare.scratch_size;
+    sl_unlock(&spare_lock);
+    return has_room;
+}
+
+struct sl_thread *sl_spare_thread_borrow(void)
+{
+    sl_lock(&spare_lock);
+    return &spare;
+}
+
+void sl_spare_thread_return(void)
+{
+    sl_unlock(&spare_lock);
+}
+
+void sl_spare_thread_resume_after_fork(void)
+{
+    spare_lock = (struct sl_lock){0};
 }

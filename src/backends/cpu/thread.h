@@ -19,6 +19,13 @@ static inline bool sl_thread_reserve_scratch(struct sl_thread *thread, uint64_t 
     return size <= thread->scratch_size || sl_thread_grow_scratch(thread, size);
 }
 
+/* A launch has no caller to tell that memory ran out. So the scratch that any code needs is set aside when the code is
+ * loaded, and lent to a thread that cannot get its own. Until then it takes only addresses. */
+bool sl_spare_thread_reserve(uint64_t size);
+struct sl_thread *sl_spare_thread_borrow(void);
+void sl_spare_thread_return(void);
+void sl_spare_thread_resume_after_fork(void);
+
 /* Kernels round to nearest, keep denormals and trap on nothing, and leave no trace in the application's flags. */
 #if defined(__x86_64__)
 typedef uint32_t sl_float_mode;
