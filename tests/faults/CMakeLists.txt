@@ -1,0 +1,21 @@
+if(NOT SEALEVEL_DRIVERS OR NOT SEALEVEL_CAN_MAKE_SPIRV)
+    return()
+endif()
+
+foreach(name work importer library)
+    list(APPEND modules ${PROJECT_BINARY_DIR}/tests/bin/faults/${name}.spv)
+endforeach()
+sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/work.spv work.cl)
+sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/importer.spv ../device/kernels/importer.cl)
+sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/library.spv ../device/kernels/library.cl)
+
+add_library(faults_lives OBJECT lives.c scene.c ${modules})
+target_link_libraries(faults_lives PUBLIC ze_loader)
+target_compile_definitions(faults_lives PRIVATE MODULE_FOLDER="${PROJECT_BINARY_DIR}/tests/bin/faults")
+add_dependencies(faults_lives product)
+
+sl_add_test(faults_allocation SOURCES allocation.c shortage.c LIBRARIES faults_lives ${CMAKE_DL_LIBS})
+sl_add_test(faults_container SOURCES container.c LIBRARIES faults_lives)
+sl_add_test(faults_soak SOURCES soak.c LIBRARIES faults_lives)
+# Their functions stand in for the C library's.
+set_target_properties(test_faults_allocation test_faults_container PROPERTIES ENABLE_EXPORTS ON)

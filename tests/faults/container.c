@@ -1,0 +1,164 @@
+/* A machine of one core, and the limits of a container. The driver is shown control groups of our own making. */
+#include "lives.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define GROUPS "/sys/fs/cgroup"
+#define OWN_GROUPS "/proc/self/cgroup"
+
+enum { MEBIBYTE = 1 << 20, MOST_FILES = 8 };
+
+struct container {
+    const char *files[MOST_FILES][2]; /* path and text */
+    uint32_t most_threads;
+    uint64_t memory;
+};
+
+static const struct container *container;
+
+static int open_text(const char *text)
+{
+    int ends[2];
+    REQUIRE(pipe2(ends, O_CLOEXEC) == 0 && write(ends[1], text, strlen(text)) > 0 && close(ends[1]) == 0);
+    return ends[0];
+}
+
+__attribute__((visibility("default"))) int open(const char *file, int oflag, ...)
+{
+    for (size_t i = 0; container && container->files[i][0]; i++)
+        if (strcmp(file, container->files[i][0]) == 0)
+            return open_text(container->files[i][1]);
+    va_list arguments;
+    va_start(arguments, oflag);
+    mode_t mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return openat(AT_FDCWD, container && strncmp(file, GROUPS, strlen(GROUPS)) == 0 ? "" : file, oflag, mode);
+}
+
+static uint32_t thread_count(void)
+{
+    ze_device_properties_t *device = DESC(device_properties, DEVICE_PROPERTIES);
+    CALL(zeDeviceGetProperties(scene.device, device));
+    return device->numThreadsPerEU * device->numEUsPerSubslice * device->numSubslicesPerSlice * device->numSlices;
+}
+
+static void live_all_lives(void)
+{
+    for (size_t i = 0; i < LIFE_COUNT; i++)
+        lives[i].live();
+}
+
+static ze_result_t allocate(uint64_t size, void **memory)
+{
+    return zeMemAllocDevice(scene.context, DESC(device_mem_alloc_desc, DEVICE_MEM_ALLOC_DESC), size, 0, scene.device,
+                            memory);
+}
+
+static int work_in_container(const void *argument)
+{
+    cpu_set_t cores;
+    container = argument;
+    open_scene();
+    REQUIRE(sched_getaffinity(0, sizeof cores, &cores) == 0);
+    uint32_t core_count = (uint32_t)CPU_COUNT(&cores);
+    REQUIRE(thread_count() == (container->most_threads < core_count ? container->most_threads : core_count));
+
+    /* Past the limit an allocation is refused, where the system would kill the process at the first touch. */
+    void *memory[2];
+    CALL(allocate(container->memory / 8 * 5, &memory[0]));
+    REQUIRE(allocate(container->memory / 8 * 5, &memory[1]) == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+    CALL(zeMemFree(scene.context, memory[0]));
+    live_all_lives();
+    close_scene();
+    return EXIT_SUCCESS;
+}
+
+static void tightest_limit_of_version_2_holds(void **state)
+{
+    (void)state;
+    static const struct container nested = {{{OWN_GROUPS, "0::/pod/job\n"},
+                                             {GROUPS "/pod/job/cpu.max", "max 100000\n"},
+                                             {GROUPS "/pod/job/memory.max", "67108864\n"},
+                                             {GROUPS "/pod/cpu.max", "30000 100000\n"},
+                                             {GROUPS "/pod/memory.max", "max\n"}},
+                                            1,
+                                            64UL * MEBIBYTE};
+    assert_int_equal(status_of_child(work_in_container, &nested), 0);
+}
+
+static void fraction_of_a_core_counts_as_a_thread(void **state)
+{
+    (void)state;
+    static const struct container own_namespace = {
+        {{OWN_GROUPS, "0::/\n"}, {GROUPS "/cpu.max", "150000 100000\n"}, {GROUPS "/memory.max", "134217728\n"}},
+        2,
+        128UL * MEBIBYTE};
+    assert_int_equal(status_of_child(work_in_container, &own_namespace), 0);
+}
+
+/* The group has the name that the host knows it by, and is mounted as the root. */
+static void limits_of_version_1_hold(void **state)
+{
+    (void)state;
+    static const struct container docker = {{{OWN_GROUPS, "5:memory:/docker/1f\n3:cpu,cpuacct:/docker/1f\n0::/\n"},
+                                             {GROUPS "/cpu/cpu.cfs_quota_us", "50000\n"},
+                                             {GROUPS "/cpu/cpu.cfs_period_us", "50000\n"},
+                                             {GROUPS "/memory/memory.limit_in_bytes", "67108864\n"}},
+                                            1,
+                                            64UL * MEBIBYTE};
+    assert_int_equal(status_of_child(work_in_container, &docker), 0);
+}
+
+static int work_on_one_core(const void *threads)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0 && setenv("SEALEVEL_CPU_THREADS", threads, true) == 0);
+    open_scene();
+    REQUIRE(thread_count() == (strtoul(threads, NULL, 10) ?: 1));
+    live_all_lives();
+
+    /* No thread strays to another core, as it must not from a rank of an MPI program. */
+    DIR *tasks = opendir("/proc/self/task");
+    unsigned count = 0;
+    for (const struct dirent *task; tasks && (task = readdir(tasks));) {
+        cpu_set_t cores;
+        pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
+        count += id != 0;
+        REQUIRE(sched_getaffinity(id, sizeof cores, &cores) != 0 || CPU_EQUAL(&cores, &one));
+    }
+    REQUIRE(tasks && count > 1 && closedir(tasks) == 0);
+    close_scene();
+    return EXIT_SUCCESS;
+}
+
+static void one_core_does_all_the_work_with_any_number_of_threads(void **state)
+{
+    (void)state;
+    assert_int_equal(status_of_child(work_on_one_core, ""), 0);
+    assert_int_equal(status_of_child(work_on_one_core, "16"), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tightest_limit_of_version_2_holds),
+        cmocka_unit_test(fraction_of_a_core_counts_as_a_thread),
+        cmocka_unit_test(limits_of_version_1_hold),
+        cmocka_unit_test(one_core_does_all_the_work_with_any_number_of_threads),
+    };
+    unsetenv("SEALEVEL_CPU_THREADS");
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,97 @@
+#include "shortage.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* A sanitizer allocates before it can check anything. */
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define STAND_IN UNCHECKED __attribute__((visibility("default")))
+#define NEXT(function)                 \
+    static __typeof__(function) *next; \
+    if (!next)                         \
+    next = (__typeof__(next))dlsym(RTLD_NEXT, #function)
+
+static atomic_long left = LONG_MAX;
+static atomic_bool is_lasting, has_refused, has_ever_refused;
+
+void begin_shortage(long granted, bool lasts)
+{
+    is_lasting = lasts;
+    left = granted;
+}
+
+bool end_shortage(void)
+{
+    if (has_refused)
+        is_lasting = false;
+    return atomic_exchange(&has_refused, false);
+}
+
+bool cancel_shortage(void)
+{
+    left = LONG_MAX;
+    return has_ever_refused;
+}
+
+UNCHECKED static bool refuses(void)
+{
+    long place = left--;
+    if (place > 0 || (place < 0 && !is_lasting))
+        return false;
+    has_ever_refused = has_refused = true;
+    errno = ENOMEM;
+    return true;
+}
+
+STAND_IN void *malloc(size_t size)
+{
+    NEXT(malloc);
+    return refuses() ? NULL : next(size);
+}
+
+STAND_IN void *calloc(size_t nmemb, size_t size)
+{
+    NEXT(calloc);
+    return refuses() ? NULL : next(nmemb, size);
+}
+
+STAND_IN void *realloc(void *ptr, size_t size)
+{
+    NEXT(realloc);
+    return refuses() ? NULL : next(ptr, size);
+}
+
+STAND_IN void *aligned_alloc(size_t alignment, size_t size)
+{
+    NEXT(aligned_alloc);
+    return refuses() ? NULL : next(alignment, size);
+}
+
+STAND_IN int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    NEXT(posix_memalign);
+    return refuses() ? ENOMEM : next(memptr, alignment, size);
+}
+
+STAND_IN void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+    NEXT(mmap);
+    return refuses() ? MAP_FAILED : next(addr, len, prot, flags, fd, offset);
+}
+
+STAND_IN int memfd_create(const char *name, unsigned flags)
+{
+    NEXT(memfd_create);
+    return refuses() ? -1 : next(name, flags);
+}
+
+STAND_IN int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *), void *arg)
+{
+    NEXT(pthread_create);
+    return refuses() ? EAGAIN : next(newthread, attr, start_routine, arg);
+}
