@@ -12,7 +12,7 @@
 #define secure_getenv getenv
 #endif
 
-enum { LONGEST_WORD = 64, LONGEST_LIST = 1024 };
+enum { LONGEST_WORD = 64 };
 
 bool sl_setting_text(const char *name, char *text, size_t size)
 {
@@ -69,35 +69,4 @@ uint64_t sl_setting_number(const char *name, uint64_t least, uint64_t most, uint
     sl_log(SL_LOG_WARNING, "%s=%s is ignored: use a whole number from %llu to %llu", name, word,
            (unsigned long long)least, (unsigned long long)most);
     return fallback;
-}
-
-/* Gives the end of the number, or NULL if there is none. */
-static const char *read_index(const char *text, unsigned long *index)
-{
-    char *end = NULL;
-    if (isdigit((unsigned char)*text))
-        *index = strtoul(text, &end, 10);
-    return end;
-}
-
-uint64_t sl_setting_device_mask(const char *name)
-{
-    static const char separators[] = ",; \t";
-    char list[LONGEST_LIST];
-    if (!sl_setting_text(name, list, sizeof list) || !strcasecmp(list, "default"))
-        return UINT64_MAX;
-    uint64_t mask = 0;
-    for (const char *item = list; *(item += strspn(item, separators)); item += strcspn(item, separators)) {
-        unsigned long device = 0;
-        unsigned long part = 0;
-        const char *end = read_index(item, &device);
-        while (end && *end == '.' && !part)
-            end = read_index(end + 1, &part);
-        if (!end || (*end != '.' && end != item + strcspn(item, separators)))
-            sl_log(SL_LOG_WARNING, "%s: '%.*s' names no device: use indices, such as 0,2", name,
-                   (int)strcspn(item, separators), item);
-        else if (!part && device < 64)
-            mask |= UINT64_C(1) << device;
-    }
-    return mask;
 }

@@ -10,5 +10,3 @@ bool sl_setting_flag(const char *name, bool fallback);
 uint64_t sl_setting_number(const char *name, uint64_t least, uint64_t most, uint64_t fallback);
 /* Copies the value without its surrounding spaces. False if there is none, or it does not fit. */
 bool sl_setting_text(const char *name, char *text, size_t size);
-/* A bit for each device in a list such as "0,2.0", or all bits without one. "N.0" is the whole of device N. */
-uint64_t sl_setting_device_mask(const char *name);

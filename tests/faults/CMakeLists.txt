@@ -19,3 +19,5 @@ sl_add_test(faults_container SOURCES container.c LIBRARIES faults_lives)
 sl_add_test(faults_soak SOURCES soak.c LIBRARIES faults_lives)
 # Their functions stand in for the C library's.
 set_target_properties(test_faults_allocation test_faults_container PROPERTIES ENABLE_EXPORTS ON)
+
+sl_add_python_test(faults_settings settings.py)

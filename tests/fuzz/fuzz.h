@@ -10,3 +10,4 @@ static inline void require(bool holds)
 }
 
 void read_as_settings(struct sl_arena *arena, char *text);
+void read_as_affinity_mask(struct sl_arena *arena, const char *text);

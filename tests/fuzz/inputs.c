@@ -83,6 +83,7 @@ static void read_as_text(struct sl_arena *arena, const uint8_t *data, size_t siz
     sl_parse_build_flags(text);
     sl_describe_options(arena, text);
     read_as_settings(arena, text);
+    read_as_affinity_mask(arena, text);
     free(text);
 }
 

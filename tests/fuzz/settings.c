@@ -39,6 +39,5 @@ void read_as_settings(struct sl_arena *arena, char *text)
     putenv(sl_arena_printf(arena, "%s=%s", name, text));
     require(sl_setting_flag(name, false) || !sl_switch_is_on(name));
     require(sl_setting_number(name, 1, 9, 1) <= 9);
-    sl_setting_device_mask(name);
     unsetenv(name);
 }
