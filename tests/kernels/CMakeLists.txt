@@ -25,7 +25,7 @@ add_at_each_level(kernels_cases runner --modules ${CMAKE_CURRENT_BINARY_DIR}/mod
 # A device that lacks a size of sub-group refuses the whole module, so the second batch has only the size that all have.
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
 set(write ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
-          random_kernels write ${random} --count 20 --statements 60)
+          random_kernels write ${random} --count 20 --statements 6 60)
 file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels/*.*)
 add_custom_command(
     OUTPUT ${random}/0.json ${random}/20.json

@@ -62,7 +62,7 @@ def main() -> int:
     writer.add_argument("--first", type=int, default=0, metavar="SEED")
     writer.add_argument("--count", type=int, default=100)
     writer.add_argument("--batch", type=int, default=50, help="kernels in one module")
-    writer.add_argument("--statements", type=int, default=300, help="about the most in one kernel")
+    writer.add_argument("--statements", type=int, nargs=2, default=[6, 300], metavar=("FEWEST", "MOST"))
     writer.add_argument("--sub-groups", type=int, nargs="+", default=[8, 16, 32], metavar="SIZE")
     runner = commands.add_parser("run", help="needs only the drivers")
     runner.set_defaults(command=run)

@@ -10,7 +10,6 @@ ROWS = 6  # of results for each work-item
 COUNTERS = 4
 TABLE_BYTES = 65536  # so that a 16-bit index can wrap within it
 INPUT_MARGIN = 64
-FEWEST_STATEMENTS = 6
 
 GROUP_SHAPES = [
     (1, 1, 1), (3, 1, 1), (7, 1, 1), (16, 1, 1), (37, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1),
@@ -64,10 +63,10 @@ class Place:
 
 
 class Program:
-    def __init__(self, seed: int, most_statements: int, sub_groups: list[int]) -> None:
+    def __init__(self, seed: int, lengths: list[int], sub_groups: list[int]) -> None:
         self.random = random.Random(seed)
         # Compile time follows length, and most faults need only a few statements, so long kernels are the rarer.
-        self.left = wanted = min(most_statements, int(FEWEST_STATEMENTS * self.random.paretovariate(1.35)))
+        self.left = wanted = min(max(lengths), int(min(lengths) * self.random.paretovariate(1.35)))
         self.uses_groups = self.random.random() < 0.7
         self.meets = self.uses_groups and self.random.random() < 0.7
         self.sub_group = self.random.choice(sub_groups) if self.meets and self.random.random() < 0.5 else 0
