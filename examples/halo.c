@@ -2,6 +2,8 @@
 #include "common.h"
 
 #include <mpi.h>
+#include <sched.h>
+#include <string.h>
 
 enum { WIDTH = 256, HEIGHT = 240, STEPS = 100, GROUP_WIDTH = 64 };
 
@@ -74,6 +76,39 @@ static bool diffuse(struct device *device, int rank, int ranks)
     return right;
 }
 
+/* The CPU driver uses every core that the process may use. So ranks that were started with the same cores divide them,
+ * before zeInit. Ranks that mpiexec has bound apart stay as they are. */
+static void keep_to_own_cores(MPI_Comm machine, char *description, size_t size)
+{
+    cpu_set_t given, own;
+    int first = 0, place, sharers;
+    MPI_Comm sharing;
+    CPU_ZERO(&own);
+    if (sched_getaffinity(0, sizeof given, &given) != 0)
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    while (!CPU_ISSET(first, &given))
+        first++;
+    MPI_Comm_split(machine, first, 0, &sharing);
+    MPI_Comm_rank(sharing, &place);
+    MPI_Comm_size(sharing, &sharers);
+    MPI_Comm_free(&sharing);
+
+    int start = place * CPU_COUNT(&given) / sharers;
+    int end = (place + 1) * CPU_COUNT(&given) / sharers;
+    for (int core = first, index = 0; core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, &given))
+            continue;
+        if (index == start || (index > start && index < end)) {
+            CPU_SET(core, &own);
+            size_t length = strlen(description);
+            snprintf(description + length, size - length, " %d", core);
+        }
+        index++;
+    }
+    if (sched_setaffinity(0, sizeof own, &own) != 0)
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
     int rank, ranks, rank_on_machine;
@@ -83,6 +118,8 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &rank_on_machine);
+    char cores[4 * CPU_SETSIZE] = "";
+    keep_to_own_cores(machine, cores, sizeof cores);
     MPI_Comm_free(&machine);
     if (ranks > HEIGHT) {
         fprintf(stderr, "at most %d ranks can share the grid\n", HEIGHT);
@@ -94,8 +131,9 @@ int main(int argc, char **argv)
     int count = (int)open_devices("halo", devices);
     struct device *device = &devices[rank_on_machine < count ? rank_on_machine : count - 1];
     bool right = diffuse(device, rank, ranks);
-    printf("rank %d of %d (%d on its machine) on %s: %s\n", rank, ranks, rank_on_machine, device->name,
+    printf("rank %d of %d (%d on its machine, cores%s) on %s: %s\n", rank, ranks, rank_on_machine, cores, device->name,
            right ? "result correct" : "RESULT WRONG");
+    fflush(stdout);
     for (int i = 0; i < count; i++)
         close_device(&devices[i]);
     MPI_Finalize();

@@ -1,17 +1,19 @@
 """The MPI example, under Debian's MPICH."""
 
+import itertools
 import os
+import re
 import shutil
 import subprocess
-import time
+from pathlib import Path
 
 from harness import BUILD, ProgramTest, main
 
 HALO = BUILD / "examples/halo"
-LINK_SECONDS, RUN_SECONDS = 30, 300
 MPIEXEC = "mpiexec.mpich"
-# Known only inside the test's own namespaces.
-ADDRESSES = "192.0.2.1", "192.0.2.2"
+RESULT = re.compile(r"rank (\d+) of \d+ \((\d+) on its machine, cores ([\d ]+)\) on .*: result correct")
+# Everything inside ends with its first process.
+PRIVATE = ["unshare", "--map-root-user", "--mount", "--net", "--pid", "--mount-proc", "--kill-child"]
 
 
 class Ranks(ProgramTest):
@@ -19,49 +21,32 @@ class Ranks(ProgramTest):
         super().setUp()
         if not HALO.exists() or not shutil.which(MPIEXEC):
             self.skipTest("it needs the packages mpich and libmpich-dev")
+        self.environment["MPIEXEC_TIMEOUT"] = "300"
 
-    def assert_correct(self, ranks: int, *command: object, **settings: str) -> str:
-        output = self.execute(*command, "-n", ranks, HALO, status=0, MPIEXEC_TIMEOUT=RUN_SECONDS, **settings).stdout
-        self.assertEqual(output.count("result correct"), ranks, output)
-        return output
-
-    def create_linked_namespaces(self) -> list[str]:
-        """Gives their names, each of which ends in its address."""
-        names = [f"sealevel-{os.getpid()}-{address}" for address in ADDRESSES]
-        for name in names:
-            if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", name], capture_output=True).returncode:
-                self.skipTest("it needs iproute2, and the right to make network namespaces")
-            self.addCleanup(self.execute, "ip", "netns", "delete", name)
-        self.execute(*f"ip link add link0 netns {names[0]} type veth peer name link0 netns {names[1]}".split())
-        for name, address in zip(names, ADDRESSES):
-            for step in f"address add {address}/24 dev link0", "link set link0 up", "link set lo up":
-                self.execute("ip", "-netns", name, *step.split())
-        # The kernel takes up to a second to mark a link as running, and UCX ignores it until then.
-        deadline = time.monotonic() + LINK_SECONDS
-        while not all(
-            "state UP" in self.execute("ip", "-netns", name, "link", "show", "link0").stdout for name in names
-        ):
-            self.assertLess(time.monotonic(), deadline, "the link stays down")
-        return names
+    def assert_correct(self, output: str, machines: int, ranks_each: int) -> None:
+        results = sorted((int(rank), int(local), cores.split()) for rank, local, cores in RESULT.findall(output))
+        self.assertEqual([local for _, local, _ in results], list(range(ranks_each)) * machines, output)
+        ours = sorted(os.sched_getaffinity(0))
+        taken = sorted(int(core) for _, _, cores in results[:ranks_each] for core in cores)
+        self.assertEqual(taken if ranks_each <= len(ours) else sorted(set(taken)), ours, output)
 
     def test_one_rank_and_an_uneven_split_match_the_host(self) -> None:
         for ranks in 1, 7:
-            self.assert_correct(ranks, MPIEXEC, "-localhost", "127.0.0.1", "-hosts", "127.0.0.1", UCX_TLS="self,sm")
+            command = MPIEXEC, "-localhost", "127.0.0.1", "-hosts", "127.0.0.1", "-n", ranks, HALO
+            self.assert_correct(self.execute(*command, UCX_TLS="self,sm").stdout, 1, ranks)
 
     def test_four_ranks_over_two_network_namespaces(self) -> None:
-        if not os.environ.get("SEALEVEL_TEST_NAMESPACES"):
-            self.skipTest("it adds network namespaces to the system: ask for it with SEALEVEL_TEST_NAMESPACES=1")
-        names = self.create_linked_namespaces()
-        launcher = self.folder / "launcher"
-        prefix = names[0].removesuffix(ADDRESSES[0])
-        launcher.write_text(f'#!/bin/sh\nhost=$1\nshift\nexec ip netns exec "{prefix}$host" sh -c "$*"\n')
-        launcher.chmod(0o700)
-        hosts = ",".join(f"{address}:2" for address in ADDRESSES)
-        options = "-launcher", "rsh", "-launcher-exec", launcher, "-localhost", ADDRESSES[0], "-hosts", hosts
-        output = self.assert_correct(
-            4, "ip", "netns", "exec", names[0], MPIEXEC, *options, UCX_TLS="self,tcp", UCX_NET_DEVICES="link0"
-        )
-        self.assertEqual(output.count("(1 on its machine)"), 2)
+        if not shutil.which("ip") or subprocess.run([*PRIVATE, "true"], capture_output=True).returncode:
+            self.skipTest("it needs iproute2, and the right to make namespaces")
+        command = [*PRIVATE, str(Path(__file__).with_name("two_machines")), str(HALO)]
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True) as run:
+            assert run.stdout
+            if not run.stdout.readline():
+                self.skipTest("this system cannot link two network namespaces")
+            # Over TCP, Debian 12's MPICH sometimes hangs in MPI_Finalize.
+            output = "".join(itertools.islice((line for line in run.stdout if line.startswith("rank ")), 4))
+            run.kill()
+        self.assert_correct(output, 2, 2)
 
 
 if __name__ == "__main__":
