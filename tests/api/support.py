@@ -73,8 +73,9 @@ class Support(ProgramTest):
             types = [p.type for p in f.params]
             if len(types) == 2 and types[0].endswith("_device_handle_t") and types[1].endswith("properties_t*"):
                 result = driver.call(f.name, device, ctypes.create_string_buffer(1 << 14))
-                is_listed = table[f.name][COLUMNS["cpu"]].startswith("yes")
-                self.assertEqual(result, 0 if is_listed else UNSUPPORTED_FEATURE, f.name)
+                cell = table[f.name][COLUMNS["cpu"]]
+                expected = {0 if cell.startswith("yes") else UNSUPPORTED_FEATURE}
+                self.assertIn(result, expected | ({UNSUPPORTED_FEATURE} if "has the sensor" in cell else set()), f.name)
                 asked += 1
         self.assertGreater(asked, 8)
 
