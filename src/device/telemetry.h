@@ -99,6 +99,27 @@ struct sl_process {
     uint64_t memory_bytes;
 };
 
+/* What a processor may count of the calling process's work. */
+enum sl_processor_event {
+    SL_EVENT_CPU_TIME, /* nanoseconds */
+    SL_EVENT_PAGE_FAULTS,
+    SL_EVENT_CYCLES,
+    SL_EVENT_INSTRUCTIONS,
+    SL_EVENT_CACHE_MISSES,
+    SL_EVENT_BRANCH_MISSES,
+    SL_EVENT_COUNT,
+};
+
+/* The runtime makes these calls one at a time. */
+struct sl_event_counters {
+    bool (*exists)(enum sl_processor_event event);
+    /* Does nothing if they run already. */
+    ze_result_t (*start)(void);
+    void (*stop)(void);
+    /* The total since the start. */
+    uint64_t (*read)(enum sl_processor_event event);
+};
+
 /* What a device lacks, or this user may not read, gives false or a count of 0. */
 struct sl_telemetry {
     bool (*read)(struct sl_backend_device *device, enum sl_sensor sensor, uint32_t index, uint64_t *value);
@@ -109,4 +130,5 @@ struct sl_telemetry {
     /* Writes up to `room` of the processes that use the device, and how many there are. */
     ze_result_t (*list_processes)(struct sl_backend_device *device, struct sl_process *processes, uint32_t room,
                                   uint32_t *count);
+    const struct sl_event_counters *events; /* or NULL */
 };

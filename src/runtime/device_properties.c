@@ -182,6 +182,8 @@ ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t hDevice
     for (uint32_t i = 0; i < count; i++) {
         ze_command_queue_group_properties_t *out = &pCommandQueueGroupProperties[i];
         out->flags = caps->queue_groups[i].flags;
+        if (out->flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
+            out->flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS;
         out->maxMemoryFillPatternSize = sl_longest_pattern(&caps->queue_groups[i]);
         out->numQueues = caps->queue_groups[i].queue_count;
         sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES,

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "runtime/allocation.h"
+#include "runtime/meter.h"
 #include "runtime/watcher.h"
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,7 @@ struct sl_timeline {
     struct held_step *last_held;
     struct sl_waiter waiter;
     struct sl_waiter *released; /* by this timeline's signals, to be resumed once it is unlocked */
+    struct sl_meter meter;
 };
 
 /* The end of a timeline's work: a point, or a signal if some of it is held. */
@@ -125,6 +127,10 @@ static ze_result_t clear(struct sl_timeline *timeline, struct sl_signal *signal)
 /* A wait has been granted its point by now. */
 static ze_result_t issue(struct sl_timeline *timeline, const struct sl_step *step)
 {
+    if (sl_is_metering() && (step->kind == SL_STEP_COMMAND || step->kind == SL_STEP_BATCH)) {
+        timeline->has_unmarked_work = true;
+        return sl_meter_submit(&timeline->meter, timeline->device, timeline->stream, step->command, step->batch);
+    }
     switch (step->kind) {
     case SL_STEP_COMMAND: return submit(timeline, step->command);
     case SL_STEP_BATCH:

@@ -2,6 +2,7 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/machine.h"
+#include "backends/cpu/telemetry_events.h"
 #include "backends/cpu/telemetry_sysfs.h"
 #include <dirent.h>
 #include <stdio.h>
@@ -268,4 +269,9 @@ static ze_result_t list_processes(struct sl_backend_device *device, struct sl_pr
 }
 
 const struct sl_telemetry sl_cpu_telemetry = {
-    .read = read_sensor, .read_label = read_label, .list_clocks = list_clocks, .list_processes = list_processes};
+    .read = read_sensor,
+    .read_label = read_label,
+    .list_clocks = list_clocks,
+    .list_processes = list_processes,
+    .events = &sl_cpu_event_counters,
+};
