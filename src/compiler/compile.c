@@ -2,9 +2,11 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "program/check_abi.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <string.h>
@@ -60,6 +62,8 @@ void sl_compile_open_module(struct sl_compile *c, LLVMTargetMachineRef machine)
 
 void sl_compile_finish(struct sl_compile *c)
 {
+    if (c->debug_builder)
+        LLVMDisposeDIBuilder(c->debug_builder);
     if (c->context) {
         LLVMDisposeTargetData(c->layout);
         LLVMDisposeBuilder(c->builder);
@@ -68,6 +72,11 @@ void sl_compile_finish(struct sl_compile *c)
     if (c->machine)
         LLVMDisposeTargetMachine(c->machine);
     sl_arena_finish(&c->arena);
+}
+
+bool sl_checks_kernels(const struct sl_compile *c)
+{
+    return strcmp(c->target->architecture, SL_CHECK_ARCHITECTURE) == 0;
 }
 
 void sl_fail(struct sl_compile *c, const char *format, ...)
@@ -79,12 +88,42 @@ void sl_fail(struct sl_compile *c, const char *format, ...)
     longjmp(c->on_failure, 1);
 }
 
+static bool is_library_header(const char *path)
+{
+    static const char *const folders[] = {"/include/sycl/", "/include/c++/", "/include/oneapi/", "/include/CL/"};
+    for (size_t i = 0; i < SL_COUNT(folders); i++)
+        if (strstr(path, folders[i]))
+            return true;
+    return false;
+}
+
+const char *sl_describe_location(struct sl_compile *c, LLVMMetadataRef location)
+{
+    const char *innermost = "";
+    for (; location; location = LLVMDILocationGetInlinedAt(location)) {
+        LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+        if (!file || !LLVMDILocationGetLine(location))
+            continue;
+        unsigned length;
+        const char *path = LLVMDIFileGetFilename(file, &length);
+        const char *place = sl_arena_printf(&c->arena, "%.*s:%u", (int)length, path, LLVMDILocationGetLine(location));
+        if (!is_library_header(place))
+            return place;
+        innermost = *innermost ? innermost : place;
+    }
+    return innermost;
+}
+
 void sl_remark(struct sl_compile *c, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const char *line = sl_arena_vprintf(&c->arena, format, arguments);
     va_end(arguments);
+
+    const char *place = c->debug_builder ? sl_describe_location(c, LLVMGetCurrentDebugLocation2(c->builder)) : "";
+    if (*place)
+        line = sl_arena_printf(&c->arena, "%s (%s)", line, place);
 
     enum { LONGEST_REMARKS = 8192 };
     const char *earlier = c->remarks ? c->remarks : "";

@@ -23,6 +23,9 @@ struct sl_compile {
     LLVMBuilderRef builder;
     LLVMTargetMachineRef machine;
     LLVMTargetDataRef layout;
+    LLVMDIBuilderRef debug_builder; /* NULL unless the kernel has source lines */
+    bool is_stepwise;               /* it has them, and is compiled for a debugger: see program/step_abi.h */
+    bool recurses;
 
     const char *remarks;
     const char *failure;
@@ -39,10 +42,16 @@ void sl_compile_open_module(struct sl_compile *c, LLVMTargetMachineRef machine);
 /* Releases all that the request holds, its results and `failure` included. */
 void sl_compile_finish(struct sl_compile *c);
 
+/* Whether the target is the CPU's checking mode: see program/check_abi.h. */
+bool sl_checks_kernels(const struct sl_compile *c);
+
 /* Ends the request. The message becomes its build log. */
 _Noreturn void sl_fail(struct sl_compile *c, const char *format, ...) SL_PRINTF(2, 3);
-/* Adds a line to sl_code.remarks. */
+/* Adds a line to sl_code.remarks, with the source line that the builder stands at. */
 void sl_remark(struct sl_compile *c, const char *format, ...) SL_PRINTF(2, 3);
+
+/* "FILE:LINE" of a debug location, or "". Within SYCL's and C++'s headers it is the line that called them. */
+const char *sl_describe_location(struct sl_compile *c, LLVMMetadataRef location);
 
 /* Runs a pipeline, written as for `opt -passes`, on the module. */
 void sl_run_passes(struct sl_compile *c, const char *pipeline);

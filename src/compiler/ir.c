@@ -125,6 +125,15 @@ LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LL
     return LLVMBuildGEP2(c->builder, sl_int_type(c, 8), pointer, &offset, 1, "");
 }
 
+LLVMValueRef sl_add_constant(struct sl_compile *c, LLVMValueRef value)
+{
+    LLVMValueRef global = LLVMAddGlobal(c->module, LLVMTypeOf(value), "constant");
+    LLVMSetInitializer(global, value);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetGlobalConstant(global, true);
+    return global;
+}
+
 LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type)
 {
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(c->builder)));

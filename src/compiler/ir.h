@@ -60,6 +60,8 @@ LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValu
 /* `pointer` plus `offset` bytes. */
 LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LLVMValueRef offset);
 
+/* A private global that holds the value. */
+LLVMValueRef sl_add_constant(struct sl_compile *c, LLVMValueRef value);
 /* An alloca in the entry block of the function being built. */
 LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type);
 

@@ -4,6 +4,9 @@
  * the offsets of sl_kernel_info. Everything is inlined into it, built-ins too, except functions that recurse. There
  * are no indirect calls, and allocas have a constant size and stand in the entry block.
  *
+ * A kernel for the CPU has LLVM's source lines if its module has any. If it is stepwise, it has variables too and is
+ * not optimised, and only functions in which a sub-group meets, or that have no lines, are inlined.
+ *
  * Every pointer is a 64-bit `ptr` in address space 0. Memory is told apart by where a pointer comes from:
  *   private      an alloca
  *   local        a global in SL_LOCAL_ADDRESS_SPACE without an initial value, through an addrspacecast;
@@ -22,8 +25,10 @@
 #define SL_DYNAMIC_LOCAL_NAME "sl.dynamic_local"
 #define SL_VARIABLE_PREFIX "sl.variable."
 #define SL_SCOPE_METADATA "sl.scope" /* !{i32 scope} */
-/* !{!"file", i32 line}, on accesses and calls, for the architecture "check" if the module has debug information */
-#define SL_LINE_METADATA "sl.line"
+/* For checking, a variable's name is this prefix, its name in the source, a dot and anything. */
+#define SL_NAMED_PREFIX "named."
+/* In a stepwise kernel: a declared global that nothing uses, and that stands for the running struct sl_work_item. */
+#define SL_WORK_ITEM_NAME "sl.work_item"
 enum { SL_LOCAL_ADDRESS_SPACE = 3 };
 
 /* A primitive is a function named "sl." and the rest of its enumerator in lower case, then ".TYPE" if it has a T. */

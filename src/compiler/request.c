@@ -43,5 +43,6 @@ const struct sl_code *sl_answer_compile(struct sl_compile *c, const struct sl_li
         sl_fail(c, "the program has no kernel number %u", kernel);
     c->kernel = &info->kernels[kernel];
     c->variant = *variant;
+    c->is_stepwise = variant->flags & SL_VARIANT_DEBUGGER && sl_kernel_has_lines(program, kernel);
     return compile(c, program, front_end_only);
 }

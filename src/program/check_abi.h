@@ -13,24 +13,26 @@ enum sl_access_flag {
     SL_ACCESS_BLOCK = 1 << 3,     /* a copy or fill of any size */
 };
 
-/* What the compiler knows of the object that an address was derived from. */
-enum sl_origin_kind {
-    SL_ORIGIN_POINTER, /* only a pointer into it */
-    SL_ORIGIN_PRIVATE, /* for these three, its start and its size */
-    SL_ORIGIN_LOCAL,
-    SL_ORIGIN_CONSTANT,
-    SL_ORIGIN_LOCAL_ARGUMENT, /* its start, and for a size its offset in the dynamic local memory */
-};
-
 struct sl_access_site {
     const char *place;
-    uint32_t flags;       /* enum sl_access_flag */
-    uint32_t origin_kind; /* enum sl_origin_kind */
+    uint32_t flags; /* enum sl_access_flag */
 };
 
-/* Returns the address to use in its place; NULL if a block copy or fill must not take place. */
+enum sl_object_kind { SL_OBJECT_PRIVATE, SL_OBJECT_LOCAL, SL_OBJECT_CONSTANT, SL_OBJECT_LOCAL_ARGUMENT };
+
+/* Memory that is no allocation. */
+struct sl_checked_object {
+    const char *name; /* in the source, or "" */
+    uint64_t size;    /* for a local argument, its number instead */
+    uint32_t kind;    /* enum sl_object_kind */
+};
+
+/* `address` was derived from `origin`, which is the start of `object` unless that is NULL. Returns the address to use
+ * in its place; NULL if a block copy or fill must not take place. */
 void *sl_host_check_access(const struct sl_access_site *site, void *address, uint64_t size, const void *origin,
-                           uint64_t origin_size, uint64_t value, uint32_t item, uint32_t is_local);
+                           const struct sl_checked_object *object, uint64_t value, uint32_t item, uint32_t is_local);
+/* As a work-item starts, for each object that an origin may lead into unseen. */
+void sl_host_check_object(const struct sl_checked_object *object, const void *start);
 /* Before a barrier of the group, and with NULL before the work-item ends. */
 void sl_host_check_barrier(const char *place, uint32_t item);
 void sl_host_check_sub_group_barrier(uint32_t sub_group, uint32_t item);

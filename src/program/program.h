@@ -59,6 +59,8 @@ enum sl_variant_flag {
 /* A flag that only a back end adds: no allocation has SL_LARGE_ALLOCATION bytes or more. */
 enum { SL_VARIANT_SMALL_ALLOCATIONS = 1 << 16 };
 #define SL_LARGE_ALLOCATION (UINT64_C(4000) << 20)
+/* Likewise, on the CPU: a debugger watches. A kernel with source lines is then stepwise: see program/step_abi.h. */
+enum { SL_VARIANT_DEBUGGER = 1 << 17 };
 
 /* What one compilation of a kernel may assume about its launches. It has no padding, so its bytes are a key. */
 struct sl_variant {
@@ -86,9 +88,14 @@ struct sl_refinement {
 enum sl_argument_kind {
     SL_ARGUMENT_VALUE,   /* a scalar, vector or struct: its bytes */
     SL_ARGUMENT_POINTER, /* to global, constant or generic memory: 8 bytes */
-    SL_ARGUMENT_LOCAL,   /* 8 bytes: an offset into the launch's dynamic local memory, a multiple of 128 */
+    SL_ARGUMENT_LOCAL,   /* a struct sl_local_argument */
     SL_ARGUMENT_IMAGE,   /* see program/image_abi.h */
     SL_ARGUMENT_SAMPLER, /* likewise */
+};
+
+struct sl_local_argument {
+    uint32_t offset; /* in the launch's dynamic local memory, a multiple of 128 */
+    uint32_t size;
 };
 
 /* A launch's arguments travel as one block, aligned to 16 bytes. Each lies at the next multiple of its alignment,
@@ -186,6 +193,7 @@ struct sl_leeway {
 /* How a launch on the CPU is cut up. */
 enum sl_tiling {
     SL_TILING_GROUPS, /* into its groups */
+    SL_TILING_STEPS,  /* into its groups, which one thread runs in order, for a debugger */
     SL_TILING_ROWS,   /* into tiles of any size: see program/cpu_abi.h */
     SL_TILING_BLOCKS, /* likewise, but neighbours in y share cache lines, so squares are best */
 };
@@ -202,5 +210,9 @@ struct sl_code {
     uint64_t scratch_bytes; /* CPU: for each worker, without the dynamic local memory */
     enum sl_tiling tiling;
     struct sl_leeway leeway;
+    /* CPU, if the module has source lines, was built with -g, or a debugger watches: the relocatable ELF file that the
+     * image was made from. Each section's address is its offset in the image. */
+    const void *object;
+    size_t object_size;
     const char *remarks; /* lines for SEALEVEL_LOG: what was gathered or run lane by lane, and why */
 };

@@ -153,6 +153,7 @@ static void wire_code(struct sl_wire *wire, void *item)
     sl_wire_value(wire, code->scratch_bytes);
     sl_wire_value(wire, code->tiling);
     sl_wire_value(wire, code->leeway);
+    sl_wire_blob(wire, &code->object, &code->object_size);
     sl_wire_string(wire, &code->remarks);
     sl_wire_require(wire, code->entry_offset < code->size && code->tiling <= SL_TILING_BLOCKS);
     for (uint32_t i = 0; i < code->import_count; i++)

@@ -20,7 +20,7 @@ static size_t size_of_block(const struct sl_kernel_info *info)
 
 static size_t size_of_kernel(const struct sl_kernel_info *info)
 {
-    return sizeof(struct sl_kernel) + size_of_block(info) + info->argument_count * sizeof(uint32_t);
+    return sizeof(struct sl_kernel) + size_of_block(info);
 }
 
 struct sl_kernel *sl_kernel_copy(const struct sl_kernel *kernel)
@@ -85,15 +85,16 @@ static ze_result_t set_local_size(struct sl_kernel *kernel, uint32_t index, size
         return sl_error(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
                         "argument %u of %s asks for %zu bytes of local memory, and a group has %u", index, info->name,
                         size, limit);
-    uint32_t *local_sizes = (uint32_t *)(kernel->arguments + size_of_block(info));
-    local_sizes[index] = (uint32_t)size;
     uint64_t end = 0;
     for (uint32_t i = 0; i < info->argument_count; i++) {
         if (info->arguments[i].kind != SL_ARGUMENT_LOCAL)
             continue;
-        uint64_t offset = sl_align_up(end, LOCAL_ALIGNMENT);
-        memcpy(kernel->arguments + info->arguments[i].offset, &offset, sizeof offset);
-        end = offset + local_sizes[i];
+        struct sl_local_argument argument;
+        memcpy(&argument, kernel->arguments + info->arguments[i].offset, sizeof argument);
+        end = sl_align_up(end, LOCAL_ALIGNMENT);
+        argument = (struct sl_local_argument){(uint32_t)end, i == index ? (uint32_t)size : argument.size};
+        memcpy(kernel->arguments + info->arguments[i].offset, &argument, sizeof argument);
+        end += argument.size;
     }
     kernel->dynamic_local_bytes = end;
     return ZE_RESULT_SUCCESS;

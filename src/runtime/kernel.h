@@ -14,7 +14,7 @@ struct sl_kernel {
     uint32_t global_offset[3];
     ze_kernel_indirect_access_flags_t indirect_access;
     uint64_t dynamic_local_bytes;
-    _Alignas(16) char arguments[]; /* the block, then for each argument a uint32_t with its local size */
+    _Alignas(16) char arguments[]; /* the block */
 };
 SL_DEFINE_HANDLE(kernel, ze_kernel_handle_t)
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/machine.h"
+#include "backends/cpu/symbols.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "device/uuid.h"
@@ -166,6 +167,7 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     caps->flags = ZE_DEVICE_PROPERTY_FLAG_INTEGRATED | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
     caps->vendor_id = processor.vendor_id;
     caps->clock_mhz = sl_machine_clock_mhz();
+    cpu->has_debugger = sl_look_for_debugger();
     cpu->checks = sl_setting_flag("SEALEVEL_CHECK_KERNELS", false);
     cpu->tuning =
         sl_setting_choice("SEALEVEL_CPU_TUNING", (const char *const[]){"off", "on", "eager", NULL}, SL_TUNING_ON);

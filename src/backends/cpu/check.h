@@ -4,11 +4,19 @@
 #include "backends/cpu/cpu.h"
 #include "program/cpu_abi.h"
 
+enum { SL_CHECK_TEXT_SIZE = 1024 };
+
 /* ---- check_report.c */
 
-/* Whether this is the first finding for `key`, such as an instruction, so that a fault in a loop is told once. */
-bool sl_check_is_new(const void *key);
+/* Whether this is the first finding with these words, which end with NULL, so that a fault in a loop is told once. */
+bool sl_check_is_new(const char *const *words, const void *instruction);
+/* Also stops the program, if a debugger has it. */
 void sl_check_report(const char *format, ...) SL_PRINTF(1, 2);
+/* The innermost caller that belongs to the program rather than to a runtime, as an address within its call. With
+ * `fault`, the search starts at that instruction, which a signal has interrupted. NULL if there is none. */
+const void *sl_check_find_caller(const void *fault);
+/* `prefix` and "FILE+0xOFFSET", as addr2line takes them; or "". */
+void sl_check_name_caller(const char *prefix, const void *caller, char *text, size_t room);
 
 /* ---- check_memory.c
  *
@@ -22,7 +30,8 @@ struct sl_checked_block {
     uint64_t size;
     char *alias; /* of `start`, for the device */
     ze_memory_type_t type;
-    uint64_t number; /* in the order of allocation */
+    uint64_t number;                /* in the order of allocation */
+    const void *made_by, *freed_by; /* callers */
     bool is_freed;
 };
 
@@ -33,7 +42,7 @@ void sl_check_free(const struct sl_memory *memory);
 void sl_check_open_to_host(const struct sl_memory *memory);
 /* The block whose area holds the address. */
 bool sl_check_find_block(const void *address, struct sl_checked_block *block);
-/* Such as "4 bytes past the end of device allocation 2 (400 bytes at 0x7f00)". */
+/* Such as "4 bytes at offset 400 of device allocation 2 (0x7f00), which has 400", and where it was made. */
 void sl_check_describe(const struct sl_checked_block *block, const void *address, uint64_t size, char *text,
                        size_t room);
 void sl_check_describe_offset(const char *object, uint64_t object_size, int64_t offset, uint64_t size, char *text,

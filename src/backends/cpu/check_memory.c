@@ -90,6 +90,13 @@ static void name_block(const struct sl_checked_block *block, char *text, size_t 
              (void *)block->start);
 }
 
+/* Adds to a text. */
+static void tell_history(const struct sl_checked_block *block, char *text, size_t room)
+{
+    sl_check_name_caller("; allocated at ", block->made_by, text + strlen(text), room - strlen(text));
+    sl_check_name_caller(", freed at ", block->freed_by, text + strlen(text), room - strlen(text));
+}
+
 void sl_check_describe(const struct sl_checked_block *block, const void *address, uint64_t size, char *text,
                        size_t room)
 {
@@ -97,6 +104,7 @@ void sl_check_describe(const struct sl_checked_block *block, const void *address
     name_block(block, name, sizeof name);
     sl_check_describe_offset(name, block->size, (int64_t)((uintptr_t)address - (uintptr_t)block->start), size, text,
                              room);
+    tell_history(block, text, room);
 }
 
 /* ---- The host's accesses */
@@ -111,7 +119,19 @@ static void pass_on_fault(int number, siginfo_t *info, void *context)
         signal(number, SIG_DFL);
 }
 
-/* The fault comes from the program's own access, not from within a library call, so reporting is safe here. */
+static const void *faulting_instruction(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    const void *counter = &context->uc_mcontext.gregs[REG_RIP];
+#else
+    const void *counter = &context->uc_mcontext.pc;
+#endif
+    const void *instruction;
+    memcpy((void *)&instruction, counter, sizeof instruction);
+    return instruction;
+}
+
+/* The fault comes from the program's own access or its memcpy, not from within the allocator, so reporting is safe. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     struct sl_checked_block block;
@@ -119,12 +139,16 @@ static void on_fault(int number, siginfo_t *info, void *context)
         pass_on_fault(number, info, context);
         return;
     }
-    char name[96];
+    char name[SL_CHECK_TEXT_SIZE];
+    char place[SL_CHECK_TEXT_SIZE];
     name_block(&block, name, sizeof name);
+    tell_history(&block, name, sizeof name);
+    sl_check_name_caller(" at ", sl_check_find_caller(faulting_instruction(context)), place, sizeof place);
     const char *fault = block.is_freed                                                    ? "use after free"
                         : sl_check_lies_within(block.start, block.size, info->si_addr, 1) ? "host access"
                                                                                           : "out of bounds";
-    sl_check_report("%s: host code touches offset %td of %s", fault, (char *)info->si_addr - block.start, name);
+    sl_check_report("%s: host code%s touches offset %td of %s", fault, place, (char *)info->si_addr - block.start,
+                    name);
     if (mprotect(block.area, block.area_size, PROT_READ | PROT_WRITE) != 0)
         pass_on_fault(number, info, context);
 }
@@ -195,7 +219,7 @@ ze_result_t sl_check_allocate(struct sl_memory *memory)
     if (result != ZE_RESULT_SUCCESS)
         return result;
 
-    struct sl_checked_block block = {.size = memory->size, .type = memory->type};
+    struct sl_checked_block block = {.size = memory->size, .type = memory->type, .made_by = sl_check_find_caller(NULL)};
     bool is_mapped = map_block(&block, SL_MAX(memory->alignment, sl_cpu.page_size));
     pthread_rwlock_wrlock(&table.lock);
     bool is_listed = is_mapped && insert_locked(&block);
@@ -239,6 +263,7 @@ void sl_check_open_to_host(const struct sl_memory *memory)
 void sl_check_free(const struct sl_memory *memory)
 {
     struct sl_memory rest = *memory;
+    const void *caller = sl_check_find_caller(NULL);
     pthread_rwlock_wrlock(&table.lock);
     struct sl_checked_block *block = block_at(memory->address);
     if (block) {
@@ -249,6 +274,7 @@ void sl_check_free(const struct sl_memory *memory)
             MAP_FAILED)
             mprotect(area, block->area_size, PROT_NONE);
         block->is_freed = true;
+        block->freed_by = caller;
         rest.origin[SL_ORIGIN_START] = 0;
         forget_locked(table.freed[table.next_freed]);
         table.freed[table.next_freed] = area;
@@ -270,7 +296,7 @@ static bool translate(void *field, uint64_t size, const char *action)
     if (!sl_check_find_block(address, &block))
         return true;
     if (block.is_freed || !sl_check_lies_within(block.start, block.size, address, size)) {
-        char where[256];
+        char where[SL_CHECK_TEXT_SIZE];
         sl_check_describe(&block, address, size, where, sizeof where);
         sl_check_report("%s: %s %s", block.is_freed ? "use after free" : "out of bounds", action, where);
         return false;

@@ -1,6 +1,7 @@
 #include "backends/cpu/code.h"
 
 #include "backends/cpu/retire.h"
+#include "backends/cpu/symbols.h"
 #include "backends/cpu/thread.h"
 #include "backends/cpu/tuner.h"
 #include <errno.h>
@@ -14,6 +15,7 @@ void sl_code_choose_variant(const struct sl_kernel_info *kernel, bool cooperativ
         memset(variant->group_size, 0, sizeof variant->group_size);
     variant->flags &=
         SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | (variant->group_size[0] ? 0 : SL_VARIANT_WHOLE_ROWS);
+    variant->flags |= sl_cpu.has_debugger ? SL_VARIANT_DEBUGGER : 0;
 }
 
 static void *resolve(const struct sl_code_request *request, const struct sl_import *import, char *image)
@@ -27,8 +29,9 @@ static void *resolve(const struct sl_code_request *request, const struct sl_impo
     return NULL;
 }
 
-static ze_result_t fill_image(const struct sl_code_request *request, char *image)
+static ze_result_t fill_image(const struct sl_code_request *request, struct sl_device_code *loaded)
 {
+    char *image = loaded->image;
     const struct sl_code *code = request->code;
     memcpy(image, code->bytes, code->size);
     for (uint32_t i = 0; i < code->import_count; i++) {
@@ -43,6 +46,9 @@ static ze_result_t fill_image(const struct sl_code_request *request, char *image
         value += (uintptr_t)address;
         memcpy(image + import->offset, &value, sizeof value);
     }
+    /* A debugger writes its breakpoints into the code at once. */
+    loaded->announcement = sl_announce_to_debugger(code, image);
+    loaded->keeps_addresses = sl_announce_to_profiler(request->kernel->name, image, code->size);
     __builtin___clear_cache(image, image + code->size);
     if (mprotect(image, code->size, PROT_READ | PROT_EXEC) != 0)
         return sl_error(errno == ENOMEM ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
@@ -79,7 +85,7 @@ static ze_result_t load(const struct sl_cpu_device *device, const struct sl_code
                                       .image_size = size};
     if (is_tuned)
         sl_tuner_init(loaded->tuner, loaded, request);
-    ze_result_t result = fill_image(request, image);
+    ze_result_t result = fill_image(request, loaded);
     if (result != ZE_RESULT_SUCCESS) {
         sl_code_unload(loaded);
         return result;
@@ -106,5 +112,7 @@ void sl_code_unload(struct sl_device_code *code)
 {
     if (code->tuner)
         sl_tuner_finish(code->tuner);
-    sl_retire_mapping(code->image, code->image_size, true);
+    sl_withdraw_from_debugger(code->announcement);
+    if (!code->keeps_addresses)
+        sl_retire_mapping(code->image, code->image_size, true);
 }

@@ -12,7 +12,9 @@ struct sl_device_code {
     uint64_t scratch_bytes;
     enum sl_tiling tiling;
     struct sl_leeway leeway;
-    struct sl_tuner *tuner; /* NULL if the code is not tuned */
+    struct sl_tuner *tuner;               /* NULL if the code is not tuned */
+    struct sl_announcement *announcement; /* to debuggers, or NULL */
+    bool keeps_addresses;                 /* for good, since perf knows them by its name */
     void *image;
     size_t image_size;
 };

@@ -24,6 +24,7 @@ struct sl_cpu {
     uint32_t thread_count; /* the most that work on one command */
     uint64_t memory_bytes;
     size_t page_size;
+    bool has_debugger;
     bool checks;           /* see check.h */
     enum sl_tuning tuning; /* see tuner.h */
 };

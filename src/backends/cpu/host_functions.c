@@ -2,6 +2,7 @@
 #include "backends/cpu/code.h"
 
 #include "program/check_abi.h"
+#include "program/step_abi.h"
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <string.h>
@@ -36,9 +37,13 @@ static const struct {
     {"memset", (void *)memset},
     {"sl_host_check_access", (void *)sl_host_check_access},
     {"sl_host_check_barrier", (void *)sl_host_check_barrier},
+    {"sl_host_check_object", (void *)sl_host_check_object},
     {"sl_host_check_sub_group_barrier", (void *)sl_host_check_sub_group_barrier},
     {"sl_host_device_barrier", (void *)sl_host_device_barrier},
+    {"sl_host_meet_sub_group", (void *)sl_host_meet_sub_group},
     {"sl_host_printf", (void *)sl_host_printf},
+    {"sl_host_run_work_items", (void *)sl_host_run_work_items},
+    {"sl_host_wait_for_group", (void *)sl_host_wait_for_group},
     {"__extendhfdf2", (void *)half_to_double},
     {"__extendhfsf2", (void *)half_to_float},
     {"__truncdfhf2", (void *)double_to_half},

@@ -83,7 +83,7 @@ static void close_gate_and_wait(struct sl_gate *gate)
 void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
 {
     job->thread_count = sl_gate_capacity(gate, job->flags & SL_JOB_TOGETHER);
-    if (job->unit_count == 1 || job->thread_count == 1) {
+    if (job->unit_count == 1 || job->flags & SL_JOB_ALONE || job->thread_count == 1) {
         job->run(job, thread->scratch, 0, job->unit_count);
         return;
     }

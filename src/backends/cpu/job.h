@@ -10,6 +10,7 @@ enum sl_job_flag {
     SL_JOB_LARGE = 1 << 0,    /* surely worth the help of all threads */
     SL_JOB_RISING = 1 << 1,   /* units start in rising order, since one may wait for an earlier one */
     SL_JOB_TOGETHER = 1 << 2, /* each unit gets a thread, since any may wait for any other */
+    SL_JOB_ALONE = 1 << 3,    /* one thread runs them all, in order */
 };
 
 struct sl_job {

@@ -78,7 +78,7 @@ void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     launch.contest = (struct sl_contest){.code = code, .lanes = code->lanes, .scratch_bytes = code->scratch_bytes};
     if (code->tuner && !record->cooperative)
         sl_contest_begin(&launch.contest, command->payload, items);
-    if (items > 1 && code->tiling != SL_TILING_GROUPS && !record->cooperative && !sl_cpu.checks)
+    if (items > 1 && code->tiling >= SL_TILING_ROWS && !record->cooperative && !sl_cpu.checks)
         cut_into_tiles(grid, items, &launch.contest, gate->device->place.thread_count);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;
     grid->cached_bytes = sl_cpu_last_cache_bytes() / 2; /* the inputs need room too */
@@ -94,6 +94,8 @@ void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     job->scratch_bytes = launch.contest.scratch_bytes + record->dynamic_local_bytes;
     job->flags =
         (items >= LARGE_LAUNCH ? SL_JOB_LARGE : 0) | (code->kernel_flags & SL_KERNEL_USES_ATOMICS ? SL_JOB_RISING : 0);
+    if (code->tiling == SL_TILING_STEPS && !record->cooperative)
+        job->flags |= SL_JOB_ALONE;
     if (record->cooperative) {
         job->flags |= SL_JOB_TOGETHER;
         sl_lock(&gate->device->cooperation);

@@ -18,6 +18,7 @@ static LLVMValueRef begin_function(struct sl_compile *c, const char *name, LLVMT
     for (unsigned i = 0; i < pointer_count; i++)
         sl_add_attribute(c, function, i + 1, "noalias", 0);
     LLVMPositionBuilderAtEnd(c->builder, LLVMAppendBasicBlockInContext(c->context, function, "start"));
+    LLVMSetCurrentDebugLocation2(c->builder, NULL);
     return function;
 }
 

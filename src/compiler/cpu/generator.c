@@ -124,13 +124,18 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
         sl_fail(c, "kernel %s uses its groups, so it is compiled for one group size at a time", c->kernel->name);
     if (k.isa.checks)
         sl_insert_checks(&k);
+    if (c->is_stepwise) {
+        sl_build_stepwise(&k, code);
+        sl_emit_image(c, code);
+        return;
+    }
+    sl_detach_lines(c);
     k.by_rows = sl_can_run_by_rows(&k);
     k.may_refine = sl_may_refine(&k);
     simplify(&k);
     vectorize(&k, code);
     optimize(&k);
-    size_t size;
-    sl_flatten_object(c, sl_emit(c, LLVMObjectFile, &size), code);
+    sl_emit_image(c, code);
 }
 
 const struct sl_code_generator sl_cpu_generator = {sl_create_cpu_machine, generate};

@@ -25,10 +25,9 @@ struct linker {
     SL_ARRAY(struct sl_import) imports;
 };
 
-static bool is_loaded(const struct linker *l, const Elf64_Shdr *section)
+static bool is_loaded(const Elf64_Shdr *section)
 {
-    const char *name = (const char *)l->object + l->sections[l->header->e_shstrndx].sh_offset + section->sh_name;
-    return section->sh_flags & SHF_ALLOC && strcmp(name, ".eh_frame") != 0;
+    return section->sh_flags & SHF_ALLOC;
 }
 
 static void copy_sections(struct linker *l)
@@ -41,7 +40,7 @@ static void copy_sections(struct linker *l)
             l->symbol_count = section->sh_size / sizeof(Elf64_Sym);
             l->names = (const char *)l->object + l->sections[section->sh_link].sh_offset;
         }
-        if (is_loaded(l, section)) {
+        if (is_loaded(section)) {
             l->section_offsets[i] = sl_align_up(l->size, SL_MAX(section->sh_addralign, 1));
             l->size = l->section_offsets[i] + section->sh_size;
         }
@@ -52,7 +51,7 @@ static void copy_sections(struct linker *l)
     l->image = sl_arena_alloc(&l->c->arena, l->size + l->symbol_count * INDIRECTION_BYTES);
     l->slot_offsets = sl_arena_new(&l->c->arena, uint64_t, l->symbol_count);
     for (unsigned i = 0; i < l->header->e_shnum; i++)
-        if (is_loaded(l, &l->sections[i]) && l->sections[i].sh_type != SHT_NOBITS)
+        if (is_loaded(&l->sections[i]) && l->sections[i].sh_type != SHT_NOBITS)
             memcpy(l->image + l->section_offsets[i], l->object + l->sections[i].sh_offset, l->sections[i].sh_size);
 }
 
@@ -183,20 +182,37 @@ static void relocate_section(struct linker *l, const Elf64_Shdr *table)
     }
 }
 
-void sl_flatten_object(struct sl_compile *c, const void *object, struct sl_code *code)
+static void keep_object(const struct linker *l, size_t size, struct sl_code *code)
 {
+    uint8_t *object = sl_arena_copy(&l->c->arena, l->object, size);
+    Elf64_Shdr *sections = (Elf64_Shdr *)(object + l->header->e_shoff);
+    for (unsigned i = 0; i < l->header->e_shnum; i++)
+        sections[i].sh_addr = l->section_offsets[i];
+    code->object = object;
+    code->object_size = size;
+}
+
+void sl_emit_image(struct sl_compile *c, struct sl_code *code)
+{
+    bool has_symbols =
+        c->debug_builder || c->variant.flags & SL_VARIANT_DEBUGGER || c->build_flags & SL_BUILD_DEBUG_INFO;
+    const char *entry_name = has_symbols ? sl_prepare_symbols(c) : SL_ENTRY_NAME;
+    size_t size;
+    const void *object = sl_emit(c, LLVMObjectFile, &size);
     struct linker l = {.c = c, .object = object, .header = object};
     if (l.header->e_machine != EM_X86_64 && l.header->e_machine != EM_AARCH64)
         sl_fail(c, "kernels run on x86-64 and AArch64 processors only");
     l.sections = (const Elf64_Shdr *)(l.object + l.header->e_shoff);
     copy_sections(&l);
     for (unsigned i = 0; i < l.header->e_shnum; i++)
-        if (l.sections[i].sh_type == SHT_RELA && is_loaded(&l, &l.sections[l.sections[i].sh_info]))
+        if (l.sections[i].sh_type == SHT_RELA && is_loaded(&l.sections[l.sections[i].sh_info]))
             relocate_section(&l, &l.sections[i]);
     for (size_t i = 0; i < l.symbol_count; i++)
-        if (strcmp(name_of(&l, i), SL_ENTRY_NAME) == 0)
+        if (strcmp(name_of(&l, i), entry_name) == 0)
             code->entry_offset = offset_of(&l, i);
 
+    if (has_symbols)
+        keep_object(&l, size, code);
     code->bytes = l.image;
     code->size = l.size;
     code->imports = l.imports.items;

@@ -151,6 +151,8 @@ uint64_t sl_place_private_memory(struct sl_cpu_kernel *k, const struct sl_gang *
 /* placement.c */
 bool sl_is_local_variable(LLVMValueRef value);
 void sl_fold_memory_tests(struct sl_cpu_kernel *k);
+/* Gives the offset of each local variable, as a uint64_t. */
+struct sl_map sl_place_local_memory(struct sl_cpu_kernel *k);
 void sl_place_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang);
 LLVMValueRef sl_build_marker(struct sl_cpu_kernel *k, enum sl_marker marker);
 /* Reserves room in the memory of a marker, of which `*used` bytes are taken, and returns its offset. */
@@ -196,4 +198,12 @@ uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLV
 void sl_carry_masks_in_registers(struct sl_cpu_kernel *k, LLVMValueRef function);
 
 /* image.c */
-void sl_flatten_object(struct sl_compile *c, const void *object, struct sl_code *code);
+void sl_emit_image(struct sl_compile *c, struct sl_code *code);
+
+/* stepwise.c: in place of all the vectoriser's stages */
+void sl_build_stepwise(struct sl_cpu_kernel *k, struct sl_code *code);
+
+/* symbols.c */
+void sl_detach_lines(struct sl_compile *c);
+/* Readies the finished module for debuggers, and gives the entry's new name. */
+const char *sl_prepare_symbols(struct sl_compile *c);

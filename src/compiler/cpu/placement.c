@@ -273,13 +273,19 @@ static void use_placement(struct sl_cpu_kernel *k, LLVMValueRef function)
     }
 }
 
-void sl_place_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang)
+struct sl_map sl_place_local_memory(struct sl_cpu_kernel *k)
 {
     struct locals locals = {.k = k};
     lay_out_locals(&locals);
-    k->private_bytes = sl_place_private_memory(k, gang);
-    sl_foreach_function(function, k->c->module) {
+    sl_foreach_function(function, k->c->module)
         place_locals(&locals, function);
+    return locals.offsets;
+}
+
+void sl_place_memory(struct sl_cpu_kernel *k, const struct sl_gang *gang)
+{
+    k->private_bytes = sl_place_private_memory(k, gang);
+    sl_place_local_memory(k);
+    sl_foreach_function(function, k->c->module)
         use_placement(k, function);
-    }
 }

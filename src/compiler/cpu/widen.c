@@ -1,6 +1,8 @@
 /* Chooses how each instruction is widened. */
 #include "compiler/cpu/widen.h"
 
+#include <llvm-c/DebugInfo.h>
+
 /* Whether the call was one that needs a way of its own. */
 static bool widen_special_call(struct sl_widener *w, LLVMValueRef call)
 {
@@ -22,6 +24,8 @@ static bool widen_special_call(struct sl_widener *w, LLVMValueRef call)
 
 void sl_widen_instruction(struct sl_widener *w, LLVMValueRef inst)
 {
+    if (LLVMInstructionGetDebugLoc(inst))
+        LLVMSetCurrentDebugLocation2(w->c->builder, LLVMInstructionGetDebugLoc(inst));
     if (sl_wide_of(w, inst)->is_done || (LLVMIsACallInst(inst) && widen_special_call(w, inst)))
         return;
     if (!sl_shape_of(&w->shapes, inst).varying) {

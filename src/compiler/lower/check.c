@@ -49,6 +49,11 @@ const struct sl_linked_program *sl_check_program(struct sl_compile *c, const str
     return program;
 }
 
+bool sl_kernel_has_lines(const struct sl_linked_program *program, uint32_t kernel)
+{
+    return program->entry_points.items[kernel].function->module->lines.count;
+}
+
 const struct sl_program_info *sl_linked_program_info(const struct sl_linked_program *program)
 {
     return &program->info;

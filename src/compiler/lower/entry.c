@@ -1,7 +1,7 @@
 /* Lowers one kernel, wraps it in a function that reads the argument block, and inlines all that it calls. */
 #include "compiler/builtins/builtins.h"
+#include "compiler/lower/debug.h"
 #include "compiler/lower/frontend.h"
-#include "compiler/lower/lowering.h"
 
 #include <limits.h>
 #include <string.h>
@@ -16,6 +16,7 @@ static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, con
         return place;
     if (argument->kind == SL_ARGUMENT_LOCAL) {
         LLVMValueRef offset = LLVMBuildLoad2(l->builder, sl_int_type(l->c, 64), place, "");
+        offset = LLVMBuildAnd(l->builder, offset, sl_const_i64(l->c, UINT32_MAX), "");
         return sl_build_element_pointer(l, byte, sl_local_memory(l, SL_DYNAMIC_LOCAL_NAME, 0, DYNAMIC_LOCAL_ALIGNMENT),
                                         offset);
     }
@@ -98,6 +99,14 @@ static LLVMValueRef build_wrapper(struct sl_lowering *l, const struct sl_entry_p
     return wrapper;
 }
 
+/* A debugger steps through calls best, but a sub-group's meetings must all lie in one function. */
+static bool stays_a_call(const struct sl_compile *c, const struct sl_symbol *symbol, LLVMValueRef function)
+{
+    const uint32_t sub_group_meets = SL_KERNEL_USES_SUB_GROUPS | SL_USES_MEETINGS;
+    return symbol->recurses || (c->is_stepwise && LLVMGetSubprogram(function) &&
+                                (symbol->usage.flags & sub_group_meets) != sub_group_meets);
+}
+
 static void define_functions(struct sl_lowering *l)
 {
     for (size_t i = 0; i < l->pending.count; i++) {
@@ -106,8 +115,9 @@ static void define_functions(struct sl_lowering *l)
         LLVMSetLinkage(function, LLVMInternalLinkage);
         add_function_attribute(l->c, function, "nounwind");
         add_function_attribute(l->c, function, "convergent");
-        add_function_attribute(l->c, function, symbol->recurses ? "noinline" : "alwaysinline");
         sl_lower_function(l, symbol, function);
+        add_function_attribute(l->c, function, stays_a_call(l->c, symbol, function) ? "noinline" : "alwaysinline");
+        l->c->recurses |= symbol->recurses;
     }
 }
 
@@ -128,23 +138,39 @@ static void drop_inliner_markers(struct sl_compile *c)
     }
 }
 
+static void inline_calls(struct sl_compile *c)
+{
+    if (c->is_stepwise) {
+        sl_run_passes(c, "always-inline");
+    } else if (sl_checks_kernels(c)) {
+        /* Anything more would remove accesses that are surely out of bounds. */
+        sl_run_passes(c, "function(mem2reg),always-inline,function(mem2reg),globaldce");
+    } else {
+        /* Each function is cleaned once, before it is copied to its callers. */
+        sl_run_passes(c, "function(sroa),always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce");
+    }
+}
+
 LLVMValueRef sl_lower_kernel(struct sl_compile *c, const struct sl_linked_program *program)
 {
     const struct sl_entry_point *entry = &program->entry_points.items[c->kernel - program->info.kernels];
     struct sl_lowering l;
     sl_lowering_init(&l, c, program);
     l.may_contract = !entry->forbids_contraction;
-    l.marks_lines = !strcmp(c->target->architecture, "check");
     l.sub_group_size = sl_sub_group_size(c);
+    sl_debug_begin(&l, entry->function->module);
     LLVMValueRef kernel = build_wrapper(&l, entry);
     define_functions(&l);
+    if (l.debug)
+        sl_debug_end(&l, kernel);
     sl_lowering_finish(&l);
+    if (l.debug)
+        sl_debug_drop_if_invalid(c);
     sl_link_builtins(c);
     sl_describe_primitives(c);
     sl_finish_stage(c, "lowered");
 
-    /* Each function is cleaned once, before it is copied to its callers. */
-    sl_run_passes(c, "function(sroa),always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce");
+    inline_calls(c);
     drop_inliner_markers(c);
     sl_use_pointer_origins(c, kernel);
     sl_finish_stage(c, "inlined");

@@ -10,5 +10,7 @@ struct sl_linked_program;
 const struct sl_linked_program *sl_check_program(struct sl_compile *c, const struct sl_program_source *source);
 const struct sl_program_info *sl_linked_program_info(const struct sl_linked_program *program);
 
+bool sl_kernel_has_lines(const struct sl_linked_program *program, uint32_t kernel);
+
 /* Fills the request's empty module with `c->kernel`, one of the program's, and what it reaches. */
 LLVMValueRef sl_lower_kernel(struct sl_compile *c, const struct sl_linked_program *program);

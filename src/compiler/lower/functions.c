@@ -2,9 +2,7 @@
  *
  * A block is lowered when a branch first reaches it. That puts every definition before its uses whatever the order in
  * the module, and leaves out code that specialisation constants have made dead. Phis are completed last. */
-#include "compiler/lower/lowering.h"
-
-#include <string.h>
+#include "compiler/lower/debug.h"
 
 enum { WORD_BITS = 32 };
 
@@ -135,34 +133,6 @@ static void complete_phis(struct sl_lowering *l, const struct sl_block *block)
             complete_phi(l, block, slot_of(l, l->inst)->value.ir);
 }
 
-static void mark_with_line(struct sl_lowering *l, LLVMValueRef first)
-{
-    LLVMContextRef context = l->c->context;
-    const struct sl_source_line *line = &l->module->lines.items[l->inst->line - 1];
-    LLVMMetadataRef parts[] = {LLVMMDStringInContext2(context, line->file, strlen(line->file)),
-                               LLVMValueAsMetadata(sl_const_i32(l->c, line->number))};
-    unsigned kind = LLVMGetMDKindIDInContext(context, SL_LINE_METADATA, strlen(SL_LINE_METADATA));
-    for (LLVMValueRef inst = first; inst; inst = LLVMGetNextInstruction(inst)) {
-        if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst) || LLVMIsAAtomicRMWInst(inst) ||
-            LLVMIsAAtomicCmpXchgInst(inst) || LLVMIsACallInst(inst))
-            LLVMSetMetadata(inst, kind,
-                            LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, SL_COUNT(parts))));
-    }
-}
-
-/* An instruction adds to the current block, and may add blocks at the function's end. */
-static struct sl_value lower_with_line(struct sl_lowering *l)
-{
-    LLVMBasicBlockRef current = LLVMGetInsertBlock(l->builder);
-    LLVMValueRef last = LLVMGetLastInstruction(current);
-    LLVMBasicBlockRef block = LLVMGetLastBasicBlock(l->frame->ir);
-    struct sl_value value = sl_lower_instruction(l);
-    mark_with_line(l, last ? LLVMGetNextInstruction(last) : LLVMGetFirstInstruction(current));
-    while ((block = LLVMGetNextBasicBlock(block)))
-        mark_with_line(l, LLVMGetFirstInstruction(block));
-    return value;
-}
-
 static void lower_block(struct sl_lowering *l, struct sl_block *block)
 {
     l->frame->block = block;
@@ -171,7 +141,9 @@ static void lower_block(struct sl_lowering *l, struct sl_block *block)
     while (!LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(l->builder))) {
         if (ends_block(++l->inst))
             sl_refuse(l, "the block before it does not end with a branch or a return");
-        slot_of(l, l->inst)->value = l->marks_lines && l->inst->line ? lower_with_line(l) : sl_lower_instruction(l);
+        if (l->debug)
+            sl_debug_locate(l);
+        slot_of(l, l->inst)->value = sl_lower_instruction(l);
     }
     if (!ends_block(++l->inst))
         sl_refuse(l, "it follows the branch or return that ends its block");
@@ -191,6 +163,7 @@ static LLVMValueRef copy_if_by_value(struct sl_lowering *l, LLVMValueRef paramet
     uint32_t alignment = sl_declared_alignment(l, type);
     uint32_t promised = SL_MAX(sl_result_decorations(l)->alignment, 1);
     LLVMValueRef copy = sl_build_private(l, sl_storage_type(l, type), alignment);
+    sl_name_variable(l, copy, l->module, l->inst);
     LLVMBuildMemCpy(l->builder, copy, alignment, parameter, SL_MIN(promised, SL_ARGUMENT_BLOCK_ALIGNMENT),
                     sl_const_i64(l->c, type->size));
     return copy;
@@ -232,6 +205,8 @@ struct sl_usage sl_lower_function(struct sl_lowering *l, const struct sl_symbol 
     frame.source = source;
     frame.slots = sl_arena_new(&l->c->arena, union sl_slot, source->end - source->begin);
     sl_focus(l, symbol->module, source->begin);
+    if (l->debug)
+        sl_debug_begin_function(l, symbol);
     lower_parameters(l, type);
 
     LLVMBasicBlockRef entry = reach(l, source->body->result);
@@ -242,6 +217,8 @@ struct sl_usage sl_lower_function(struct sl_lowering *l, const struct sl_symbol 
     LLVMPositionBuilderAtEnd(l->builder, frame.prologue);
     LLVMBuildBr(l->builder, entry);
     order_blocks(l);
+    if (l->debug)
+        sl_debug_end_function(l);
 
     l->frame = outer;
     l->inst = source->begin;

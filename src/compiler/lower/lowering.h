@@ -51,12 +51,19 @@ union sl_slot {
     struct sl_block *block;
 };
 
+/* Where the code of an instruction starts. */
+struct sl_start {
+    LLVMBasicBlockRef block; /* NULL if it was never reached */
+    LLVMValueRef after;      /* NULL at the block's start */
+};
+
 struct sl_frame {
     const struct sl_spirv_function *source; /* NULL outside SPIR-V's functions */
     LLVMValueRef ir;
     LLVMBasicBlockRef prologue; /* gets its branch last, so that it can grow meanwhile */
     union sl_slot *slots;
-    struct sl_map lowered; /* like sl_lowering's, for what holds in this function alone */
+    struct sl_start *starts; /* like `slots`, if its variables are described for a debugger */
+    struct sl_map lowered;   /* like sl_lowering's, for what holds in this function alone */
     struct sl_block *block;
     SL_ARRAY(struct sl_block *) reached;
     struct sl_usage usage;
@@ -68,7 +75,7 @@ struct sl_lowering {
     const struct sl_linked_program *program;
     bool is_check; /* the code is only verified, and the symbols take note of what it uses */
     bool may_contract;
-    bool marks_lines;
+    struct sl_debug *debug; /* NULL unless the kernel gets debug information */
     uint32_t sub_group_size;
     uint64_t steps;
 
@@ -196,6 +203,9 @@ const struct sl_type *sl_variable_type(struct sl_lowering *l, uint32_t *initiali
 void sl_describe_variables(struct sl_lowering *l, struct sl_linked_program *program);
 /* The definition that a use of `symbol` binds to. In the check that may be NULL, and the symbol is then missed. */
 struct sl_symbol *sl_resolve(struct sl_lowering *l, struct sl_symbol *symbol);
+/* Lets a finding of the checking mode name the variable that `inst` defines. */
+void sl_name_variable(struct sl_lowering *l, LLVMValueRef memory, const struct sl_spirv *module,
+                      const struct sl_spirv_instruction *inst);
 LLVMValueRef sl_variable_address(struct sl_lowering *l, struct sl_symbol *symbol);
 LLVMValueRef sl_constant_memory(struct sl_lowering *l, const void *bytes, uint64_t size, uint32_t alignment);
 /* Calls with one name give the same memory; the name "" gives new memory each time. */

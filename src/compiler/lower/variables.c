@@ -72,6 +72,18 @@ static LLVMValueRef copy_built_in(struct sl_lowering *l, const struct sl_symbol 
     return memory;
 }
 
+void sl_name_variable(struct sl_lowering *l, LLVMValueRef memory, const struct sl_spirv *module,
+                      const struct sl_spirv_instruction *inst)
+{
+    const char *name = module->names[inst->result];
+    if (l->is_check || !name || !sl_checks_kernels(l->c))
+        return;
+    /* OpenCL C puts the kernel's name before that of a local variable. */
+    const char *dot = strrchr(name, '.');
+    name = sl_arena_printf(&l->c->arena, SL_NAMED_PREFIX "%.100s.", dot && !inst->in_function ? dot + 1 : name);
+    LLVMSetValueName2(LLVMIsAConstantExpr(memory) ? LLVMGetOperand(memory, 0) : memory, name, strlen(name));
+}
+
 LLVMValueRef sl_variable_address(struct sl_lowering *l, struct sl_symbol *symbol)
 {
     if (symbol->kind == SL_SYMBOL_BUILT_IN)
@@ -87,6 +99,8 @@ LLVMValueRef sl_variable_address(struct sl_lowering *l, struct sl_symbol *symbol
     LLVMValueRef address = sl_map_get(&l->ir_of, symbol);
     if (!address) {
         address = declare_variable(l, symbol);
+        if (symbol->kind != SL_SYMBOL_SHARED)
+            sl_name_variable(l, address, symbol->module, symbol->inst);
         sl_map_set(&l->c->arena, &l->ir_of, symbol, address);
         sl_map_set(&l->c->arena, &l->symbol_of_global, address, symbol);
     }

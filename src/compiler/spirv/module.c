@@ -65,7 +65,7 @@ void sl_spirv_fail(struct sl_compile *c, const struct sl_spirv *module, const st
     if (!name)
         name = sl_arena_printf(&c->arena, "opcode %u", inst->opcode);
     const char *place = describe_place(c, module, inst);
-    if (inst->line) {
+    if (inst->line && module->lines.items[inst->line - 1].number) {
         const struct sl_source_line *line = &module->lines.items[inst->line - 1];
         place = sl_arena_printf(&c->arena, "%s (%.400s:%u)", place, line->file, line->number);
     }

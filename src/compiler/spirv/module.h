@@ -57,7 +57,16 @@ struct sl_spirv_function {
 
 struct sl_source_line {
     const char *file;
-    uint32_t number;
+    const struct sl_debug_entry *scope; /* a DebugScope, or NULL */
+    uint32_t number;                    /* 0 if only the scope is known */
+    uint32_t column;
+};
+
+/* A DebugDeclare or DebugValue. */
+struct sl_debug_binding {
+    const struct sl_debug_entry *entry;
+    uint32_t before; /* the index of the next instruction that the module keeps */
+    struct sl_source_line line;
 };
 
 struct sl_spirv {
@@ -69,7 +78,14 @@ struct sl_spirv {
     uint32_t id_end;
     const struct sl_spirv_instruction **definitions; /* by id */
     struct sl_decorations **decorations;             /* by id */
-    const char **names;                              /* by id; also the text of a string, and the file of a source */
+    const char **names;                              /* by id; also the text of a string */
+
+    /* See compiler/spirv/debug.h. */
+    const struct sl_debug_entry **debug_entries; /* by id; NULL if there are none */
+    const struct sl_debug_entry *debug_unit;
+    SL_ARRAY(const struct sl_debug_entry *) debug_globals;
+    SL_ARRAY(struct sl_debug_binding) bindings;
+    bool numbers_parameters_in_place;
 };
 
 /* The module keeps pointers into `source`. */

@@ -14,7 +14,7 @@ struct reader {
     uint32_t word_count;
     struct sl_spirv_function function; /* the one being read, if `begin` is set */
     SL_ARRAY(uint32_t) joined;         /* the operands of the last instruction, once it has been continued */
-    uint32_t line;
+    struct sl_source_line line;
     bool has_memory_model;
 };
 
@@ -173,9 +173,11 @@ static void keep(struct reader *r, const struct sl_spirv_instruction *decoded)
     struct sl_spirv *module = r->module;
     struct sl_spirv_instruction *inst = &module->instructions.items[module->instructions.count++];
     *inst = *decoded;
-    inst->line = r->line;
+    if (inst->opcode == SpvOpLabel)
+        r->line.scope = NULL;
+    inst->line = sl_spirv_keep_line(r->c, module, &r->line);
     if (inst->opcode == SpvOpFunctionEnd || (!r->function.begin && inst->opcode != SpvOpFunction))
-        r->line = 0;
+        r->line = (struct sl_source_line){0};
     if (inst->result) {
         if (module->definitions[inst->result])
             sl_spirv_fail(r->c, module, inst, "the id %%%u is already defined at word %u", inst->result,
@@ -191,7 +193,7 @@ static void read_instruction(struct reader *r, const struct sl_spirv_instruction
 {
     check_operands(r, inst, false);
     if (sl_spirv_is_debug_information(r->module, inst))
-        r->line = sl_spirv_note_debug_information(r->c, r->module, inst, r->line);
+        sl_spirv_note_debug_information(r->c, r->module, inst, &r->line);
     else if (sl_spirv_opcodes[inst->opcode].class == SL_SPIRV_ANNOTATION)
         sl_spirv_decorate(r->c, r->module, inst);
     else if (continued_opcode(inst->opcode))

@@ -14,6 +14,8 @@ void sl_spirv_check_environment(struct sl_compile *c, const struct sl_spirv *mod
 void sl_spirv_decorate(struct sl_compile *c, struct sl_spirv *module, const struct sl_spirv_instruction *inst);
 /* Whether the module would mean the same without the instruction. */
 bool sl_spirv_is_debug_information(const struct sl_spirv *module, const struct sl_spirv_instruction *inst);
-/* Keeps names and source lines. Gives the line of the instructions that follow; `line` is that of those before. */
-uint32_t sl_spirv_note_debug_information(struct sl_compile *c, struct sl_spirv *module,
-                                         const struct sl_spirv_instruction *inst, uint32_t line);
+/* Files names and debug information, and updates the line of the instructions that follow. */
+void sl_spirv_note_debug_information(struct sl_compile *c, struct sl_spirv *module,
+                                     const struct sl_spirv_instruction *inst, struct sl_source_line *line);
+/* Gives the value for sl_spirv_instruction.line. */
+uint32_t sl_spirv_keep_line(struct sl_compile *c, struct sl_spirv *module, const struct sl_source_line *line);

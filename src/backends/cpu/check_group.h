@@ -1,0 +1,61 @@
+/* What the checks of a running kernel share: see program/check_abi.h. One thread runs a whole group, so the state is
+ * its own. */
+#pragma once
+
+#include "backends/cpu/check.h"
+#include "base/array.h"
+#include "program/check_abi.h"
+
+struct sl_placed_object {
+    const char *start;
+    const struct sl_checked_object *object;
+};
+
+enum { SL_KNOWN_PAGES = 64 };
+
+struct sl_checked_group {
+    const struct sl_command *command;
+    const struct sl_cpu_grid *grid;
+    uint64_t number;
+    uint32_t item_count;
+    struct sl_checked_item *items;
+    const char *scratch;
+    uint64_t scratch_bytes;
+    struct sl_byte_history *histories; /* for each byte of the scratch; only those of local memory are touched */
+    /* The barrier that the work-items are arriving at. */
+    const char *barrier;
+    uint32_t first_arrival, arrivals;
+    bool has_diverged;
+
+    struct sl_arena arena;
+    SL_ARRAY(struct sl_placed_object) objects; /* by address */
+    uintptr_t known_pages[2][SL_KNOWN_PAGES];  /* of the system's memory, that can be read, and written */
+};
+
+extern _Thread_local struct sl_checked_group *sl_checked_group;
+
+struct sl_access {
+    const struct sl_access_site *site;
+    char *address;
+    uint64_t size;
+    uint32_t item;
+    struct sl_placed_object within; /* if that is known */
+};
+
+static inline const char *sl_verb_of(const struct sl_access *access)
+{
+    return access->site->flags & SL_ACCESS_WRITES ? "writes" : "reads";
+}
+
+/* ---- check_kernel.c */
+
+/* Once for each source line, or without lines for each instruction. */
+bool sl_check_is_new_in_kernel(const char *fault, const char *verb, const char *place);
+void sl_check_report_item(const char *fault, const char *place, uint32_t item, const char *format, ...) SL_PRINTF(4, 5);
+/* For an access within local memory. */
+void sl_check_race(const struct sl_access *access, uint64_t value);
+
+/* ---- check_access.c */
+
+/* Such as "offset 8 of local variable 'tile'". */
+void sl_check_describe_local(const struct sl_access *access, char *text, size_t room);

@@ -1,0 +1,45 @@
+/* How a kernel that was compiled for a debugger runs. Its code is that of one work-item, and the CPU back end gives
+ * each work-item a stack of its own, so that it can wait at a barrier with its frames and variables in place.
+ *
+ * A stack's size is a power of two and also its alignment, and the work-item's record lies at its upper end. The code,
+ * and a debugger in any frame, thus find the record from the stack pointer. */
+#pragma once
+
+#include "program/cpu_abi.h"
+
+struct sl_work_item {
+    uint64_t global_id[3];
+    uint64_t local_id[3];
+    uint64_t group_id[3];
+    uint64_t global_size[3];
+    uint64_t local_size[3];
+    uint64_t group_count[3];
+    uint64_t global_offset[3];
+    uint32_t sub_group_id;
+    uint32_t sub_group_local_id;
+    void *local_memory;
+    uint64_t local_bytes;
+};
+
+struct sl_stepwise_kernel {
+    void (*run_work_item)(const void *arguments);
+    uint64_t stack_bytes;
+    uint64_t local_bytes; /* static; all local memory lies at the start of the scratch */
+    uint32_t sub_group_size;
+    uint32_t waits; /* whether it calls one of the two functions at the end */
+};
+
+/* The kernel's sl_cpu_entry passes its arguments on to this. */
+void sl_host_run_work_items(const struct sl_cpu_grid *grid, const void *arguments, void *scratch, uint64_t first_group,
+                            uint64_t end_group, const struct sl_stepwise_kernel *kernel);
+
+struct sl_exchange {
+    uint32_t lanes;      /* a bit for each that took part */
+    uint32_t true_lanes; /* and brought a value other than 0 */
+    uint64_t values[32];
+};
+
+void sl_host_wait_for_group(uint32_t spans_device);
+/* Once no lane of the sub-group can run, those that wait at the lowest `place` go on together. The answer holds until
+ * the work-item waits again. */
+const struct sl_exchange *sl_host_meet_sub_group(uint32_t place, uint64_t value);
