@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LONGEST_PATH = 4096, LARGEST_MODULE = 1 << 16, TIMED_RUNS = 10 };
+enum { LONGEST_PATH = 4096, LARGEST_MODULE = 1 << 20, TIMED_RUNS = 10 };
 
 void check_result(ze_result_t result, const char *call)
 {
@@ -31,12 +31,12 @@ static size_t read_module(const char *name, uint8_t spirv[LARGEST_MODULE])
     return size;
 }
 
-static void build_kernel(struct device *device, const char *name)
+static void build_kernel(struct device *device, const char *file, const char *name)
 {
     static uint8_t spirv[LARGEST_MODULE];
     ze_module_desc_t module = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                .format = ZE_MODULE_FORMAT_IL_SPIRV,
-                               .inputSize = read_module(name, spirv),
+                               .inputSize = read_module(file, spirv),
                                .pInputModule = spirv};
     ze_module_build_log_handle_t log = NULL;
     ze_result_t result = zeModuleCreate(device->context, device->handle, &module, &device->module, &log);
@@ -68,7 +68,7 @@ static void open_device(struct device *device, ze_driver_handle_t driver, ze_dev
     CHECK(zeCommandListCreate(device->context, handle, &list, &device->list));
 }
 
-uint32_t open_devices(const char *name, struct device devices[MAX_DEVICES])
+uint32_t open_devices_with(const char *module, const char *kernel, struct device devices[MAX_DEVICES])
 {
     ze_driver_handle_t drivers[MAX_DEVICES];
     uint32_t driver_count = MAX_DEVICES;
@@ -81,7 +81,7 @@ uint32_t open_devices(const char *name, struct device devices[MAX_DEVICES])
         CHECK(zeDeviceGet(drivers[i], &count, handles));
         for (uint32_t j = 0; j < count; j++, total++) {
             open_device(&devices[total], drivers[i], handles[j]);
-            build_kernel(&devices[total], name);
+            build_kernel(&devices[total], module, kernel);
         }
     }
     if (total == 0) {
@@ -89,6 +89,11 @@ uint32_t open_devices(const char *name, struct device devices[MAX_DEVICES])
         exit(EXIT_FAILURE);
     }
     return total;
+}
+
+uint32_t open_devices(const char *name, struct device devices[MAX_DEVICES])
+{
+    return open_devices_with(name, name, devices);
 }
 
 void close_device(struct device *device)

@@ -25,6 +25,8 @@ void check_result(ze_result_t result, const char *call);
 
 /* Opens every device of every driver, and builds the kernel `name` from NAME.spv, which lies beside the program. */
 uint32_t open_devices(const char *name, struct device devices[MAX_DEVICES]);
+/* Likewise for a kernel of MODULE.spv. */
+uint32_t open_devices_with(const char *module, const char *kernel, struct device devices[MAX_DEVICES]);
 void close_device(struct device *device);
 /* Runs `example` on each device in turn, and gives the exit status. */
 int run_on_each_device(const char *name, bool (*example)(struct device *device));

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,20 @@ BUILD = Path(os.environ.get("SEALEVEL_BUILD", ROOT / "build"))
 PEERS = Path(os.environ.get("SEALEVEL_PEERS", ROOT / ".tools/peers"))
 SEALEVEL = BUILD / "bin/sealevel"
 CPU_DRIVER = BUILD / "lib/libze_sealevel_cpu.so.1"
+
+
+def line_of(source: Path, words: str) -> int:
+    """The number of the one line that holds them."""
+    (number,) = (index + 1 for index, line in enumerate(source.read_text().splitlines()) if words in line)
+    return number
+
+
+def gdb(commands: list[str], *program: object) -> list[object]:
+    """A command line on which gdb reads no file of the user's and asks no server."""
+    if not shutil.which("gdb"):
+        raise unittest.SkipTest("gdb is not installed")
+    options = ["-nx", "-batch", "-iex", "set debuginfod enabled off", "-iex", "set breakpoint pending on"]
+    return ["gdb", *options, *(word for command in commands for word in ("-ex", command)), "--args", *program]
 
 
 class ProgramTest(unittest.TestCase):

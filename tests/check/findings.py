@@ -1,76 +1,102 @@
-"""`sealevel check` reports each kind of planted fault once, in its place, and lets the program go on."""
+"""`sealevel check` reports each planted fault once, in its place, and lets the program go on."""
 
+import re
+import shutil
 from pathlib import Path
 
-from harness import BUILD, SEALEVEL, ProgramTest, main
+from harness import BUILD, ROOT, SEALEVEL, ProgramTest, gdb, line_of, main
 
-SOURCE = Path(__file__).with_name("faults.cl")
-
-
-def place(word: str) -> str:
-    lines = SOURCE.read_text().splitlines()
-    (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(f"/* {word} */"))
-    return rf"kernel faults at \S*faults\.cl:{number}"
+EXAMPLE, SHAPES = BUILD / "examples/faults", BUILD / "tests/check/shapes"
 
 
-class Findings(ProgramTest):
-    def check(self, fault: int, status: int) -> tuple[str, list[str]]:
+class Checking(ProgramTest):
+    def check(self, *command: object, status: int = 1, **settings: object) -> tuple[str, list[str]]:
         """What the program printed, and the findings."""
-        program = BUILD / "tests/check/faults"
-        done = self.execute(SEALEVEL, "check", "--device", "cpu", program, fault, status=status, SEALEVEL_CPU_THREADS=1)
+        settings["SEALEVEL_CPU_THREADS"] = 1
+        done = self.execute(SEALEVEL, "check", "--device", "cpu", *command, status=status, **settings)
         return done.stdout, [line for line in done.stderr.splitlines() if line.startswith("sealevel: warning")]
 
-    def assert_finding(self, fault: int, pattern: str) -> None:
-        printed, findings = self.check(fault, 1)
-        self.assertIn("result", printed)
-        self.assertEqual(len(findings), 1, findings)
-        self.assertRegex(findings[0], pattern)
+
+class Example(Checking):
+    def assert_finding(self, fault: str, kind: str, words: str, pattern: str) -> None:
+        printed, (finding,) = self.check(EXAMPLE, fault)
+        self.assertEqual(printed, f"{fault} has run\n")
+        line = line_of(ROOT / "examples/faults.cl", words)
+        self.assertRegex(finding, rf"{kind}: kernel {fault} at \S*faults\.cl:{line}: work-item {pattern}")
 
     def test_a_correct_program_draws_nothing(self) -> None:
-        printed, findings = self.check(0, 0)
-        self.assertIn(": 120\n", printed)
-        self.assertEqual(findings, [])
+        self.assertEqual(self.check(EXAMPLE, "none", status=0), ("none has run\n", []))
 
     def test_global_memory_out_of_bounds(self) -> None:
-        self.assert_finding(
-            1,
-            rf"out of bounds: {place('global')}: work-item \(127, 0, 0\) reads 4 bytes at offset 512"
-            r" of device allocation \d+ .*which has 512$",
-        )
+        pattern = r"\(127, 0, 0\) writes 4 bytes at offset 512 of device allocation 1 .*which has 512; allocated at"
+        self.assert_finding("global_overrun", "out of bounds", "data[id + 1]", pattern)
 
     def test_local_memory_out_of_bounds(self) -> None:
-        self.assert_finding(2, rf"{place('local')}: work-item \(0, 0, 0\) .* offset -4 of a local variable")
+        pattern = r"\(0, 0, 0\) reads 4 bytes at offset 256 of local variable 'slots'"
+        self.assert_finding("local_overrun", "out of bounds", "[64 - me]", pattern)
 
     def test_private_memory_out_of_bounds(self) -> None:
-        self.assert_finding(3, rf"{place('private')}: work-item \(5, 0, 0\) writes .* 16 of a private variable")
-
-    def test_local_argument_out_of_bounds(self) -> None:
-        self.assert_finding(4, rf"{place('argument')}: work-item \(63, 0, 0\) .* 256 of a local argument")
+        pattern = r"\(100, 0, 0\) writes 4 bytes at offset 8 of private variable 'digits'"
+        self.assert_finding("private_overrun", "out of bounds", "count++", pattern)
 
     def test_use_after_free(self) -> None:
-        self.assert_finding(5, rf"use after free: {place('other')}: .* writes .* freed device allocation")
-
-    def test_null_pointer(self) -> None:
-        self.assert_finding(6, rf"{place('other')}: .* at 0, where there is no memory")
+        (finding,) = self.check(EXAMPLE, "use_after_free")[1]
+        self.assertRegex(finding, r"use after free: .*faults\.cl:\d+: .* freed device allocation 1 .*freed at")
 
     def test_barrier_that_only_some_reach(self) -> None:
-        self.assert_finding(7, rf"barrier divergence: {place('barrier')}: .* \(40, 0, 0\) ends without reaching it")
+        pattern = r"\(0, 0, 0\) waits at a barrier, but work-item \(40, 0, 0\) ends"
+        self.assert_finding("divergent_barrier", "barrier divergence", "        barrier(", pattern)
 
     def test_race_on_local_memory(self) -> None:
-        _, findings = self.check(8, 1)
-        self.assertTrue(findings)
-        for finding in findings:
-            self.assertRegex(finding, r"race: kernel faults .* no barrier between them")
-            self.assertRegex(finding, place("race").partition(" at ")[2])
+        pattern = r"\(1, 0, 0\) writes offset 0 of local variable 'total', which work-item \(0, 0, 0\) wrote"
+        self.assert_finding("race", "race", "total = get", pattern)
 
     def test_host_reads_device_memory(self) -> None:
-        self.assert_finding(9, r"host access: host code touches offset 12 of device allocation")
+        printed, (finding,) = self.check(EXAMPLE, "host_access")
+        self.assertIn("data[3] is 1", printed)
+        self.assertRegex(finding, r"host access: host code at \S*faults\+0x\w+ touches offset 12 of device")
 
-    def test_host_reads_freed_memory(self) -> None:
-        self.assert_finding(10, r"use after free: host code touches offset 12 of freed device allocation")
+    def test_a_debugger_stops_at_the_finding(self) -> None:
+        shown, _ = self.check(*gdb(["run", "frame function private_overrun", "print rest"], EXAMPLE, "private_overrun"))
+        self.assertRegex(shown, r"SIGTRAP(.*\n)+.*digits\[count\+\+\].*\n\$1 = 1\n")
 
-    def test_copy_from_freed_memory(self) -> None:
-        self.assert_finding(11, r"use after free: a copy reads 512 bytes at offset 0 of freed device allocation")
+
+class Shapes(Checking):
+    def assert_shapes(self, module: str, marks: str, **settings: object) -> None:
+        lines = Path(__file__).with_name("shapes.cl").read_text().splitlines()
+        marked = (re.search(rf"/\* {marks} (.*) \*/$", line) for line in lines)
+        expected = {index + 1: mark[1] for index, mark in enumerate(marked) if mark}
+        self.assertGreater(len(expected), 40)
+        wrong = []
+        for finding in self.check(SHAPES, module, **settings)[1]:
+            place = re.search(r"shapes\.cl:(\d+):", finding)
+            if not place or not re.search(expected.pop(int(place[1]), "nothing is expected"), finding):
+                wrong.append(finding)
+        self.maxDiff = None
+        self.assertEqual((wrong, expected), ([], {}))
+
+    def test_unoptimised(self) -> None:
+        self.assert_shapes("unoptimised", "!!?")
+
+    def test_optimised(self) -> None:
+        self.assert_shapes("optimised", "!")
+
+    def test_without_debug_information_only_names_and_lines_are_missing(self) -> None:
+        findings = self.check(SHAPES, "plain")[1]
+        self.assertGreaterEqual(len(findings), len(self.check(SHAPES, "optimised")[1]))
+        self.assertFalse([finding for finding in findings if "kernel correct" in finding or ".cl:" in finding])
+
+    def test_host_faults_lead_to_their_lines(self) -> None:
+        if not shutil.which("addr2line"):
+            self.skipTest("addr2line is not installed")
+        copy, *accesses = self.check(SHAPES, "host")[1]
+        self.assertRegex(copy, "use after free: a copy reads 100 bytes at offset 0 of freed device allocation")
+        self.assertEqual(len(accesses), 3)
+        cases = [(0, "host access: host code", "store"), (1, "host access: host code", "memcpy")]
+        for index, words, comment in [*cases, (2, "use after free: host code", "load"), (2, "freed", "free")]:
+            ((file, offset),) = re.findall(rf"{words} at (\S+)\+(0x\w+)", accesses[index])
+            line = line_of(Path(__file__).with_name("shapes.c"), f"/* {comment} */")
+            self.assertRegex(self.execute("addr2line", "-i", "-e", file, offset).stdout, rf"shapes\.c:{line}\b")
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from harness import BUILD, SEALEVEL, ProgramTest, main
+from harness import BUILD, ROOT, SEALEVEL, ProgramTest, gdb, line_of, main
 
 SOURCE = Path(__file__).with_name("histogram.cpp")
+FAULTS = ROOT / "examples/faults.cpp"
 
 
 class Sycl(ProgramTest):
@@ -42,10 +43,37 @@ class Sycl(ProgramTest):
         self.assertNotIn("from a native binary", self.run_program(**settings))
         self.assertIn("from a native binary", self.run_program(**settings))
 
-    def test_check_finds_an_overrun_at_its_line(self) -> None:
-        program = self.build(SOURCE.with_name("overrun.cpp"), "-g", "-O1")
-        done = self.execute(SEALEVEL, "check", "--device", "cpu", program, status=1)
-        self.assertRegex(done.stderr, r"out of bounds: .*overrun.cpp:8: work-item \(100, 0, 0\) writes .* has 400")
+    def test_check_finds_each_fault_at_its_line(self) -> None:
+        program = self.build(FAULTS, "-g", "-O0")
+        expected = [
+            ("out of bounds", "usm", "numbers[i] = 1", r"\(100, 0, 0\) writes 4 bytes at offset 400 of device"),
+            ("out of bounds", "accessor", "cells[i + 1]", r"\(99, 0, 0\) writes 4 bytes at offset 400 of .* has 400"),
+            ("out of bounds", "local", "tile[item", r"\(49, 0, 0\) .* offset 196 of local argument \d+, which has 196"),
+            ("out of bounds", "own", "table[i / 20]", r"\(80, 0, 0\) reads .* of private variable 'table'"),
+            ("use after free", "freed", "fetch_add", "writes 4 bytes at offset 0 of freed shared allocation"),
+            ("barrier divergence", "divergent", "group_barrier", r"\(40, 0, 0\) ends without reaching it"),
+            ("race", "racing", "winner[0]", "writes offset 0 of local argument"),
+        ]
+        for adapter in 0, 1:
+            settings = {"SYCL_UR_USE_LEVEL_ZERO_V2": adapter, "SEALEVEL_CPU_THREADS": 1}
+            log = self.execute(SEALEVEL, "check", "--device", "cpu", program, status=1, **settings).stderr
+            for kind, kernel, words, rest in expected:
+                self.assertRegex(
+                    log, rf"{kind}: kernel .*::{kernel} at \S*faults.cpp:{line_of(FAULTS, words)}: .*{rest}"
+                )
+            self.assertRegex(log, r"host access: host code at \S*faults\+0x\w+ touches offset 12 of device")
+            self.assertEqual(log.count("sealevel: warning"), len(expected) + 1, log)
+
+    def test_gdb_shows_a_work_item_and_its_variables(self) -> None:
+        line = line_of(FAULTS, "table[i / 20]")
+        commands = [f"break faults.cpp:{line} -force-condition if work_item.global_id[0] == 45", "run"]
+        commands += ["print table", "print i", "print numbers != 0", "backtrace"]
+        program = self.build(FAULTS, "-g", "-O0")
+        shown = self.execute(SEALEVEL, "run", "--device", "cpu", *gdb(commands, program, "private_overrun")).stdout
+        self.assertRegex(shown, r"\$1 = .*\{2, 3, 5, 7\}")
+        self.assertRegex(shown, r"\$2 = .*\{45\}")
+        self.assertIn("$3 = true", shown)
+        self.assertRegex(shown, rf"#0 .*private_overrun.*faults.cpp:{line}\n(.*\n)*.* run_work_item \(x=45, y=0, z=0\)")
 
 
 class Python(ProgramTest):

@@ -20,6 +20,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--compile-only", action="store_true", help="fill --modules for a machine without clang")
     parser.add_argument("--device", default="", metavar="TEXT", help="only devices with this in their name")
     parser.add_argument("--cpu-only", action="store_true")
+    parser.add_argument("--debug-info", action="store_true", help="compile OpenCL C with -g")
     parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for one result")
     parser.add_argument("-v", "--verbose", action="store_true", help="name the results that pass too")
     return parser.parse_args()
@@ -40,6 +41,9 @@ def run_case(path: Path, worker: Worker, devices: list[int], options: argparse.N
     except (OSError, ValueError) as error:
         yield FAILED, f"cannot be read: {error}"
         return
+    if options.debug_info:
+        case.build_options.append("-g")
+        case.validate = False  # spirv-val refuses the translator's debug information
     refusals = []
     for level in case.levels:
         try:

@@ -1,0 +1,6 @@
+if(NOT SEALEVEL_DRIVERS OR NOT SEALEVEL_CAN_MAKE_SPIRV)
+    return()
+endif()
+
+sl_add_launcher(launch launch.c steps.cl)
+sl_add_python_test(debugger sessions.py)
