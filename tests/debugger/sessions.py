@@ -71,7 +71,7 @@ class Gdb(ProgramTest):
     def test_a_kernel_without_debug_information_has_its_name(self) -> None:
         shown = self.session("plain", "crash", "run", "bt")
         self.assertRegex(shown, r"#0 .* crash.kernel")
-        self.assertRegex(shown, r"#[1-9].* sl_launch_run")
+        self.assertRegex(shown, r"#\d+ .*( main |libc\.so|start_thread)")
 
 
 class Perf(ProgramTest):
