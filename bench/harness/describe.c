@@ -51,6 +51,14 @@ uint *random_words(size_t count)
     return data;
 }
 
+int *random_below(size_t count, uint limit)
+{
+    int *data = buffer(INPUT, count * sizeof *data, 0);
+    for (size_t i = 0; i < count; i++)
+        data[i] = (int)((uint64_t)random_bits() * limit >> 32);
+    return data;
+}
+
 static struct argument buffer_argument(const void *data)
 {
     for (int i = 0; i < job.buffer_count; i++) {

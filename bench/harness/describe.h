@@ -28,6 +28,7 @@ float random_float(float low, float high);
 void *buffer(enum role role, size_t size, double tolerance);
 float *random_floats(size_t count, float low, float high);
 uint *random_words(size_t count);
+int *random_below(size_t count, uint limit);
 
 /* `types` has a letter for each argument: b for a buffer, i for an int, f for a float. */
 void launch(const char *kernel, struct range global, struct range local, const char *types, ...);

@@ -11,6 +11,7 @@
 enum { MAX_BUFFERS = 8, MAX_ARGUMENTS = 10, MAX_LAUNCHES = 128, NOT_A_BUFFER = -1 };
 
 /* The last three are outputs. */
+enum { POISON = 0xff }; /* the bytes of an output before a run */
 enum role { INPUT, SCRATCH, EXACT, FLOATS, DOUBLES };
 
 struct buffer {

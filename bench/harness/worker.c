@@ -93,7 +93,7 @@ static void check(void)
             continue;
         if (!(host[i] = malloc(size)))
             die("out of memory");
-        device_write(memory[i], memset(host[i], 0xff, size), size);
+        device_write(memory[i], memset(host[i], POISON, size), size);
     }
     run_job(1);
     for (int i = 0; i < job.buffer_count; i++) {

@@ -72,6 +72,9 @@ enum { SL_FIXABLE_WORDS = 64 };
 
 enum sl_refinement_flag {
     SL_REFINE_OTHER_GATHERS = 1 << 0, /* the processor's gathers in place of a load for each lane, or the reverse */
+    SL_REFINE_ALONG_Y = 1 << 1,       /* the lanes are neighbours in y */
+    SL_REFINE_UNROLLED = 1 << 2,      /* loops of a few known rounds */
+    SL_REFINE_PREFETCH = 1 << 3,      /* what later gangs will load */
 };
 
 /* Another way to compile a variant for the CPU, with the same results. Zeros ask for the usual way. Its bytes are a
@@ -207,6 +210,7 @@ struct sl_code {
     uint32_t import_count;
     uint32_t entry_offset;
     uint32_t lanes;         /* CPU: work-items that run in step */
+    uint32_t axis;          /* CPU: the dimension in which those are neighbours, 0 or 1 */
     uint64_t scratch_bytes; /* CPU: for each worker, without the dynamic local memory */
     enum sl_tiling tiling;
     struct sl_leeway leeway;

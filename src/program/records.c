@@ -150,12 +150,13 @@ static void wire_code(struct sl_wire *wire, void *item)
     sl_wire_array(wire, code->imports, code->import_count, wire_import);
     sl_wire_value(wire, code->entry_offset);
     sl_wire_value(wire, code->lanes);
+    sl_wire_value(wire, code->axis);
     sl_wire_value(wire, code->scratch_bytes);
     sl_wire_value(wire, code->tiling);
     sl_wire_value(wire, code->leeway);
     sl_wire_blob(wire, &code->object, &code->object_size);
     sl_wire_string(wire, &code->remarks);
-    sl_wire_require(wire, code->entry_offset < code->size && code->tiling <= SL_TILING_BLOCKS);
+    sl_wire_require(wire, code->entry_offset < code->size && code->tiling <= SL_TILING_BLOCKS && code->axis <= 1);
     for (uint32_t i = 0; i < code->import_count; i++)
         sl_wire_require(wire, holds(code->size, code->imports[i].offset, ADDRESS_SIZE));
 }

@@ -9,15 +9,16 @@ SUITE = [BUILD / "tests/bin/test_device", "cpu"]
 
 
 class Tuning(ProgramTest):
-    def contenders(self, mode: str) -> set[str]:
+    def contenders(self, mode: str) -> set[tuple[str, str]]:
         done = self.execute(*SUITE, "tuned_*", SEALEVEL_CPU_TUNING=mode, SEALEVEL_LOG="info")
-        return set(re.findall(r"kernel mingle: tuning: tries (.*)", done.stderr))
+        return set(re.findall(r"kernel (\w+): tuning: tries (.*)", done.stderr))
 
     def test_every_kind_of_refinement_gives_the_same_results(self) -> None:
         contenders = self.contenders("eager")
-        self.assertIn("width 1, fixed arguments", contenders)
-        self.assertTrue(any("the other gathers" in contender for contender in contenders))
-        self.assertGreaterEqual(len({contender.partition(",")[0] for contender in contenders}), 3)
+        ways = {way for _, ways in contenders for way in ways.split(", ")}
+        self.assertLessEqual({"fixed arguments", "prefetching", "unrolled", "the other gathers", "width 1"}, ways)
+        self.assertGreaterEqual(sum(way.startswith("width") for way in ways), 3)
+        self.assertEqual({name for name, ways in contenders if "along y" in ways}, {"across", "across_in_groups"})
 
     def test_it_can_be_turned_off(self) -> None:
         self.assertEqual(self.contenders(" Off "), set())

@@ -52,3 +52,26 @@ DEVICE_TEST(tuned_code_follows_arguments_that_change)
         }
     }
 }
+
+static void run_across(const char *name)
+{
+    enum { WIDTH = 5 * 27, HEIGHT = 12 * 25, X_OFFSET = 3, Y_OFFSET = 41 };
+    uint32_t *out = zeroed(sizeof *out * WIDTH * HEIGHT);
+    kernel_t kernel = new_tuned_kernel(name, out);
+    set_argument(kernel, 1, (uint32_t)HEIGHT);
+    assert_ok(zeKernelSetGroupSize(kernel, 5, 12, 1));
+    assert_ok(zeKernelSetGlobalOffsetExp(kernel, X_OFFSET, Y_OFFSET, 0));
+    list_t list = new_synchronous_list();
+    for (int round = 0; round < 3; round++) {
+        memset(out, 0, sizeof *out * WIDTH * HEIGHT);
+        assert_ok(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){27, 25, 1}, NULL, 0, NULL));
+        for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
+            assert_int_equal(out[i], 1000 * (i / HEIGHT + X_OFFSET) + i % HEIGHT + Y_OFFSET + 7 * HEIGHT);
+    }
+}
+
+DEVICE_TEST(tuned_code_keeps_x_and_y_apart)
+{
+    run_across("across");
+    run_across("across_in_groups");
+}

@@ -35,7 +35,7 @@ static void answer_compile(struct sl_arena *arena, const struct sl_request *requ
     void *bytes = memcpy(sl_arena_alloc(arena, size), &request->variant, sizeof request->variant);
     struct sl_import imports[] = {{SL_IMPORT_FUNCTION, 16, 0, "memcpy"},
                                   {SL_IMPORT_VARIABLE, 24, says(request, "stray") ? 2 : 1, NULL}};
-    struct sl_code code = {bytes, size, imports, 2, request->kernel, 32, 4096, .remarks = stamp};
+    struct sl_code code = {bytes, size, imports, 2, request->kernel, 32, 0, 4096, .remarks = stamp};
     sl_serve_write(&(struct sl_answer){.code = &code});
 }
 

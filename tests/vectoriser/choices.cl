@@ -75,3 +75,38 @@ kernel void rounded(global float *out, global const float *in, ulong width, ulon
         more = down | across;
     }
 }
+
+/* clang makes two loops of this one. */
+kernel void pairs(global float *out, global const float *in)
+{
+    local float sums[256];
+    int me = get_local_id(0);
+    sums[me] = in[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int step = 1; step < get_local_size(0); step *= 2) {
+        if ((me & (2 * step - 1)) == 0)
+            sums[me] += sums[me + step];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (me == 0)
+        out[get_group_id(0)] = sums[0];
+}
+
+/* clang extends x and y in both arms of the branch. */
+kernel void after_branch(global int *out, global const int *in)
+{
+    local int tile[18][18];
+    int x = get_local_id(0) + 1, y = get_local_id(1) + 1;
+    if (in[y * 64 + x])
+        tile[y][x] = y * 18 + x;
+    for (int i = 0; i < in[0]; i++) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i * 4096 + y * 64 + x] = tile[y - 1][x] + tile[y][x + 1];
+    }
+}
+
+kernel void row_factors(global float *out, global const float *factors, int first)
+{
+    uint i = get_global_id(0);
+    out[i] *= factors[i / 1024] + factors[(i + first) / 512];
+}

@@ -49,6 +49,15 @@ class Choices(ProgramTest):
     def test_rows_are_read_in_stretches(self) -> None:
         self.assert_vector_code("row_sums", ["transposed"])
 
+    def test_a_loop_with_a_barrier_stays_one_loop(self) -> None:
+        self.assert_vector_code("pairs", (), "--group-size", "256,1,1")
+
+    def test_an_index_from_both_arms_of_a_branch_stays_consecutive(self) -> None:
+        self.assert_vector_code("after_branch", (), "--group-size", "16,16,1")
+
+    def test_a_quotient_by_a_power_of_two_is_the_same_in_a_gang(self) -> None:
+        self.assert_vector_code("row_factors")
+
     def test_the_reference_mode_has_one_lane(self) -> None:
         self.assertEqual(self.compile("tiles", "--architecture", "scalar", "--group-size", "16,16,1"), (1, set()))
 

@@ -78,6 +78,7 @@ static ze_result_t load(const struct sl_cpu_device *device, const struct sl_code
                                       .kernel_flags = request->kernel->flags,
                                       .lanes = SL_MAX(compiled->lanes, 1),
                                       .scratch_bytes = compiled->scratch_bytes,
+                                      .axis = compiled->axis,
                                       .tiling = compiled->tiling,
                                       .leeway = compiled->leeway,
                                       .tuner = is_tuned ? (struct sl_tuner *)(image + tuner_offset) : NULL,

@@ -8,7 +8,7 @@ struct sl_device_code {
     sl_cpu_entry *entry;
     const struct sl_cpu_device *device;
     uint32_t kernel_flags; /* enum sl_kernel_flag */
-    uint32_t lanes;
+    uint32_t lanes, axis;
     uint64_t scratch_bytes;
     enum sl_tiling tiling;
     struct sl_leeway leeway;

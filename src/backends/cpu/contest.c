@@ -38,12 +38,13 @@ void sl_contest_begin(struct sl_contest *contest, const void *arguments, uint64_
     struct sl_tuner *tuner = contest->code->tuner;
     const struct sl_round *round = sl_tuner_find_round(tuner, arguments);
     const struct sl_device_code *code = round ? round->champion : contest->code;
-    *contest = (struct sl_contest){code, code->lanes, code->scratch_bytes, NULL, arguments, items};
+    *contest = (struct sl_contest){code, code->lanes, false, code->scratch_bytes, NULL, arguments, items};
     if ((round && round->is_over) || !is_worth_timing(tuner, items))
         return;
     contest->tuner = tuner;
     const struct sl_device_code *challenger = round ? round->challenger : NULL;
     if (challenger) {
+        contest->crosses = challenger->axis != code->axis;
         contest->lanes = SL_MAX(contest->lanes, challenger->lanes);
         contest->scratch_bytes = SL_MAX(contest->scratch_bytes, challenger->scratch_bytes);
     }
@@ -53,7 +54,8 @@ void sl_contest_begin(struct sl_contest *contest, const void *arguments, uint64_
 static bool can_run(const struct sl_contest *contest, const struct sl_cpu_grid *grid, const struct sl_device_code *code)
 {
     return code && code->scratch_bytes <= contest->scratch_bytes &&
-           (code->tiling == SL_TILING_GROUPS || grid->group_count[0] == 1 || grid->group_size[0] % code->lanes == 0);
+           (code->tiling == SL_TILING_GROUPS || grid->group_count[code->axis] == 1 ||
+            grid->group_size[code->axis] % code->lanes == 0);
 }
 
 /* A launch of a few work-items may keep more threads busy in narrower gangs. */

@@ -40,17 +40,16 @@ static void cut_into_tiles(struct sl_cpu_grid *grid, uint64_t items, const struc
     uint32_t lanes = contest->lanes;
     uint64_t share = items <= lanes ? items : items / ((uint64_t)thread_count * TILES_PER_THREAD);
     uint64_t room = SL_MIN(SL_MAX(share, lanes), LONGEST_TILE);
-    bool is_block = contest->code->tiling == SL_TILING_BLOCKS && grid->global_size[1] > 1;
-    for (int i = 0; i < 3; i++) {
+    bool is_block = contest->code->tiling == SL_TILING_BLOCKS && grid->global_size[0] > 1 && grid->global_size[1] > 1;
+    for (uint32_t order = 0; order < 3; order++) {
+        uint32_t i = order < 2 ? order ^ contest->code->axis : order;
         uint64_t extent = grid->global_size[i];
-        uint64_t most = i == 0 && is_block ? SL_MIN(room, SL_MAX(lanes, BLOCK_WIDTH)) : room;
-        if (extent <= most) {
-            grid->group_size[i] = extent;
-            grid->group_count[i] = 1;
-        } else {
-            grid->group_size[i] = i == 0 ? most - most % lanes : most;
-            grid->group_count[i] = sl_divide_up(extent, grid->group_size[i]);
-        }
+        uint64_t most = order == 0 && is_block ? SL_MIN(room, SL_MAX(lanes, BLOCK_WIDTH)) : room;
+        /* A challenger's lanes may run along the other axis. */
+        uint32_t multiple = order == 0 || (order == 1 && contest->crosses) ? lanes : 1;
+        most = SL_MAX(most, multiple);
+        grid->group_size[i] = extent <= most ? extent : most - most % multiple;
+        grid->group_count[i] = extent <= most ? 1 : sl_divide_up(extent, grid->group_size[i]);
         room = grid->group_size[i] == 1 ? room : room / grid->group_size[i];
     }
 }

@@ -12,7 +12,7 @@ enum {
     FIRST_PIECE_ITEMS = 16384,
 };
 
-enum step { FIX_ARGUMENTS, LEAST_WIDTH, OTHER_GATHERS, HALF_WIDTH, ANOTHER_WIDTH };
+enum step { FIX_ARGUMENTS, ALONG_Y, PREFETCH, UNROLLED, LEAST_WIDTH, OTHER_GATHERS, HALF_WIDTH, ANOTHER_WIDTH };
 _Static_assert(ANOTHER_WIDTH + 1 == SL_STEPS_PER_ROUND, "each step may load one code");
 
 void sl_tuner_init(struct sl_tuner *tuner, const struct sl_device_code *usual, const struct sl_code_request *request)
@@ -92,7 +92,7 @@ static void begin_round(struct sl_tuner *tuner)
     round->champion = tuner->usual;
     tuner->best = (struct sl_refinement){0};
     tuner->step = FIX_ARGUMENTS;
-    tuner->usual_lanes = tuner->usual->lanes;
+    tuner->basis = tuner->usual;
     tuner->missed = 0;
     tuner->round_count++;
 }
@@ -103,24 +103,30 @@ static bool ask_for_lanes(const struct sl_tuner *tuner, const struct sl_round *r
                           struct sl_refinement *refinement)
 {
     refinement->lanes = lanes;
-    return lanes & tuner->usual->leeway.widths && lanes != round->champion->lanes;
+    return lanes & tuner->basis->leeway.widths && lanes != round->champion->lanes;
+}
+
+static bool ask_for_flag(const struct sl_tuner *tuner, uint32_t flag, struct sl_refinement *refinement)
+{
+    refinement->flags |= flag;
+    return tuner->basis->leeway.flags & flag;
 }
 
 /* Changes the champion's refinement as the current step says. False if that would give nothing new. */
 static bool propose(const struct sl_tuner *tuner, const struct sl_round *round, struct sl_refinement *refinement)
 {
-    uint32_t widths = tuner->usual->leeway.widths;
-    uint32_t usual = tuner->usual_lanes;
+    const struct sl_leeway *leeway = &tuner->basis->leeway;
+    uint32_t usual = tuner->basis->lanes;
     switch ((enum step)tuner->step) {
     case FIX_ARGUMENTS:
         refinement->fixed_words = round->fixed_words;
         memcpy(refinement->words, round->words, sizeof round->words);
         return round->fixed_words;
-    case LEAST_WIDTH: return ask_for_lanes(tuner, round, widths & -widths, refinement);
-    case OTHER_GATHERS:
-        refinement->lanes = 0;
-        refinement->flags = tuner->usual->leeway.flags;
-        return refinement->flags;
+    case ALONG_Y: return ask_for_flag(tuner, SL_REFINE_ALONG_Y, refinement);
+    case PREFETCH: return ask_for_flag(tuner, SL_REFINE_PREFETCH, refinement);
+    case UNROLLED: return ask_for_flag(tuner, SL_REFINE_UNROLLED, refinement);
+    case LEAST_WIDTH: return ask_for_lanes(tuner, round, leeway->widths & -leeway->widths, refinement);
+    case OTHER_GATHERS: refinement->lanes = 0; return ask_for_flag(tuner, SL_REFINE_OTHER_GATHERS, refinement);
     case HALF_WIDTH: return ask_for_lanes(tuner, round, usual / 2, refinement);
     case ANOTHER_WIDTH:
         return ask_for_lanes(tuner, round, round->champion->lanes < usual ? usual / 4 : usual * 2, refinement);
@@ -136,10 +142,9 @@ static void end_step(struct sl_tuner *tuner, struct sl_round *round, bool has_wo
     }
     /* First, since launches with other words may be about to fit the round. */
     round->challenger = NULL;
-    if (tuner->step++ == FIX_ARGUMENTS) {
-        round->fixed_words = tuner->best.fixed_words;
-        tuner->usual_lanes = round->champion->lanes;
-    }
+    round->fixed_words = tuner->best.fixed_words;
+    if (tuner->step++ < LEAST_WIDTH)
+        tuner->basis = round->champion;
 }
 
 static void order_challenger(struct sl_tuner *tuner, struct sl_round *round)
@@ -169,8 +174,11 @@ static void begin_trial(struct sl_tuner *tuner, struct sl_round *round)
     round->challenger = *tuner->order.code;
     const struct sl_refinement *refinement = &tuner->order.refinement;
     if (round->challenger)
-        sl_log(SL_LOG_INFO, "kernel %.1024s: tuning: tries width %u%s%s", tuner->order.request.kernel->name,
+        sl_log(SL_LOG_INFO, "kernel %.1024s: tuning: tries width %u%s%s%s%s%s", tuner->order.request.kernel->name,
                round->challenger->lanes, refinement->fixed_words ? ", fixed arguments" : "",
+               refinement->flags & SL_REFINE_ALONG_Y ? ", along y" : "",
+               refinement->flags & SL_REFINE_PREFETCH ? ", prefetching" : "",
+               refinement->flags & SL_REFINE_UNROLLED ? ", unrolled" : "",
                refinement->flags & SL_REFINE_OTHER_GATHERS ? ", the other gathers" : "");
     else
         end_step(tuner, round, false);

@@ -6,7 +6,7 @@
 #include "backends/cpu/refiner.h"
 #include "backends/cpu/trial.h"
 
-enum { SL_MAX_ROUNDS = 4, SL_STEPS_PER_ROUND = 5 };
+enum { SL_MAX_ROUNDS = 4, SL_STEPS_PER_ROUND = 8 };
 
 /* The search for the best code for launches that have certain words among their arguments. */
 struct sl_round {
@@ -34,8 +34,9 @@ struct sl_tuner {
     uint32_t last_words[SL_FIXABLE_WORDS];
     uint64_t changed_at[SL_FIXABLE_WORDS];
 
-    uint32_t step, usual_lanes, timings;
-    struct sl_refinement best; /* the last round's champion */
+    uint32_t step, timings;
+    const struct sl_device_code *basis; /* the champion before any other width was tried */
+    struct sl_refinement best;          /* the last round's champion */
     struct sl_trial trial;
     const struct sl_round *ordered_for; /* NULL unless an order is awaited */
     struct sl_order order;
@@ -64,6 +65,7 @@ void sl_tuner_note(struct sl_tuner *tuner, const struct sl_timing *timing);
 struct sl_contest {
     const struct sl_device_code *code;
     uint32_t lanes; /* tiles are a multiple of it wide */
+    bool crosses;   /* and as high */
     uint64_t scratch_bytes;
     struct sl_tuner *tuner; /* if set, the launch goes through sl_contest_run */
     const void *arguments;

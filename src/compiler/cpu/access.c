@@ -2,7 +2,7 @@
  * shuffle where they lie close, and scalar accesses at constant offsets otherwise. */
 #include "compiler/cpu/widen.h"
 
-enum { SHORTEST_RUN = 4, WIDEST_WINDOW = 4 /* runs */ };
+enum { SHORTEST_RUN = 4, WIDEST_WINDOW = 4 /* runs */, PREFETCH_DISTANCE = 384 /* bytes */ };
 
 enum pattern { CONSECUTIVE, WINDOW, APART };
 
@@ -212,11 +212,24 @@ static LLVMValueRef access_anywhere(const struct access *a)
     return NULL;
 }
 
+/* The gangs that follow will read on from here, in more streams than the processor may keep track of. */
+static void prefetch_for_later_gangs(const struct access *a)
+{
+    struct sl_widener *w = a->w;
+    w->kernel->leeway.flags |= SL_REFINE_PREFETCH;
+    if (!(w->c->refinement.flags & SL_REFINE_PREFETCH))
+        return;
+    for (unsigned lane = 0; lane < w->lanes; lane += SL_MIN(a->run, SL_CACHE_LINE_BYTES / a->size))
+        sl_build_prefetch(w->c, lane_address(a, lane, false), PREFETCH_DISTANCE);
+}
+
 static LLVMValueRef access_by_pattern(const struct access *a)
 {
     struct sl_widener *w = a->w;
     const struct sl_isa *isa = &w->kernel->isa;
     bool is_load = LLVMIsALoadInst(a->inst);
+    if (a->pattern != APART && is_load && !w->node->is_rare && !sl_is_in_scratch(w->kernel, a->address))
+        prefetch_for_later_gangs(a);
     if (a->pattern == APART && is_load && isa->masked_words && !isa->slow_gather && a->size >= 4)
         return access_anywhere(a);
     if (sl_mask_is_full(w) || (a->is_padded && is_load))

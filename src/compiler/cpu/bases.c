@@ -1,28 +1,6 @@
 /* Instructions that stay scalar: they run once for the gang, or once for each part. */
 #include "compiler/cpu/widen.h"
 
-/* A base may belong to an idle lane, for which the program promised nothing. */
-static void drop_promises(LLVMValueRef inst)
-{
-    switch (LLVMGetInstructionOpcode(inst)) {
-    case LLVMAdd:
-    case LLVMSub:
-    case LLVMMul:
-    case LLVMShl:
-    case LLVMTrunc:
-        LLVMSetNSW(inst, false);
-        LLVMSetNUW(inst, false);
-        break;
-    case LLVMUDiv:
-    case LLVMSDiv:
-    case LLVMLShr:
-    case LLVMAShr: LLVMSetExact(inst, false); break;
-    case LLVMZExt: LLVMSetNNeg(inst, false); break;
-    case LLVMGetElementPtr: LLVMGEPSetNoWrapFlags(inst, 0); break;
-    default: break;
-    }
-}
-
 LLVMValueRef sl_build_harmless_address(struct sl_widener *w)
 {
     return sl_build_byte_offset(w->c, LLVMGetParam(w->function, SL_PARAMETER_LOCAL),
@@ -56,8 +34,9 @@ static LLVMValueRef build_base(struct sl_widener *w, LLVMValueRef inst, const st
     LLVMValueRef base = sl_build_copy(w->c, inst);
     for (unsigned i = 0; i < count; i++)
         LLVMSetOperand(base, i, operands[i]);
+    /* A base may belong to an idle lane, for which the program promised nothing. */
     if (shape->stepped)
-        drop_promises(base);
+        sl_drop_promises(base);
     /* A range or `noundef` need not hold of what an idle part loads. */
     if (shape->per_part)
         sl_drop_metadata(base);

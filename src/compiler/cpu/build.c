@@ -271,14 +271,45 @@ LLVMValueRef sl_end_for_by(struct sl_compile *c, const struct sl_for *loop, LLVM
 
 void sl_set_unroll_count(struct sl_compile *c, LLVMValueRef back_branch, unsigned count)
 {
-    LLVMMetadataRef hint[] = {text_metadata(c, count == 1 ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.count"),
-                              LLVMValueAsMetadata(sl_const_i32(c, count))};
+    const char *name = count == SL_UNROLL_FULLY ? "llvm.loop.unroll.full"
+                       : count == 1             ? "llvm.loop.unroll.disable"
+                                                : "llvm.loop.unroll.count";
+    LLVMMetadataRef hint[] = {text_metadata(c, name), LLVMValueAsMetadata(sl_const_i32(c, count))};
     /* A loop's metadata starts with itself. */
     LLVMMetadataRef self = LLVMTemporaryMDNode(c->context, NULL, 0);
-    LLVMMetadataRef items[] = {self, LLVMMDNodeInContext2(c->context, hint, count == 1 ? 1 : 2)};
+    LLVMMetadataRef items[] = {self, LLVMMDNodeInContext2(c->context, hint, count <= 1 ? 1 : 2)};
     LLVMMetadataRef node = LLVMMDNodeInContext2(c->context, items, SL_COUNT(items));
     LLVMMetadataReplaceAllUsesWith(self, node);
     sl_set_metadata(c, back_branch, "llvm.loop", node);
+}
+
+void sl_build_prefetch(struct sl_compile *c, LLVMValueRef address, uint64_t distance)
+{
+    enum { READ = 0, KEEP_NEAR = 3, DATA = 1 };
+    sl_build_simple_intrinsic(c, "llvm.prefetch",
+                              SL_VALUES(sl_build_byte_offset(c, address, sl_const_i64(c, distance)),
+                                        sl_const_i32(c, READ), sl_const_i32(c, KEEP_NEAR), sl_const_i32(c, DATA)));
+}
+
+void sl_drop_promises(LLVMValueRef inst)
+{
+    switch (LLVMGetInstructionOpcode(inst)) {
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMMul:
+    case LLVMShl:
+    case LLVMTrunc:
+        LLVMSetNSW(inst, false);
+        LLVMSetNUW(inst, false);
+        break;
+    case LLVMUDiv:
+    case LLVMSDiv:
+    case LLVMLShr:
+    case LLVMAShr: LLVMSetExact(inst, false); break;
+    case LLVMZExt: LLVMSetNNeg(inst, false); break;
+    case LLVMGetElementPtr: LLVMGEPSetNoWrapFlags(inst, 0); break;
+    default: break;
+    }
 }
 
 void sl_drop_metadata(LLVMValueRef inst)

@@ -3,7 +3,7 @@
 
 #include "compiler/ir.h"
 
-enum { SL_MAX_LANES = 64 };
+enum { SL_MAX_LANES = 64, SL_CACHE_LINE_BYTES = 64 };
 
 unsigned sl_lane_count(LLVMValueRef vector);
 /* A vector of `element` as long as `like`. */
@@ -32,10 +32,14 @@ LLVMValueRef sl_build_both(struct sl_compile *c, LLVMValueRef a, LLVMValueRef b)
 LLVMValueRef sl_build_load(struct sl_compile *c, LLVMTypeRef type, LLVMValueRef address, unsigned alignment);
 void sl_build_store(struct sl_compile *c, LLVMValueRef value, LLVMValueRef address, unsigned alignment);
 LLVMValueRef sl_build_element_address(struct sl_compile *c, LLVMTypeRef element, LLVMValueRef base, LLVMValueRef index);
+/* Of the line so many bytes after the address, which need not exist. */
+void sl_build_prefetch(struct sl_compile *c, LLVMValueRef address, uint64_t distance);
 LLVMValueRef sl_load_slot(struct sl_compile *c, LLVMValueRef slot);
 /* Inserts a copy of an instruction; the caller sets its operands. */
 LLVMValueRef sl_build_copy(struct sl_compile *c, LLVMValueRef inst);
 void sl_drop_metadata(LLVMValueRef inst);
+/* Those of its flags that say that nothing wraps or is lost. */
+void sl_drop_promises(LLVMValueRef inst);
 static inline uint64_t sl_constant_operand(LLVMValueRef inst, unsigned index)
 {
     return LLVMConstIntGetZExtValue(LLVMGetOperand(inst, index));
@@ -88,5 +92,6 @@ struct sl_for sl_begin_for(struct sl_compile *c, LLVMValueRef first, LLVMValueRe
 /* Returns the branch back. */
 LLVMValueRef sl_end_for(struct sl_compile *c, const struct sl_for *loop, uint64_t step);
 LLVMValueRef sl_end_for_by(struct sl_compile *c, const struct sl_for *loop, LLVMValueRef step);
+enum { SL_UNROLL_FULLY = 0 };
 /* Asks the unroller for `count` copies of a loop; 1 forbids unrolling. */
 void sl_set_unroll_count(struct sl_compile *c, LLVMValueRef back_branch, unsigned count);

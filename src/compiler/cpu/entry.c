@@ -74,8 +74,8 @@ static LLVMValueRef call_at(struct entry *e, LLVMValueRef function, const LLVMVa
 static LLVMValueRef tile_edge(struct entry *e, LLVMValueRef tile, unsigned dimension, unsigned multiple)
 {
     struct sl_compile *c = e->c;
-    LLVMValueRef edge =
-        LLVMBuildMul(c->builder, tile, grid_size(e, offsetof(struct sl_cpu_grid, group_size), dimension), "");
+    LLVMValueRef edge = LLVMBuildMul(
+        c->builder, tile, grid_size(e, offsetof(struct sl_cpu_grid, group_size), sl_launch_axis(c, dimension)), "");
     edge = LLVMBuildAdd(c->builder, edge, sl_const_i64(c, multiple - 1), "");
     return LLVMBuildAnd(c->builder, edge, sl_const_i64(c, ~(uint64_t)(multiple - 1)), "");
 }
@@ -126,7 +126,8 @@ static void build_tiles(struct entry *e, const LLVMValueRef tile[3], LLVMValueRe
         end[i] =
             tile_edge(e, LLVMBuildAdd(c->builder, tile[i], i ? sl_const_i64(c, 1) : tiles_along_x, ""), i, multiple);
         end[i] = sl_build_simple_intrinsic(
-            c, "llvm.umin", SL_VALUES(end[i], grid_size(e, offsetof(struct sl_cpu_grid, global_size), i)));
+            c, "llvm.umin",
+            SL_VALUES(end[i], grid_size(e, offsetof(struct sl_cpu_grid, global_size), sl_launch_axis(c, i))));
     }
     struct sl_for z = sl_begin_for(c, first[2], end[2]);
     struct sl_for y = sl_begin_for(c, first[1], end[1]);
@@ -205,13 +206,15 @@ uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLV
     start_counting(&e, LLVMGetParam(function, ENTRY_FIRST_GROUP), slots);
     struct sl_for groups =
         sl_begin_for(c, LLVMGetParam(function, ENTRY_FIRST_GROUP), LLVMGetParam(function, ENTRY_END_GROUP));
-    LLVMValueRef group[] = {sl_load_slot(c, slots[0]), sl_load_slot(c, slots[1]), sl_load_slot(c, slots[2])};
+    LLVMValueRef group[3];
+    for (unsigned i = 0; i < 3; i++)
+        group[i] = sl_load_slot(c, slots[sl_launch_axis(c, i)]);
     LLVMValueRef step = sl_const_i64(c, 1);
     if (gang->by_rows) {
         /* All that lie side by side at once, which makes the rows long. */
         LLVMValueRef in_row =
             LLVMBuildSub(c->builder, grid_size(&e, offsetof(struct sl_cpu_grid, group_count), 0), group[0], "");
-        if (!k->by_blocks)
+        if (!k->by_blocks && sl_launch_axis(c, 0) == 0)
             step = sl_build_simple_intrinsic(
                 c, "llvm.umin", SL_VALUES(in_row, LLVMBuildSub(c->builder, groups.limit, groups.counter, "")));
         build_tiles(

@@ -195,6 +195,16 @@ static bool is_innermost_header(const struct sl_flow *flow, const struct sl_node
     return true;
 }
 
+/* Whether it is an access that may take instructions for each lane. */
+static bool lies_apart(const struct sl_shapes *s, LLVMValueRef inst)
+{
+    enum { FURTHEST_SHUFFLED = 16 /* bytes */ };
+    if (sl_address_operand(inst) < 0)
+        return false;
+    struct sl_shape address = sl_shape_of(s, LLVMGetOperand(inst, sl_address_operand(inst)));
+    return sl_offset(&address, 1) > FURTHEST_SHUFFLED;
+}
+
 static void measure_instruction(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef inst,
                                 struct load *load)
 {
@@ -202,7 +212,7 @@ static void measure_instruction(const struct sl_shapes *s, const struct sl_node 
         return;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(inst);
     load->uses_lanes = true;
-    load->instructions += sl_shape_of(s, inst).varying;
+    load->instructions += lies_apart(s, inst) ? 2 * s->kernel->isa.register_lanes : sl_shape_of(s, inst).varying;
     load->walks |= opcode == LLVMLoad && sl_is_walk(s, node, inst);
     load->loop_stalls |= node->loop && (opcode == LLVMLoad || (LLVMUDiv <= opcode && opcode <= LLVMFRem));
 }
@@ -268,10 +278,9 @@ struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
             continue;
         sl_keep_gangs_in_step(k);
     }
-    if (k->by_rows && !k->isa.one_lane) {
-        struct sl_shapes s;
-        sl_find_shapes(&s, k, &gang);
-        k->by_blocks = sl_steps_across_rows(&s);
+    if (!k->isa.one_lane && sl_steps_across_rows(k, &gang)) {
+        k->by_blocks = k->by_rows;
+        k->leeway.flags |= needs.sub_groups || needs.waits ? 0 : SL_REFINE_ALONG_Y;
     }
     k->has_barriers = sl_calls_any(k->c, sl_is_barrier);
     /* Lanes in step cannot wait for each other. */

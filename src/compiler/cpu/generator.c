@@ -3,6 +3,8 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
+enum { DEEPEST_NEST = 4 }; /* of the loops that are unrolled */
+
 static const char folding[] =
     "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),"
     "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)";
@@ -13,25 +15,41 @@ static bool is_refined_to_one_lane(const struct sl_cpu_kernel *k)
     return k->c->refinement.lanes == 1;
 }
 
+static void refine(struct sl_cpu_kernel *k)
+{
+    struct sl_compile *c = k->c;
+    sl_settle_rounding(k);
+    if (c->refinement.flags & SL_REFINE_ALONG_Y)
+        sl_swap_axes(k);
+    if (sl_fix_arguments(k))
+        sl_run_passes(c, folding);
+    for (int i = 0; i < DEEPEST_NEST && c->refinement.flags & SL_REFINE_UNROLLED; i++) {
+        sl_run_passes(c, "function(" NORMAL_LOOPS ")");
+        if (!sl_find_short_loops(k, true))
+            break;
+        sl_run_passes(c, folding);
+    }
+}
+
 static void simplify(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
     sl_specialize_ids(k);
     sl_fold_memory_tests(k);
     sl_run_passes(c, folding);
-    if (k->may_refine) {
-        sl_settle_rounding(k);
-        if (sl_fix_arguments(k))
-            sl_run_passes(c, folding);
-    }
+    if (k->may_refine)
+        refine(k);
     if (!is_refined_to_one_lane(k) && sl_split_wide_accesses(k))
         sl_run_passes(c, "always-inline,function(scalarizer)");
     if (!is_refined_to_one_lane(k))
         sl_split_vector_casts(k);
-    /* Without lower-switch first, fix-irreducible loses a switch's cases. */
-    sl_run_passes(c, "function(early-cse," COMBINE ",adce,lower-switch,fix-irreducible,loop-simplify,lcssa),globaldce");
+    sl_run_passes(c, "function(early-cse," COMBINE ",adce," NORMAL_LOOPS "),globaldce");
+    if (sl_merge_equal_arms(k))
+        sl_run_passes(c, "function(early-cse," COMBINE ",loop-simplify,lcssa)");
     if (k->by_rows && sl_peel_range_loop(k))
         sl_run_passes(c, "function(" COMBINE ",loop-simplify,lcssa)");
+    if (k->may_refine && sl_find_short_loops(k, false))
+        k->leeway.flags |= SL_REFINE_UNROLLED;
     sl_finish_stage(c, "simplified");
 }
 
@@ -54,6 +72,8 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
     struct sl_compile *c = k->c;
     drop_hints(k->function);
     struct sl_gang gang = sl_choose_gang(k);
+    if (is_refined_to_one_lane(k))
+        sl_prefetch_lists(k, k->function);
     sl_place_memory(k, &gang);
     sl_pass_ids_to_callees(k);
     sl_finish_stage(c, "placed");
@@ -74,6 +94,7 @@ static void vectorize(struct sl_cpu_kernel *k, struct sl_code *code)
         body = sl_split_at_barriers(k, &gang, body);
     }
     code->lanes = gang.lanes;
+    code->axis = sl_launch_axis(c, 0);
     code->tiling = k->by_blocks ? SL_TILING_BLOCKS : gang.by_rows ? SL_TILING_ROWS : SL_TILING_GROUPS;
     if (k->may_refine)
         code->leeway = k->leeway;

@@ -2,8 +2,8 @@
  * stays within one row. Each guess has a guard on the scalar bases that tells whether it holds. */
 #include "compiler/cpu/widen.h"
 
-/* A constant period must be so many times the gang's span for a guess to pay. */
-enum { LEAST_PERIODS = 8, LARGEST_SPAN = 1 << 12, NARROWEST = 16 };
+/* A constant period must be so many times the gang's span for a guess to pay, unless whole gangs fill it. */
+enum { LEAST_PERIODS = 2, LARGEST_SPAN = 1 << 12, NARROWEST = 16 };
 
 enum guess {
     NO_GUESS,
@@ -11,6 +11,7 @@ enum guess {
     SAME_ARM,       /* select */
     NOT_CLAMPED,    /* min, max */
     SAME_QUOTIENT,  /* division and remainder */
+    SAME_HIGH_BITS, /* shift right */
     NOT_WRAPPED,    /* and, with a mask of low bits */
     HIGH_BITS_ONLY, /* and, or, xor, with a value that has none of the offsets' bits */
     PASSED_ON,      /* any operation on values that are guessed to be uniform */
@@ -56,7 +57,7 @@ static enum guess guess_binary(const struct sl_shapes *s, LLVMValueRef inst, uns
         return NO_GUESS;
     bool is_constant = LLVMIsAConstantInt(other);
     uint64_t constant = is_constant ? LLVMConstIntGetZExtValue(other) : 0;
-    bool is_long = !is_constant || constant >= LEAST_PERIODS * span;
+    bool is_long = !is_constant || constant >= LEAST_PERIODS * span || (constant && constant % (span + 1) == 0);
 
     switch (LLVMGetInstructionOpcode(inst)) {
     case LLVMICmp: return SAME_SIDE;
@@ -66,6 +67,11 @@ static enum guess guess_binary(const struct sl_shapes *s, LLVMValueRef inst, uns
     case LLVMURem:
     case LLVMSDiv:
     case LLVMSRem: return side == 0 && is_long ? SAME_QUOTIENT : NO_GUESS;
+    case LLVMLShr:
+    case LLVMAShr:
+        return side == 0 && is_constant && constant < sl_integer_bits(moving) && UINT64_C(1) << constant > span
+                   ? SAME_HIGH_BITS
+                   : NO_GUESS;
     case LLVMAnd:
         if (is_constant ? is_long && sl_is_power_of_two(constant + 1) : is_one_less(other))
             return NOT_WRAPPED;
@@ -107,7 +113,7 @@ static bool keeps_offsets(enum guess guess, LLVMOpcode opcode)
     switch (guess) {
     case SAME_QUOTIENT: return opcode == LLVMURem || opcode == LLVMSRem;
     case HIGH_BITS_ONLY: return opcode != LLVMAnd;
-    default: return guess != SAME_SIDE;
+    default: return guess != SAME_SIDE && guess != SAME_HIGH_BITS;
     }
 }
 
@@ -213,6 +219,9 @@ LLVMValueRef sl_build_guess_guard(struct sl_widener *w, LLVMValueRef inst, unsig
     case SAME_SIDE: return build_same_side(&e, inst, side);
     case NOT_CLAMPED: return build_not_clamped(&e, inst);
     case SAME_QUOTIENT: return build_same_quotient(&e, LLVMGetInstructionOpcode(inst));
+    case SAME_HIGH_BITS:
+        return LLVMBuildIsNull(
+            c->builder, LLVMBuildLShr(c->builder, LLVMBuildXor(c->builder, e.lowest, e.highest, ""), e.other, ""), "");
     case NOT_WRAPPED: return build_not_wrapped(&e);
     default: {
         LLVMValueRef offset_bits = sl_const_int(type, UINT64_MAX >> __builtin_clzll(range.most));

@@ -10,7 +10,7 @@ static LLVMValueRef parameter(const struct sl_widener *w, unsigned index)
 static LLVMValueRef grid_field(struct sl_widener *w, size_t offset, unsigned dimension)
 {
     return sl_build_grid_field(w->c, parameter(w, SL_PARAMETER_GRID), sl_int_type(w->c, 64),
-                               offset + dimension * sizeof(uint64_t));
+                               offset + sl_launch_axis(w->c, dimension) * sizeof(uint64_t));
 }
 
 static LLVMValueRef gang_times(struct sl_widener *w, uint64_t factor)
@@ -60,7 +60,9 @@ static LLVMValueRef build_marker(struct sl_widener *w, enum sl_marker marker)
     switch (marker) {
     case SL_MARKER_LOCAL: return parameter(w, SL_PARAMETER_LOCAL);
     case SL_MARKER_LOCAL_BYTES:
-        return LLVMBuildAdd(c->builder, grid_field(w, offsetof(struct sl_cpu_grid, dynamic_local_bytes), 0),
+        return LLVMBuildAdd(c->builder,
+                            sl_build_grid_field(c, parameter(w, SL_PARAMETER_GRID), sl_int_type(c, 64),
+                                                offsetof(struct sl_cpu_grid, dynamic_local_bytes)),
                             sl_const_i64(c, w->kernel->local_bytes), "");
     case SL_MARKER_PRIVATE:
         /* Without barriers, one gang ends before the next begins. */

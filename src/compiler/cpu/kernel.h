@@ -6,6 +6,9 @@
 #include "compiler/primitives.h"
 #include <string.h>
 
+/* The passes after which sl_flow_init can read a function. Without lower-switch first, fix-irreducible loses cases. */
+#define NORMAL_LOOPS "lower-switch,fix-irreducible,loop-simplify,lcssa"
+
 /* The work-items that run in step, one in each lane. A group is cut into gangs in order, x fastest. */
 struct sl_gang {
     unsigned lanes;
@@ -40,6 +43,7 @@ struct sl_cpu_kernel {
     bool may_decline; /* the gang assumes something */
     bool may_refine;
     struct sl_leeway leeway;
+    uint64_t unrolled_size; /* in instructions */
     uint64_t local_bytes;   /* static */
     uint64_t private_bytes; /* for each gang */
     uint64_t saved_bytes;   /* of the values that a group keeps across barriers */
@@ -118,6 +122,13 @@ bool sl_may_refine(const struct sl_cpu_kernel *k);
 /* Notes the words that could be fixed, and returns whether the refinement fixes any. */
 bool sl_fix_arguments(struct sl_cpu_kernel *k);
 
+/* tiling.c */
+bool sl_steps_across_rows(struct sl_cpu_kernel *k, const struct sl_gang *gang);
+/* Lets the lanes run along y: from here on the code takes y for x, and x for y. */
+void sl_swap_axes(struct sl_cpu_kernel *k);
+/* A dimension of the code as the launch counts it. */
+unsigned sl_launch_axis(const struct sl_compile *c, unsigned dimension);
+
 /* rounding.c */
 void sl_settle_rounding(struct sl_cpu_kernel *k);
 
@@ -128,6 +139,15 @@ bool sl_split_vector_casts(struct sl_cpu_kernel *k);
 
 /* peel.c: returns whether it found such a loop */
 bool sl_peel_range_loop(struct sl_cpu_kernel *k);
+
+/* arms.c: returns whether it changed anything */
+bool sl_merge_equal_arms(struct sl_cpu_kernel *k);
+
+/* unroll.c: whether there are any. With `marks`, LLVM's unroller will take them. */
+bool sl_find_short_loops(struct sl_cpu_kernel *k, bool marks);
+
+/* prefetch.c: for a function that runs one work-item at a time */
+void sl_prefetch_lists(struct sl_cpu_kernel *k, LLVMValueRef function);
 
 /* lockstep.c */
 void sl_keep_gangs_in_step(struct sl_cpu_kernel *k);

@@ -108,7 +108,7 @@ static void return_exit_phis(const struct outliner *o, LLVMValueRef function, LL
     LLVMBuildRet(c->builder, result);
 }
 
-static void outline(struct outliner *o)
+static LLVMValueRef outline(struct outliner *o)
 {
     struct sl_compile *c = o->c;
     LLVMValueRef function = add_function(o);
@@ -126,6 +126,7 @@ static void outline(struct outliner *o)
         for (int i = 0; i < LLVMGetNumOperands(inst); i++)
             if (sl_map_get(&o->parameters, LLVMGetOperand(inst, i)))
                 LLVMSetOperand(inst, i, sl_map_get(&o->parameters, LLVMGetOperand(inst, i)));
+    return function;
 }
 
 bool sl_outline_lookup_loop(const struct sl_shapes *s)
@@ -136,8 +137,9 @@ bool sl_outline_lookup_loop(const struct sl_shapes *s)
         if (sl_is_header(s->flow.nodes[i]) && loop->end->diverges && loop->end->successors.count == 1 &&
             is_bound_by_lookups(s, loop)) {
             s->kernel->leeway.flags |= SL_REFINE_OTHER_GATHERS;
-            outline(&(struct outliner){
+            LLVMValueRef function = outline(&(struct outliner){
                 .c = s->kernel->c, .flow = &s->flow, .loop = loop, .exit = loop->end->successors.items[0]->block});
+            sl_prefetch_lists(s->kernel, function);
             return true;
         }
     }

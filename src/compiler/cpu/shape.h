@@ -71,6 +71,8 @@ LLVMValueRef sl_induction_start(const struct sl_shapes *s, LLVMValueRef phi);
 
 /* ---- walk.c */
 
+/* Whether a load moves on by one element in each round of its loop. */
+bool sl_steps_by_element(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load);
 /* Whether each lane walks along an array of its own with this load. */
 bool sl_is_walk(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load);
 
@@ -84,10 +86,6 @@ bool sl_outline_lookup_loop(const struct sl_shapes *s);
 bool sl_loop_has_barrier(const struct sl_flow *flow, const struct sl_loop *loop);
 /* True if it changed the kernel. */
 bool sl_unnest_barrier_loop(struct sl_cpu_kernel *k, const struct sl_gang *gang);
-
-/* ---- tiling.c */
-
-bool sl_steps_across_rows(const struct sl_shapes *s);
 
 /* ---- guesses.c */
 

@@ -164,8 +164,10 @@ static bool step_shift_right(struct step *step)
 {
     uint64_t count;
     unsigned bits = sl_integer_bits(step->inst);
-    if (!shifts_by_constant(step->inst, &count) ||
-        count > SL_MAX(step->first.zero_bits, offset_zero_bits(step->s, &step->first)))
+    if (!shifts_by_constant(step->inst, &count))
+        return false;
+    bool carries_across = count > SL_MAX(step->first.zero_bits, offset_zero_bits(step->s, &step->first));
+    if (carries_across && !sl_never_carries(step->s, &step->first))
         return false;
     for (unsigned lane = 0; lane < step->s->gang.lanes; lane++)
         step->offsets[lane] = (uint64_t)(sl_offset(&step->first, lane) >> count);

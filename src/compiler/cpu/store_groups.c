@@ -85,16 +85,37 @@ static bool sort_fields(struct group *g)
     return true;
 }
 
+static bool touches_memory(LLVMValueRef inst)
+{
+    return sl_address_operand(inst) >= 0 || sl_has_effects(inst);
+}
+
+/* The next instruction that the same lanes run, past branches that only compute; NULL if there is none. */
+static LLVMValueRef next_with_same_lanes(const struct sl_flow *flow, LLVMValueRef inst)
+{
+    if (!LLVMIsATerminatorInst(inst))
+        return LLVMGetNextInstruction(inst);
+    const struct sl_node *node = sl_node_of(flow, LLVMGetInstructionParent(inst));
+    const struct sl_node *join = node->post_dominator;
+    if (!join || join->dominator != node || join->loop != node->loop)
+        return NULL;
+    for (unsigned i = node->index + 1; i < join->index; i++)
+        sl_foreach_in_node(between, flow->nodes[i])
+            if (touches_memory(between))
+                return NULL;
+    return sl_first_in_node(join);
+}
+
 /* The group that starts with this store. Nothing else may touch memory before its end. */
 static bool find_group(struct group *g, struct sl_widener *w, LLVMValueRef first)
 {
     *g = (struct group){.w = w};
     unsigned wanted = field_count(w, first, &g->size);
-    for (LLVMValueRef inst = first; inst && g->count < wanted; inst = LLVMGetNextInstruction(inst)) {
+    for (LLVMValueRef inst = first; inst && g->count < wanted; inst = next_with_same_lanes(&w->shapes.flow, inst)) {
         int64_t size = 0;
         if (field_count(w, inst, &size) == wanted && size == g->size)
             g->stores[g->count++] = inst;
-        else if (sl_address_operand(inst) >= 0 || sl_has_effects(inst))
+        else if (touches_memory(inst))
             return false;
     }
     return wanted && g->count == wanted && sort_fields(g);

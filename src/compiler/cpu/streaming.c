@@ -3,8 +3,6 @@
 #include "compiler/cpu/widen.h"
 #include "program/cpu_abi.h"
 
-enum { CACHE_LINE = 64 };
-
 static LLVMValueRef only_root(struct sl_compile *c, LLVMValueRef access)
 {
     sl_value_array roots = sl_pointer_roots(c, LLVMGetOperand(access, sl_address_operand(access)));
@@ -78,7 +76,9 @@ void sl_build_vector_stores(struct sl_widener *w, LLVMValueRef store, const LLVM
     struct sl_compile *c = w->c;
     uint64_t size = count * LLVMStoreSizeOfType(c->layout, LLVMTypeOf(vectors[0]));
     /* Along a row, the next gang fills the rest of the line. */
-    unsigned alignment = w->shapes.gang.by_rows && !w->node->loop && size % CACHE_LINE ? CACHE_LINE / 2 : CACHE_LINE;
+    unsigned alignment = w->shapes.gang.by_rows && !w->node->loop && size % SL_CACHE_LINE_BYTES
+                             ? SL_CACHE_LINE_BYTES / 2
+                             : SL_CACHE_LINE_BYTES;
     bool fills_lines = size % alignment == 0;
     bool may_stream =
         w->kernel->isa.x86 && fills_lines && !LLVMGetVolatile(store) && w->streaming_candidates++ < MOST_STREAMED;

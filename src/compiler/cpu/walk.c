@@ -180,18 +180,28 @@ static LLVMValueRef build_walk(struct sl_widener *w, const struct walk *walk)
     return LLVMBuildLoad2(c->builder, type, sl_build_element_address(c, type, buffer, row), "");
 }
 
-static bool find_walk(struct walk *walk)
+static bool steps_by_element(struct walk *walk)
 {
     struct sl_cpu_kernel *k = walk->shapes->kernel;
-    struct sl_shape address = sl_shape_of(walk->shapes, LLVMGetOperand(walk->load, 0));
     walk->loop = walk->node->loop;
     walk->size = LLVMStoreSizeOfType(k->c->layout, LLVMTypeOf(walk->load));
-    bool lies_far_apart = address.varying || sl_offset(&address, 1) > STRETCH_BYTES;
     int64_t step;
-    return walk->loop && lies_far_apart && sl_fills_vectors(k->c, LLVMTypeOf(walk->load)) &&
-           !sl_has_effects(walk->load) && walk->shapes->gang.lanes * walk->size >= SL_BLOCK_BYTES &&
-           find_step(walk, LLVMGetOperand(walk->load, 0), DEEPEST, &step) && step == walk->size &&
-           sl_runs_in_each_round(&walk->shapes->flow, walk->loop, walk->node) && !loop_may_write(walk);
+    return walk->loop && find_step(walk, LLVMGetOperand(walk->load, 0), DEEPEST, &step) && step == walk->size;
+}
+
+bool sl_steps_by_element(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load)
+{
+    return steps_by_element(&(struct walk){.shapes = s, .node = node, .load = load});
+}
+
+static bool find_walk(struct walk *walk)
+{
+    const struct sl_shapes *s = walk->shapes;
+    struct sl_shape address = sl_shape_of(s, LLVMGetOperand(walk->load, 0));
+    bool lies_far_apart = address.varying || sl_offset(&address, 1) > STRETCH_BYTES;
+    return lies_far_apart && sl_fills_vectors(s->kernel->c, LLVMTypeOf(walk->load)) && !sl_has_effects(walk->load) &&
+           steps_by_element(walk) && s->gang.lanes * walk->size >= SL_BLOCK_BYTES &&
+           sl_runs_in_each_round(&s->flow, walk->loop, walk->node) && !loop_may_write(walk);
 }
 
 bool sl_is_walk(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef load)

@@ -2,7 +2,7 @@
 kernel void mingle(global float *out, global const float *table, uint modulus, int rounds)
 {
     uint key = get_global_id(0);
-    float sum = 0;
+    float sum = out[key];
     for (int round = key % 3; round < rounds; round++) {
         key = key * 5 + 1;
         float entry = table[key % modulus];
@@ -10,6 +10,8 @@ kernel void mingle(global float *out, global const float *table, uint modulus, i
         float square = sum * sum;
         sum = (product - square) / (2 + entry) + rsqrt(1 + square);
     }
+    for (int i = 0; i < 24; i++)
+        sum += table[i] * exp(-sum);
     out[get_global_id(0)] = sum;
 }
 
@@ -26,4 +28,21 @@ kernel void gather_up(global uint *out, uint modulus)
     }
     if (id == 0)
         out[get_group_id(0)] = sums[0];
+}
+
+/* Neighbours in x lie a row apart. */
+kernel void across(global uint *out, uint height)
+{
+    uint x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+    out[x * height + y] = 1000 * get_global_id(0) + get_global_id(1) + 7 * get_global_size(1);
+}
+
+kernel void across_in_groups(global uint *out, uint height)
+{
+    local uint places[64];
+    uint x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+    places[get_local_linear_id()] = 1000 * get_global_id(0) + get_global_id(1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[x * height + y] =
+        places[get_local_id(1) * get_local_size(0) + get_local_id(0)] + 7 * get_num_groups(1) * get_local_size(1);
 }
