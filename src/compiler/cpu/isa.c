@@ -47,7 +47,7 @@ LLVMTargetMachineRef sl_create_cpu_machine(struct sl_compile *c)
     if (LLVMGetTargetFromTriple(triple, &target, &message))
         sl_fail(c, "LLVM cannot generate code for %s: %s", triple, keep_message(c, message));
     return LLVMCreateTargetMachine(target, triple, cpu, features,
-                                   c->is_stepwise ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                   c->is_stepwise ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess, LLVMRelocPIC,
                                    LLVMCodeModelSmall);
 }
 
