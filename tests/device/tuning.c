@@ -5,21 +5,23 @@ enum { GROUP_SIZE = 64, GROUPS = 65, ITEMS = GROUPS * GROUP_SIZE, TABLE_SIZE = 1
 
 static kernel_t new_tuned_kernel(const char *name, void *out)
 {
-    kernel_t kernel = kernel_in(new_module("tuning"), name);
+    ze_module_desc_t desc = spirv_of("tuning");
+    desc.pBuildFlags = "-cl-fast-relaxed-math";
+    kernel_t kernel = kernel_in(module_from(&desc), name);
     assert_ok(zeKernelSetGroupSize(kernel, GROUP_SIZE, 1, 1));
     set_argument(kernel, 0, out);
     return kernel;
 }
 
-DEVICE_TEST(tuned_code_gives_the_same_bits_each_time)
+static void assert_same_bits_each_time(const char *name)
 {
     const char *setting = getenv("SEALEVEL_TEST_LAUNCHES");
     uint64_t launches = setting ? strtoull(setting, NULL, 10) : 10;
     float *out = zeroed(ITEMS * sizeof *out);
-    float *table = zeroed(TABLE_SIZE * sizeof *table);
-    for (int i = 0; i < TABLE_SIZE; i++)
+    float *table = zeroed((TABLE_SIZE + ITEMS) * sizeof *table);
+    for (int i = 0; i < TABLE_SIZE + ITEMS; i++)
         table[i] = 1 / (float)(i % 17 + 3);
-    kernel_t kernel = new_tuned_kernel("mingle", out);
+    kernel_t kernel = new_tuned_kernel(name, out);
     set_argument(kernel, 1, table);
     set_argument(kernel, 2, (uint32_t)TABLE_SIZE);
     set_argument(kernel, 3, 40);
@@ -33,6 +35,12 @@ DEVICE_TEST(tuned_code_gives_the_same_bits_each_time)
         launch(list, kernel, GROUPS, NULL, NULL);
         assert_memory_equal(out, first, ITEMS * sizeof *out);
     }
+}
+
+DEVICE_TEST(tuned_code_gives_the_same_bits_each_time)
+{
+    assert_same_bits_each_time("mingle");
+    assert_same_bits_each_time("long_sums");
 }
 
 DEVICE_TEST(tuned_code_follows_arguments_that_change)

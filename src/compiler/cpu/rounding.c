@@ -38,6 +38,37 @@ static void take_apart(struct sl_compile *c, LLVMValueRef call)
     sl_replace_instruction(call, LLVMBuildFAdd(c->builder, product, LLVMGetOperand(call, 2), ""));
 }
 
+/* NULL for an instruction whose flags cannot change a result that is a number. */
+static LLVMValueRef build_without_flags(struct sl_compile *c, LLVMValueRef inst)
+{
+    unsigned count = sl_value_operand_count(inst);
+    LLVMValueRef operands[3];
+    if (LLVMIsAPHINode(inst) || count > SL_COUNT(operands))
+        return NULL;
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = LLVMGetOperand(inst, i);
+    if (LLVMIsABinaryOperator(inst))
+        return LLVMBuildBinOp(c->builder, LLVMGetInstructionOpcode(inst), operands[0], operands[1], "");
+    if (LLVMIsASelectInst(inst))
+        return LLVMBuildSelect(c->builder, operands[0], operands[1], operands[2], "");
+    if (has_opcode(inst, LLVMFNeg))
+        return LLVMBuildFNeg(c->builder, operands[0], "");
+    return LLVMIsAIntrinsicInst(inst) ? sl_build_call(c, LLVMGetCalledValue(inst), operands, count) : NULL;
+}
+
+/* The C API can add flags to an instruction, but not take any away. */
+static void withdraw_freedoms(struct sl_compile *c, LLVMValueRef inst)
+{
+    LLVMFastMathFlags flags = LLVMCanValueUseFastMathFlags(inst) ? LLVMGetFastMathFlags(inst) : 0;
+    LLVMFastMathFlags kept = flags & (LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
+    LLVMPositionBuilderBefore(c->builder, inst);
+    LLVMValueRef plain = flags == kept ? NULL : build_without_flags(c, inst);
+    if (LLVMIsAInstruction(plain))
+        LLVMSetFastMathFlags(plain, kept);
+    if (plain)
+        sl_replace_instruction(inst, plain);
+}
+
 void sl_settle_rounding(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
@@ -50,7 +81,6 @@ void sl_settle_rounding(struct sl_cpu_kernel *k)
                 fuse(c, inst);
         }
         sl_foreach_instruction(inst, function)
-            if (LLVMCanValueUseFastMathFlags(inst))
-                LLVMSetFastMathFlags(inst, LLVMGetFastMathFlags(inst) & (LLVMFastMathNoNaNs | LLVMFastMathNoInfs));
+            withdraw_freedoms(c, inst);
     }
 }

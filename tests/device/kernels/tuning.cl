@@ -15,6 +15,15 @@ kernel void mingle(global float *out, global const float *table, uint modulus, i
     out[get_global_id(0)] = sum;
 }
 
+/* A loop that LLVM would reorder, and a quotient that it would estimate. */
+kernel void long_sums(global float *out, global const float *table, uint length, int scale)
+{
+    float sum = 0;
+    for (size_t i = 0; i < length; i++)
+        sum += table[get_global_id(0) + i];
+    out[get_global_id(0)] = scale / sum;
+}
+
 /* Each group adds its inputs' remainders in a tree. */
 kernel void gather_up(global uint *out, uint modulus)
 {
