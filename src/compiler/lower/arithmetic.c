@@ -126,6 +126,10 @@ static LLVMValueRef lower_float_binary(struct sl_lowering *l)
 {
     LLVMValueRef x[2];
     read_operands(l, FLOATS, x, SL_COUNT(x));
+    bool may_invert = l->variant == LLVMFDiv && freedoms_of(l) & LLVMFastMathAllowReciprocal;
+    LLVMValueRef inverse = may_invert ? sl_inverse_of_root(l, x[1]) : NULL;
+    if (inverse)
+        return sl_add_freedoms(l, LLVMBuildFMul(l->builder, x[0], inverse, ""));
     LLVMValueRef result = sl_add_freedoms(l, LLVMBuildBinOp(l->builder, l->variant, x[0], x[1], ""));
     if (l->variant == LLVMFDiv)
         allow_error(l, result);

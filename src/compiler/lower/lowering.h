@@ -75,6 +75,7 @@ struct sl_lowering {
     const struct sl_linked_program *program;
     bool is_check; /* the code is only verified, and the symbols take note of what it uses */
     bool may_contract;
+    struct sl_map squares;  /* for each square root of floats, its operand */
     struct sl_debug *debug; /* NULL unless the kernel gets debug information */
     uint32_t sub_group_size;
     uint64_t steps;
@@ -250,6 +251,8 @@ void sl_report_if_assertion(struct sl_lowering *l, const char *name, LLVMValueRe
 
 /* ---- arithmetic.c, convert.c */
 
+/* As an inverse square root; NULL if `root` is no square root of floats. */
+LLVMValueRef sl_inverse_of_root(struct sl_lowering *l, LLVMValueRef root);
 /* Gives an instruction on floats the freedoms that the module and the build flags allow. */
 LLVMValueRef sl_add_freedoms(struct sl_lowering *l, LLVMValueRef value);
 /* Whether the build flags, or the decorations of the current instruction, rule out an error of so many ULP. */

@@ -96,7 +96,15 @@ static LLVMValueRef compute(struct sl_lowering *l, uint32_t number)
     if (!result)
         sl_refuse(l, "OpenCL.std instruction %u (%s) does not exist for these operands", number,
                   sl_spirv_name_of(sl_spirv_opencl_names, number));
+    if ((number == SpvOpenCL_sqrt || number == SpvOpenCL_native_sqrt) && sl_scalar_bits(l->c, type) == 32)
+        sl_map_set(&l->c->arena, &l->squares, result, operands[0]);
     return result;
+}
+
+LLVMValueRef sl_inverse_of_root(struct sl_lowering *l, LLVMValueRef root)
+{
+    LLVMValueRef square = sl_map_get(&l->squares, root);
+    return square ? sl_build_opencl_builtin(l->c, SpvOpenCL_rsqrt, LLVMTypeOf(root), &square, 1) : NULL;
 }
 
 /* A decoration may ask of one instruction what the build flag asks of all. */
