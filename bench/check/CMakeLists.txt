@@ -1,0 +1,5 @@
+find_library(OCLGRIND_RUNTIME oclgrind-rt PATH_SUFFIXES oclgrind)
+if(OpenCL_FOUND AND OCLGRIND_RUNTIME)
+    add_bench_program(oclgrind SOURCES ../harness/worker.c ../harness/cl.c oclgrind.c LIBRARIES ${OCLGRIND_RUNTIME})
+    set_target_properties(bench_oclgrind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endif()
