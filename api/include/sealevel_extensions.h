@@ -13,3 +13,14 @@ typedef struct sealevel_sub_slice_properties_t {
     void *pNext;
     uint32_t sharedLocalMemory; /* in bytes, for all the groups that a sub-slice runs at once */
 } sealevel_sub_slice_properties_t;
+
+#define SEALEVEL_STRUCTURE_TYPE_KERNEL_REGISTER_PROPERTIES ((ze_structure_type_t)0x534c0002)
+
+/* Chain it to ze_kernel_properties_t, which then compiles the kernel for its current group size. A device that does not
+ * give each work-item registers of its own leaves it unchanged. */
+typedef struct sealevel_kernel_register_properties_t {
+    ze_structure_type_t stype;
+    void *pNext;
+    uint32_t registers;  /* of each work-item */
+    uint32_t stackBytes; /* likewise: spilled registers, and private arrays that stay in memory */
+} sealevel_kernel_register_properties_t;

@@ -13,7 +13,7 @@ from runner.programs import BENCH, TICK, Programs
 from runner.races import Races
 from runner.report import Report, Row
 
-CHECKS = "sealevel=ze SEALEVEL_CHECK_KERNELS=1 SEALEVEL_VALIDATE=1 BENCH_DEVICE=CPU"
+CHECKS = "sealevel=ze SEALEVEL_CHECK_KERNELS=1 SEALEVEL_VALIDATE=1 SEALEVEL_VALIDATE_LEAKS=0 BENCH_DEVICE=CPU"
 OCLGRIND = "oclgrind OCLGRIND_BUILD_OPTIONS='-cl-std=CL2.0 -DFUNCTION=static'"
 
 
@@ -52,9 +52,8 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
                 raise
             report.show(source.stem, [f"left out: {failure}"])
     report.summarise()
-    # The workers leave their objects to the process's end.
-    if faults := [line for line in findings.read_text().splitlines() if "leak" not in line] if findings.exists() else []:
-        raise Failure("\n".join(faults))
+    if findings.exists():
+        raise Failure(findings.read_text())
 
 
 def main() -> None:

@@ -5,6 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+void sl_make_printable(char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '\x7f')
+            *text = '?';
+}
+
 void sl_readable_kernel_name(const char *name, char *text, size_t room)
 {
     /* DPC++ names a kernel as C++ names the text of a type. */
@@ -16,7 +23,5 @@ void sl_readable_kernel_name(const char *name, char *text, size_t room)
         name = spelled + (strncmp(spelled, type_prefix, strlen(type_prefix)) == 0 ? strlen(type_prefix) : 0);
     snprintf(text, room, "%s", name);
     free(spelled);
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' || *text == '\x7f')
-            *text = '?';
+    sl_make_printable(text);
 }

@@ -58,8 +58,12 @@ static int end_by_signal(int number)
 static int run(char **arguments)
 {
     const char *device = NULL;
-    while (sl_take_option(&arguments, "--device", &device))
-        continue;
+    for (;;) {
+        if (sl_take_flag(&arguments, "--ignore-leaks"))
+            setenv("SEALEVEL_VALIDATE_LEAKS", "0", true);
+        else if (!sl_take_option(&arguments, "--device", &device))
+            break;
+    }
     const char *folder = getenv("TMPDIR");
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/sealevel-check-XXXXXX", folder && *folder == '/' ? folder : P_tmpdir);
@@ -88,9 +92,10 @@ static int run(char **arguments)
 
 const struct sl_subcommand sl_check_command = {
     .name = "check",
-    .synopsis = "[--device cpu|cuda] -- PROGRAM [ARGUMENT...]",
+    .synopsis = "[--device cpu|cuda] [--ignore-leaks] -- PROGRAM [ARGUMENT...]",
     .summary = "Runs a program with its calls and its kernels on the CPU checked, and fails if one is at fault.",
-    .details = "  --device NAME   offer only the CPU, or only the NVIDIA GPUs\n\n"
+    .details = "  --device NAME    offer only the CPU, or only the NVIDIA GPUs\n"
+               "  --ignore-leaks   the program may leave its objects to the end of the process\n\n"
                "The exit status is the program's, or 1 if that is 0 and there was a finding.\n",
     .run = run,
 };

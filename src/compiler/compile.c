@@ -125,7 +125,7 @@ void sl_remark(struct sl_compile *c, const char *format, ...)
     if (*place)
         line = sl_arena_printf(&c->arena, "%s (%s)", line, place);
 
-    enum { LONGEST_REMARKS = 8192 };
+    enum { LONGEST_REMARKS = 32768 };
     const char *earlier = c->remarks ? c->remarks : "";
     if (strlen(earlier) < LONGEST_REMARKS)
         c->remarks = sl_arena_printf(&c->arena, "%s%s\n", earlier, line);
@@ -148,8 +148,12 @@ void sl_run_passes(struct sl_compile *c, const char *pipeline)
     fail_on_diagnostic(c);
 }
 
-static void dump_stage(struct sl_compile *c, const char *folder, const char *stage)
+/* NULL unless SEALEVEL_DUMP names a folder. */
+static const char *next_dump_path(struct sl_compile *c, const char *stage, const char *extension)
 {
+    char folder[PATH_MAX];
+    if (!sl_setting_text("SEALEVEL_DUMP", folder, sizeof folder))
+        return NULL;
     /* A kernel's name is the module's to choose: it may be very long, and may hold slashes. */
     char *kernel = sl_arena_printf(&c->arena, "%.160s", c->kernel ? c->kernel->name : "program");
     for (char *slash = strchr(kernel, '/'); slash; slash = strchr(slash, '/'))
@@ -158,20 +162,35 @@ static void dump_stage(struct sl_compile *c, const char *folder, const char *sta
     if (refinement->lanes || refinement->flags || refinement->fixed_words)
         kernel = sl_arena_printf(&c->arena, "%s.tuned-%u-%x-%" PRIx64, kernel, refinement->lanes, refinement->flags,
                                  refinement->fixed_words);
-    const char *path = sl_arena_printf(&c->arena, "%s/%s.%02u-%s.ll", folder, kernel, c->dump_count++, stage);
     mkdir(folder, S_IRWXU);
+    return sl_arena_printf(&c->arena, "%s/%s.%02u-%s.%s", folder, kernel, c->dump_count++, stage, extension);
+}
+
+static void warn_of_dump(struct sl_compile *c, const char *path, char *message)
+{
+    sl_log(SL_LOG_WARNING, "SEALEVEL_DUMP: cannot write %s: %s", path, take_message(c, message));
+}
+
+/* Of a copy, since the code generator changes its module. */
+static void dump_assembly(struct sl_compile *c)
+{
+    const char *path = next_dump_path(c, "assembly", c->target->kind == SL_TARGET_PTX ? "ptx" : "s");
+    if (!path)
+        return;
     char *message = NULL;
-    if (LLVMPrintModuleToFile(c->module, path, &message))
-        sl_log(SL_LOG_WARNING, "SEALEVEL_DUMP: cannot write %s: %s", path, take_message(c, message));
+    LLVMModuleRef copy = LLVMCloneModule(c->module);
+    if (LLVMTargetMachineEmitToFile(c->machine, copy, path, LLVMAssemblyFile, &message))
+        warn_of_dump(c, path, message);
+    LLVMDisposeModule(copy);
 }
 
 void sl_finish_stage(struct sl_compile *c, const char *stage)
 {
-    char folder[PATH_MAX];
-    if (sl_setting_text("SEALEVEL_DUMP", folder, sizeof folder))
-        dump_stage(c, folder, stage);
-
+    const char *path = next_dump_path(c, stage, "ll");
     char *message = NULL;
+    if (path && LLVMPrintModuleToFile(c->module, path, &message))
+        warn_of_dump(c, path, message);
+
     bool broken = LLVMVerifyModule(c->module, LLVMReturnStatusAction, &message);
     const char *faults = take_message(c, message);
     if (broken)
@@ -181,6 +200,7 @@ void sl_finish_stage(struct sl_compile *c, const char *stage)
 
 const void *sl_emit(struct sl_compile *c, LLVMCodeGenFileType type, size_t *size)
 {
+    dump_assembly(c);
     char *message = NULL;
     LLVMMemoryBufferRef buffer = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(c->machine, c->module, type, &message, &buffer))

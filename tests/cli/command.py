@@ -35,6 +35,8 @@ class Command(ProgramTest):
             ("top --count many", "--count"),
             ("compile", "name a file"),
             ("compile --group-size 4,0 x", "--group-size"),
+            ("compile --emit elf x", "ir, assembly or ptx"),
+            ("compile --emit ptx --device cpu x", "--device cuda"),
             ("run", "name a program"),
             ("run --device", "'--device'"),
             ("run --device tpu -- true", "cpu or cuda"),
@@ -97,6 +99,7 @@ class Command(ProgramTest):
         self.assertEqual(self.execute(SEALEVEL, "check", "--", EXAMPLE).stderr, "")
         self.execute(SEALEVEL, "run", BUILD / "tests/cli/leak")
         self.assertIn("zeContextCreate", self.execute(SEALEVEL, "check", BUILD / "tests/cli/leak", status=1).stderr)
+        self.assertEqual(self.execute(SEALEVEL, "check", "--ignore-leaks", BUILD / "tests/cli/leak").stderr, "")
 
     def test_check_passes_on_signals_and_exit_status(self) -> None:
         self.execute(SEALEVEL, "check", "sh", "-c", "exit 7", status=7)
@@ -113,10 +116,27 @@ class Command(ProgramTest):
         self.assertRegex(log, "kernel reduction: .*from a native binary")
         self.assertNotIn("sealevel-compiler", log)
 
+    def test_compile_counts_gathers_and_divergent_loops_at_their_lines(self) -> None:
+        (kernel,) = self.query("compile", "--device", "cpu", BUILD / "examples/mandelbrot.spv")["kernels"]
+        self.assertEqual((kernel["divergent_loops"], kernel["gathers"]), (1, 0))
+        options = "--device", "cpu", "--kernel", "private_overrun"
+        (kernel,) = self.query("compile", *options, BUILD / "examples/faults.spv")["kernels"]
+        self.assertEqual(kernel["divergent_loops"], 1)
+        self.assertEqual(kernel["scatters"] + kernel["lane_by_lane"], 1)
+        self.assertRegex("\n".join(kernel["remarks"]), r"a store .*\(\S*faults\.cl:\d+\)")
+
+    def test_compile_prints_ir_assembly_and_ptx(self) -> None:
+        for form, pattern in ("ir", r"^define "), ("assembly", r"^\s+\.text"), ("ptx", r"^\.visible \.entry"):
+            for _ in "cold", "warm":
+                printed = self.execute(SEALEVEL, "compile", "--emit", form, MODULE, TMPDIR=self.folder).stdout
+                self.assertRegex(printed, "(?m)" + pattern)
+        self.assertEqual(list(self.folder.glob("sealevel-*")), [])
+
     def test_compile_dumps_stages_even_of_cached_kernels(self) -> None:
         self.execute(SEALEVEL, "compile", MODULE)
         self.execute(SEALEVEL, "compile", "--dump", "stages", MODULE)
         self.assertTrue(list(self.folder.glob("stages/*reduction*.ll")))
+        self.assertTrue(list(self.folder.glob("stages/reduction*-assembly.*")))
 
     def test_compile_names_the_cause_of_a_failure(self) -> None:
         (self.folder / "source.cl").write_text("kernel void source(void) { /* not SPIR-V */ }\n")

@@ -1,6 +1,7 @@
 #include "backends/cpu/check.h"
 
 #include "backends/cpu/symbols.h"
+#include "base/demangle.h"
 #include "base/finding.h"
 #include "base/log.h"
 #include "base/portable/platform.h"
@@ -39,6 +40,7 @@ void sl_check_report(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    sl_make_printable(text); /* names and paths come from the module */
     sl_log(SL_LOG_WARNING, "%s", text);
     sl_record_finding(text);
     sl_stop_in_debugger();

@@ -264,6 +264,8 @@ static void build_loop_end(struct linearizer *l, const struct sl_node *end)
         LLVMBuildBr(c->builder, header->block);
         return;
     }
+    if (l->w.lanes > 1 && !end->loop->header->is_rare)
+        sl_remark(c, "divergent loop: it repeats until its last lane has left");
     LLVMBuildStore(c->builder, l->w.mask, header->mask_slot);
     LLVMBuildCondBr(c->builder, sl_build_any(c, l->w.mask), header->block, next_block(l, end, NULL, 0));
 }

@@ -36,7 +36,7 @@ __attribute__((constructor)) static void start(void)
         .lifetime = all || sl_switch_is_on("ZE_ENABLE_HANDLE_LIFETIME"),
         .threads = all || sl_switch_is_on("ZE_ENABLE_THREADING_VALIDATION"),
         .events = all || sl_switch_is_on("ZEL_ENABLE_EVENTS_CHECKER"),
-        .leaks = all || sl_switch_is_on("ZEL_ENABLE_BASIC_LEAK_CHECKER"),
+        .leaks = sl_setting_flag("SEALEVEL_VALIDATE_LEAKS", all) || sl_switch_is_on("ZEL_ENABLE_BASIC_LEAK_CHECKER"),
         .counts_every_free = sl_switch_is_on("ZEL_ENABLE_BASIC_LEAK_CHECKER"),
         .certification = sl_switch_is_on("ZEL_ENABLE_CERTIFICATION_CHECKER"),
         .performance = sl_switch_is_on("ZEL_ENABLE_PERFORMANCE_CHECKER"),
