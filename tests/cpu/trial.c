@@ -55,10 +55,22 @@ static void a_tie_is_a_loss(void **state)
     assert_float_equal(sl_trial_ratio(&trial), 1, 1e-6);
 }
 
+static void a_long_trial_needs_few_pairs(void **state)
+{
+    (void)state;
+    const struct sl_trial after_a_second = {.nanoseconds = 1000000000};
+    struct sl_trial trial = after_a_second;
+    assert_int_equal(sl_trial_add(&trial, 1, 5), SL_VERDICT_LOST);
+    trial = after_a_second;
+    assert_int_equal(sl_trial_add(&trial, 5, 1), SL_VERDICT_OPEN);
+    assert_int_equal(sl_trial_add(&trial, 5, 1), SL_VERDICT_OPEN);
+    assert_int_equal(sl_trial_add(&trial, 5, 1), SL_VERDICT_WON);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(faster_code_wins_despite_noise),
-                                       cmocka_unit_test(slower_code_loses_despite_noise),
-                                       cmocka_unit_test(a_tie_is_a_loss)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faster_code_wins_despite_noise), cmocka_unit_test(slower_code_loses_despite_noise),
+        cmocka_unit_test(a_tie_is_a_loss), cmocka_unit_test(a_long_trial_needs_few_pairs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

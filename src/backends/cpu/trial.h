@@ -6,6 +6,7 @@
 /* A zeroed one has begun. */
 struct sl_trial {
     uint32_t pairs;
+    uint64_t nanoseconds; /* of all its timings, which the caller adds up */
     double weight, weight_squares, sum, sum_squares;
 };
 

@@ -187,6 +187,7 @@ static void begin_trial(struct sl_tuner *tuner, struct sl_round *round)
 static void judge(struct sl_tuner *tuner, struct sl_round *round, const struct sl_timing *timing)
 {
     enum sl_verdict verdict = ++tuner->timings < MOST_TIMINGS ? SL_VERDICT_OPEN : SL_VERDICT_LOST;
+    tuner->trial.nanoseconds += timing->nanoseconds;
     if (timing->challenger == round->challenger)
         verdict = sl_trial_add(&tuner->trial, timing->champion_cost, timing->challenger_cost);
     if (verdict == SL_VERDICT_OPEN)
