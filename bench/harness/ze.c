@@ -1,6 +1,8 @@
-/* Level Zero: device memory, an in-order immediate list, and a regular list on a queue for replay. */
+/* Level Zero: device memory, an in-order immediate list, and a regular list on a queue for replay. With
+ * BENCH_REGULAR_LISTS set, launches go as in DPC++: into a regular list that is closed, executed and reset. */
 #include "backend.h"
 #include <level_zero/ze_api.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define OK(call)                            \
@@ -12,11 +14,30 @@
 
 static ze_device_handle_t device;
 static ze_context_handle_t context;
-static ze_command_list_handle_t immediate, recorded;
+static ze_command_list_handle_t immediate, recorded, regular;
+static bool regular_has_work;
 static ze_command_queue_handle_t queue;
 static ze_command_queue_desc_t queue_desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
                                              .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER,
                                              .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+
+static ze_command_list_handle_t new_regular_list(void)
+{
+    ze_command_list_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                                   .flags = ZE_COMMAND_LIST_FLAG_IN_ORDER};
+    ze_command_list_handle_t list;
+    queue_desc.flags = 0;
+    if (!queue)
+        OK(zeCommandQueueCreate(context, device, &queue_desc, &queue));
+    OK(zeCommandListCreate(context, device, &desc, &list));
+    return list;
+}
+
+static void execute_and_wait(ze_command_list_handle_t list)
+{
+    OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    OK(zeCommandQueueSynchronize(queue, UINT64_MAX));
+}
 
 const char *device_open(const char *wanted)
 {
@@ -35,6 +56,7 @@ const char *device_open(const char *wanted)
                 continue;
             OK(zeContextCreate(drivers[i], &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC}, &context));
             OK(zeCommandListCreateImmediate(context, device, &queue_desc, &immediate));
+            regular = getenv("BENCH_REGULAR_LISTS") ? new_regular_list() : NULL;
             return properties.name;
         }
     }
@@ -64,7 +86,14 @@ void device_free(void *memory)
 
 void device_wait(void)
 {
-    OK(zeCommandListHostSynchronize(immediate, UINT64_MAX));
+    if (!regular_has_work) {
+        OK(zeCommandListHostSynchronize(immediate, UINT64_MAX));
+        return;
+    }
+    OK(zeCommandListClose(regular));
+    execute_and_wait(regular);
+    OK(zeCommandListReset(regular));
+    regular_has_work = false;
 }
 
 void device_write(void *to, const void *from, size_t size)
@@ -121,16 +150,13 @@ static void append(ze_command_list_handle_t list, ze_kernel_handle_t kernel, con
 
 void kernel_launch(void *kernel, const struct launch *launch)
 {
-    append(immediate, kernel, launch);
+    append(regular ? regular : immediate, kernel, launch);
+    regular_has_work = regular;
 }
 
 void list_record(void *kernel, const struct launch *launch, int count)
 {
-    ze_command_list_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
-                                   .flags = ZE_COMMAND_LIST_FLAG_IN_ORDER};
-    queue_desc.flags = 0;
-    OK(zeCommandQueueCreate(context, device, &queue_desc, &queue));
-    OK(zeCommandListCreate(context, device, &desc, &recorded));
+    recorded = new_regular_list();
     while (count--)
         append(recorded, kernel, launch);
     OK(zeCommandListClose(recorded));
@@ -138,6 +164,5 @@ void list_record(void *kernel, const struct launch *launch, int count)
 
 void list_replay(void)
 {
-    OK(zeCommandQueueExecuteCommandLists(queue, 1, &recorded, NULL));
-    OK(zeCommandQueueSynchronize(queue, UINT64_MAX));
+    execute_and_wait(recorded);
 }
