@@ -278,9 +278,9 @@ struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
             continue;
         sl_keep_gangs_in_step(k);
     }
-    if (!k->isa.one_lane && sl_steps_across_rows(k, &gang)) {
+    if (!k->isa.one_lane && !needs.waits && sl_steps_across_rows(k, &gang)) {
         k->by_blocks = k->by_rows;
-        k->leeway.flags |= needs.sub_groups || needs.waits ? 0 : SL_REFINE_ALONG_Y;
+        k->leeway.flags |= needs.sub_groups ? 0 : SL_REFINE_ALONG_Y;
     }
     k->has_barriers = sl_calls_any(k->c, sl_is_barrier);
     /* Lanes in step cannot wait for each other. */
