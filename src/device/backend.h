@@ -31,6 +31,7 @@ struct sl_memory {
     struct sl_backend_device *device;
     uint64_t size;      /* from 1 to max_allocation_bytes, or more under the relaxed limits */
     uint64_t alignment; /* a power of two from SL_MIN_ALIGNMENT to SL_MAX_ALIGNMENT */
+    bool is_exportable; /* as a file descriptor */
     /* Set by `allocate`. */
     void *address;
     uint64_t page_size;
@@ -112,6 +113,7 @@ struct sl_backend {
     const struct sl_virtual_memory *virtual_memory;
     const struct sl_sharing *sharing;
     const struct sl_pinning *pinning;
+    const struct sl_textures *textures;
 };
 
 extern const struct sl_backend sl_backend;

@@ -3,6 +3,7 @@
 
 #include "device/capabilities.h"
 #include "device/telemetry.h"
+#include "program/image_abi.h"
 
 struct sl_backend_device;
 struct sl_memory;
@@ -22,8 +23,8 @@ struct sl_virtual_memory {
     ze_result_t (*map)(void *address, uint64_t size, const struct sl_memory *pages, uint64_t offset);
     /* The range is all of one call to `map`. */
     ze_result_t (*unmap)(void *address, uint64_t size);
-    /* The range is mapped, from pages of `device`. */
-    ze_result_t (*protect)(struct sl_backend_device *device, void *address, uint64_t size,
+    /* The range is mapped, from these pages. */
+    ze_result_t (*protect)(const struct sl_memory *pages, void *address, uint64_t size,
                            ze_memory_access_attribute_t access);
 };
 
@@ -40,6 +41,11 @@ struct sl_sharing {
     /* As sl_backend.allocate, for which sl_backend.free is the counterpart too. The file is only lent, and the offset
      * and size come from another process, so they need checking. */
     ze_result_t (*open)(int file, uint64_t offset, struct sl_memory *memory);
+
+    /* Optional, where the file is not the memory: descriptors of the device's own kind. The application closes both.
+     * An import is as sl_backend.allocate, or as sl_virtual_memory.create_pages. */
+    ze_result_t (*export_descriptor)(const struct sl_memory *memory, int *file);
+    ze_result_t (*import_descriptor)(int file, bool as_pages, struct sl_memory *memory);
 };
 
 /* ---- Whole pages of the host's that the devices use as if they were a host allocation. Events that are shared between
@@ -48,4 +54,23 @@ struct sl_sharing {
 struct sl_pinning {
     ze_result_t (*pin)(void *address, uint64_t size, bool read_only);
     void (*unpin)(void *address, uint64_t size);
+};
+
+/* ---- Texture units, which read an image in the device's memory faster than a kernel's own code does. */
+
+/* The runtime aligns the images that it allocates to these. */
+enum { SL_TEXTURE_ALIGNMENT = 512, SL_TEXTURE_PITCH_ALIGNMENT = 32 };
+
+struct sl_texture_shape {
+    void *texels;
+    uint64_t row_pitch;
+    uint64_t width, rows;
+    uint32_t channels, channel_bits;
+    enum sl_channel_type type;
+};
+
+struct sl_textures {
+    /* Gives sl_image_descriptor.texture: 0 if the units cannot read such an image, which is no error. */
+    uint64_t (*create)(struct sl_backend_device *device, const struct sl_texture_shape *shape);
+    void (*destroy)(struct sl_backend_device *device, uint64_t texture);
 };

@@ -1,5 +1,5 @@
-/* How images and samplers travel in a kernel's argument block. An image is plain memory, row after row, and kernels
- * decode and filter its texels themselves, so every device has the same formats and gives the same results. */
+/* How images and samplers travel in a kernel's argument block. An image is plain memory, row after row. Kernels decode
+ * its texels themselves unless a texture unit can, and always filter them, so every device has the same formats. */
 #pragma once
 
 #include <stdint.h>
@@ -8,23 +8,36 @@ enum sl_channel_type { SL_CHANNEL_UINT, SL_CHANNEL_SINT, SL_CHANNEL_UNORM, SL_CH
 
 /* Where a texel keeps one of a colour's four components. No field crosses a multiple of 32 bits. */
 struct sl_image_field {
-    uint32_t first_bit;
-    uint32_t bits;       /* 0 if the component is not stored */
-    uint32_t constant;   /* what it then reads as: the bits of an integer or a float */
-    uint32_t write_mask; /* a one for each of its bits, or 0 if an earlier component is stored there */
+    uint32_t first_bit : 8;
+    uint32_t bits : 8;    /* 0 if the component is not stored */
+    uint32_t type : 8;    /* enum sl_channel_type */
+    uint32_t channel : 8; /* among the four that a texture unit returns */
+    uint32_t constant;    /* what a component that is not stored reads as: the bits of an integer or a float */
+};
+
+/* In a layout for video, one of a texel's three samples. Its neighbours may share it. */
+struct sl_image_sample {
+    uint32_t offset; /* of the first texel's, in its slice */
+    uint32_t row_pitch;
+    uint8_t step;
+    uint8_t x_shift, y_shift;
 };
 
 struct sl_image_descriptor {
     char *texels;
     uint64_t row_pitch;
     uint64_t slice_pitch;
+    uint64_t texture; /* all slices as one two-dimensional texture, or 0 */
+    uint32_t rows_per_slice;
     uint32_t size[3]; /* an array's layers are its last dimension; the unused ones are 1 */
-    uint32_t texel_bytes;
-    uint32_t channel_type; /* enum sl_channel_type */
     /* The answers to a kernel's queries: SPIR-V's Image Channel Order and Image Channel Data Type. */
     uint32_t spirv_order;
     uint32_t spirv_type;
+    uint8_t texel_bytes;
+    uint8_t sample_bytes; /* if not 0, a texel is gathered from `samples`, each into a word of its own */
+    uint8_t written;      /* a bit for each component that is stored, and is the first to be stored in its place */
     struct sl_image_field fields[4];
+    struct sl_image_sample samples[3];
 };
 
 /* A sampler is 8 bytes: an addressing mode, numbered as in SPIR-V, plus the flags. */
@@ -37,4 +50,10 @@ enum sl_sampler_bits {
     SL_SAMPLER_ADDRESSING = 7,
     SL_SAMPLER_NORMALIZED = 1 << 3,
     SL_SAMPLER_LINEAR = 1 << 4,
+};
+
+/* The handle of a bindless image is the address of this record, in device memory. */
+struct sl_bindless_image {
+    struct sl_image_descriptor descriptor;
+    uint64_t sampler;
 };

@@ -265,6 +265,7 @@ ze_result_t sl_zeDeviceGetExternalMemoryProperties(ze_device_handle_t hDevice,
     ze_device_external_memory_properties_t *out = pExternalMemoryProperties;
     *out = (ze_device_external_memory_properties_t){.stype = out->stype, .pNext = out->pNext};
     out->memoryAllocationImportTypes = out->memoryAllocationExportTypes = sl_external_memory_types();
+    out->imageImportTypes = out->imageExportTypes = sl_external_memory_types();
     return ZE_RESULT_SUCCESS;
 }
 

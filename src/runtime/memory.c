@@ -38,10 +38,11 @@ static ze_result_t allocate(ze_context_handle_t hContext, ze_device_handle_t hDe
     struct sl_allocation *allocation;
     SL_TRY(check_request(&wanted, chain));
     /* A descriptor has no room for an offset, so the memory must start with its file. */
-    if (sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC))
+    wanted.memory.is_exportable = sl_asks_for_export(chain);
+    if (wanted.memory.is_exportable)
         wanted.memory.alignment = SL_MAX(memory.alignment, EXPORT_ALIGNMENT);
     const ze_external_memory_import_fd_t *import = sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
-    SL_TRY(import ? sl_allocation_import(&wanted, import->fd, 0, &allocation)
+    SL_TRY(import ? sl_allocation_import(&wanted, import->fd, &allocation)
                   : sl_allocation_create(&wanted, &allocation));
     *pptr = allocation->memory.address;
     return ZE_RESULT_SUCCESS;

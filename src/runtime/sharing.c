@@ -101,14 +101,20 @@ ze_result_t sl_zeMemGetIpcHandleWithProperties(ze_context_handle_t hContext, con
 
 /* ---- Importing */
 
-ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, uint64_t offset,
-                                 struct sl_allocation **allocation)
+static struct sl_allocation with_device(const struct sl_allocation *wanted)
 {
-    struct sl_allocation opened = *wanted;
+    struct sl_allocation placed = *wanted;
+    placed.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
+    return placed;
+}
+
+static ze_result_t open_allocation(const struct sl_allocation *wanted, int file, uint64_t offset,
+                                   struct sl_allocation **allocation)
+{
+    struct sl_allocation opened = with_device(wanted);
     uint64_t key;
     uint64_t size;
     SL_TRY(sl_shared_file_inspect(file, &key, &size));
-    opened.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
     opened.file_key = key;
     SL_TRY(sl_backend.sharing->open(file, offset, &opened.memory));
     *allocation = sl_allocation_reopen(&opened);
@@ -141,7 +147,7 @@ ze_result_t sl_zeMemOpenIpcHandle(ze_context_handle_t hContext, ze_device_handle
     SL_TRY(read_handle(&handle, &contents));
     SL_TRY(sl_shared_file_open(&contents.reference, &file));
     wanted.memory = (struct sl_memory){.type = contents.type, .size = contents.size, .alignment = SL_MIN_ALIGNMENT};
-    ze_result_t result = sl_allocation_import(&wanted, file, contents.offset, &allocation);
+    ze_result_t result = open_allocation(&wanted, file, contents.offset, &allocation);
     close(file);
     SL_TRY(result);
     *pptr = (char *)allocation->memory.address + contents.inner_offset;
@@ -168,7 +174,9 @@ ze_result_t sl_zeMemPutIpcHandle(ze_context_handle_t hContext, ze_ipc_mem_handle
 
 ze_external_memory_type_flags_t sl_external_memory_types(void)
 {
-    return sl_backend.sharing && sl_backend.sharing->file_is_memory ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD : 0;
+    const struct sl_sharing *sharing = sl_backend.sharing;
+    return sharing && (sharing->file_is_memory || sharing->export_descriptor) ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD
+                                                                              : 0;
 }
 
 static ze_result_t check_type(ze_external_memory_type_flags_t type)
@@ -188,6 +196,38 @@ ze_result_t sl_check_external_types(const void *chain)
     return in ? check_type(in->flags) : ZE_RESULT_SUCCESS;
 }
 
+bool sl_asks_for_export(const void *chain)
+{
+    const ze_external_memory_export_desc_t *out =
+        sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);
+    return out && sl_external_memory_types();
+}
+
+ze_result_t sl_import_pages(int file, struct sl_memory *pages)
+{
+    const struct sl_sharing *sharing = sl_backend.sharing;
+    return sharing->import_descriptor ? sharing->import_descriptor(file, true, pages) : sharing->open(file, 0, pages);
+}
+
+ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, struct sl_allocation **allocation)
+{
+    if (!sl_backend.sharing->import_descriptor)
+        return open_allocation(wanted, file, 0, allocation);
+    struct sl_allocation imported = with_device(wanted);
+    SL_TRY(sl_backend.sharing->import_descriptor(file, false, &imported.memory));
+    return sl_allocation_adopt(&imported, allocation);
+}
+
+static ze_result_t export_by_device(struct sl_context *context, const void *pointer, int *file)
+{
+    struct sl_memory memory = sl_virtual_memory_find_pages(context, pointer);
+    if (memory.type == ZE_MEMORY_TYPE_UNKNOWN)
+        memory = sl_allocation_describe(context, pointer).memory;
+    if (memory.type == ZE_MEMORY_TYPE_UNKNOWN)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no memory of this context", pointer);
+    return sl_backend.sharing->export_descriptor(&memory, file);
+}
+
 /* The descriptor is the application's to close. */
 ze_result_t sl_export_descriptor(struct sl_context *context, const void *pointer, void *chain)
 {
@@ -196,6 +236,8 @@ ze_result_t sl_export_descriptor(struct sl_context *context, const void *pointer
     if (!request)
         return ZE_RESULT_SUCCESS;
     SL_TRY(check_type(request->flags));
+    if (sl_backend.sharing->export_descriptor)
+        return export_by_device(context, pointer, &request->fd);
     SL_TRY(make_handle(context, pointer, &handle));
     if (handle.offset)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory at %p was not allocated for export", pointer);
@@ -208,7 +250,8 @@ ze_result_t sl_zeMemGetIpcHandleFromFileDescriptorExp(ze_context_handle_t hConte
 {
     struct memory_handle contents = {.type = ZE_MEMORY_TYPE_DEVICE, .driver = driver_tag()};
     int file = handle <= INT32_MAX ? (int)handle : -1;
-    SL_TRY(check_type(ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD));
+    if (!sl_backend.sharing || !sl_backend.sharing->file_is_memory)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "this device's descriptors are no IPC handles; import it");
     SL_TRY(sl_shared_file_inspect(file, &contents.reference.key, &contents.size));
     SL_TRY(sl_shared_file_refer(file, &contents.reference));
     sl_ipc_handle_write(pIpcHandle->data, &contents, sizeof contents);

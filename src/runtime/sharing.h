@@ -7,12 +7,14 @@
 ze_external_memory_type_flags_t sl_external_memory_types(void);
 /* Refuses a chain that asks to import or export any other kind. */
 ze_result_t sl_check_external_types(const void *chain);
+bool sl_asks_for_export(const void *chain);
 
 /* Answers a ze_external_memory_export_fd_t, if the chain has one. `pointer` is as for zeMemGetIpcHandle. */
 ze_result_t sl_export_descriptor(struct sl_context *context, const void *pointer, void *chain);
-/* Like sl_allocation_create, for the memory in a shared file. */
-ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, uint64_t offset,
-                                 struct sl_allocation **allocation);
+/* Like sl_virtual_memory.create_pages, for the memory of an exported descriptor. */
+ze_result_t sl_import_pages(int file, struct sl_memory *pages);
+/* Like sl_allocation_create, for the same. */
+ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, struct sl_allocation **allocation);
 /* Likewise, for pages of the application's. */
 ze_result_t sl_allocation_pin(struct sl_context *context, const ze_external_memmap_sysmem_ext_desc_t *desc,
                               bool read_only, struct sl_allocation **allocation);

@@ -141,9 +141,10 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
     physical->pages = (struct sl_memory){.type = on_host ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
                                          .device = device->backend,
                                          .size = desc->size,
-                                         .alignment = page_size()};
+                                         .alignment = page_size(),
+                                         .is_exportable = sl_asks_for_export(desc->pNext)};
     physical->is_imported = import;
-    ze_result_t result = import ? sl_backend.sharing->open(import->fd, 0, &physical->pages)
+    ze_result_t result = import ? sl_import_pages(import->fd, &physical->pages)
                                 : sl_backend.virtual_memory->create_pages(&physical->pages);
     if (result != ZE_RESULT_SUCCESS) {
         free(physical);
@@ -182,17 +183,29 @@ ze_result_t sl_zePhysicalMemGetProperties(ze_context_handle_t hContext, ze_physi
     return sl_export_descriptor(sl_context_from_handle(hContext), physical, pMemProperties->pNext);
 }
 
+static struct sl_physical *find_behind(struct sl_context *context, const void *pointer, const struct mapping **mapping)
+{
+    const struct sl_allocation *allocation = sl_allocation_find(context, pointer);
+    *mapping = allocation && allocation->origin == SL_ALLOCATION_MAPPED ? (const struct mapping *)allocation : NULL;
+    return *mapping ? (*mapping)->physical : *find_physical(context, pointer);
+}
+
+struct sl_memory sl_virtual_memory_find_pages(struct sl_context *context, const void *pointer)
+{
+    sl_lock(&context->virtual_lock);
+    const struct sl_physical *physical = find_behind(context, pointer, &(const struct mapping *){NULL});
+    struct sl_memory pages = physical ? physical->pages : (struct sl_memory){.type = ZE_MEMORY_TYPE_UNKNOWN};
+    sl_unlock(&context->virtual_lock);
+    return pages;
+}
+
 ze_result_t sl_virtual_memory_share(struct sl_context *context, const void *pointer, int *file, uint64_t *offset,
                                     struct sl_memory *covered)
 {
     ze_result_t result = ZE_RESULT_SUCCESS;
     sl_lock(&context->virtual_lock);
-    struct sl_physical *physical = *find_physical(context, pointer);
-    const struct sl_allocation *allocation = sl_allocation_find(context, pointer);
-    const struct mapping *mapping =
-        allocation && allocation->origin == SL_ALLOCATION_MAPPED ? (const struct mapping *)allocation : NULL;
-    if (mapping)
-        physical = mapping->physical;
+    const struct mapping *mapping;
+    struct sl_physical *physical = find_behind(context, pointer, &mapping);
     *file = -1;
     if (physical) {
         result = sl_backend.sharing->share(&physical->pages, file, offset);
@@ -210,7 +223,7 @@ ze_result_t sl_virtual_memory_share(struct sl_context *context, const void *poin
 static ze_result_t protect(struct mapping *mapping, char *start, char *end, ze_memory_access_attribute_t access)
 {
     uint64_t size = (uint64_t)(end - start);
-    SL_TRY(sl_backend.virtual_memory->protect(mapping->physical->device->backend, start, size, access));
+    SL_TRY(sl_backend.virtual_memory->protect(&mapping->physical->pages, start, size, access));
     memset(&mapping->access[(uint64_t)(start - start_of(mapping)) / page_size()], (int)access, size / page_size());
     return ZE_RESULT_SUCCESS;
 }

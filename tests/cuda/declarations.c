@@ -44,6 +44,11 @@ static void declarations_agree_with_the_toolkit(void **state)
     assert_int_equal(sizeof(CUmemAllocationProp), sizeof(struct sl_cuda_page_properties));
     assert_int_equal(offsetof(CUmemAllocationProp, location), offsetof(struct sl_cuda_page_properties, location));
     assert_int_equal(offsetof(CUmemAccessDesc, flags), offsetof(struct sl_cuda_access, flags));
+    assert_int_equal(sizeof(CUDA_RESOURCE_DESC), sizeof(struct sl_cuda_resource));
+    assert_int_equal(offsetof(CUDA_RESOURCE_DESC, res.pitch2D.pitchInBytes),
+                     offsetof(struct sl_cuda_resource, row_pitch));
+    assert_int_equal(sizeof(CUDA_TEXTURE_DESC), sizeof(struct sl_cuda_sampling));
+    assert_int_equal(offsetof(CUDA_TEXTURE_DESC, flags), offsetof(struct sl_cuda_sampling, flags));
     CHECK_END(src, from);
     CHECK_END(dst, to);
     CHECK_FIELD(WidthInBytes, width);

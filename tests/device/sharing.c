@@ -201,18 +201,19 @@ DEVICE_TEST(an_exported_descriptor_is_imported_as_the_same_memory)
         .pNext = &(ze_external_memory_export_desc_t){STYPE(EXTERNAL_MEMORY_EXPORT_DESC), .flags = type}};
     ze_external_memory_export_fd_t exported = {STYPE(EXTERNAL_MEMORY_EXPORT_FD), .flags = type};
     ze_memory_allocation_properties_t properties = {STYPE(MEMORY_ALLOCATION_PROPERTIES), .pNext = &exported};
+    enum { BYTES = 2 << 20 }; /* whole pages on every device */
     void *original;
     void *imported;
-    assert_ok(zeMemAllocDevice(fixture.context, &desc, 70000, 0, fixture.device, &original));
+    assert_ok(zeMemAllocDevice(fixture.context, &desc, BYTES, 0, fixture.device, &original));
     assert_ok(zeMemGetAllocProperties(fixture.context, original, &properties, NULL));
     desc.pNext = &(ze_external_memory_import_fd_t){STYPE(EXTERNAL_MEMORY_IMPORT_FD), .flags = type, .fd = exported.fd};
-    assert_refused(zeMemAllocDevice(fixture.context, &desc, 1 << 20, 0, fixture.device, &imported), INVALID_ARGUMENT);
-    assert_ok(zeMemAllocDevice(fixture.context, &desc, 70000, 0, fixture.device, &imported));
+    assert_refused(zeMemAllocDevice(fixture.context, &desc, 4 * (size_t)BYTES, 0, fixture.device, &imported),
+                   INVALID_ARGUMENT);
+    assert_ok(zeMemAllocDevice(fixture.context, &desc, BYTES, 0, fixture.device, &imported));
     copy_now(original, &(uint64_t){77}, sizeof(uint64_t));
     assert_ok(zeMemFree(fixture.context, original));
     assert_int_equal(read_number(imported), 77);
 
-    enum { BYTES = 65536 };
     ze_physical_mem_desc_t pages = {STYPE(PHYSICAL_MEM_DESC), .pNext = desc.pNext, .size = BYTES};
     ze_physical_mem_handle_t physical;
     void *mapped;

@@ -1,5 +1,8 @@
 #include "fixture.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 static size_t page_size(void)
 {
     size_t size = 0;
@@ -98,4 +101,67 @@ DEVICE_TEST(the_applications_own_pages_become_a_host_allocation)
     append_digit(new_synchronous_list(), &pages[9], 4, NULL, NULL);
     assert_ok(zeMemFree(fixture.context, memory));
     assert_int_equal(pages[9], 34);
+}
+
+static void map_parts_of(ze_physical_mem_flags_t place)
+{
+    size_t page = page_size();
+    char *whole = reserve(4 * page), *part = whole + 3 * page;
+    ze_physical_mem_desc_t desc = {STYPE(PHYSICAL_MEM_DESC), .flags = place, .size = 3 * page};
+    ze_physical_mem_handle_t physical;
+    assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &desc, &physical));
+    assert_ok(map(whole, 3 * page, physical));
+    assert_ok(zeVirtualMemMap(fixture.context, part, page, physical, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    assert_ok(zePhysicalMemDestroy(fixture.context, physical));
+
+    uint64_t number = 4;
+    copy_now(whole + page, &number, sizeof number);
+    assert_ok(zeVirtualMemSetAccessAttribute(fixture.context, whole + page, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+    append_digit(new_synchronous_list(), (uint64_t *)part, 2, NULL, NULL);
+    copy_now(&number, whole + page, sizeof number);
+    assert_int_equal(number, 42);
+    if (place == ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST)
+        assert_int_equal(*(uint64_t *)(whole + page), 42);
+    assert_ok(zeVirtualMemFree(fixture.context, whole, 4 * page));
+}
+
+DEVICE_TEST(physical_memory_on_the_device_is_mapped_and_protected_in_parts)
+{
+    map_parts_of(ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_DEVICE);
+}
+
+DEVICE_TEST(physical_memory_on_the_host_is_mapped_and_protected_in_parts)
+{
+    map_parts_of(ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST);
+}
+
+DEVICE_TEST(exported_physical_memory_of_the_host_is_imported_as_an_allocation)
+{
+    const ze_external_memory_type_flags_t type = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD;
+    size_t page = page_size();
+    ze_physical_mem_desc_t desc = {
+        STYPE(PHYSICAL_MEM_DESC),
+        &(ze_external_memory_export_desc_t){STYPE(EXTERNAL_MEMORY_EXPORT_DESC), .flags = type},
+        ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST, page};
+    ze_physical_mem_handle_t physical;
+    assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &desc, &physical));
+    uint64_t *mapped = (uint64_t *)reserve(page), *imported;
+    assert_ok(map((char *)mapped, page, physical));
+    ze_external_memory_export_fd_t out = {STYPE(EXTERNAL_MEMORY_EXPORT_FD), .flags = type};
+    assert_ok(zePhysicalMemGetProperties(
+        fixture.context, physical, &(ze_physical_mem_properties_t){STYPE(PHYSICAL_MEM_PROPERTIES), .pNext = &out}));
+
+    ze_external_memory_import_fd_t in = {STYPE(EXTERNAL_MEMORY_IMPORT_FD), .flags = type,
+                                         .fd = open("/dev/null", O_RDWR)};
+    const ze_host_mem_alloc_desc_t import = {STYPE(HOST_MEM_ALLOC_DESC), .pNext = &in};
+    assert_refused(zeMemAllocHost(fixture.context, &import, page, 0, (void **)&imported), INVALID_ARGUMENT);
+    close(in.fd);
+    in.fd = out.fd;
+    assert_ok(zeMemAllocHost(fixture.context, &import, page, 0, (void **)&imported));
+    close(in.fd);
+    *mapped = 1;
+    append_digit(new_synchronous_list(), imported, 7, NULL, NULL);
+    assert_int_equal(*imported, 17);
+    assert_ok(zeMemFree(fixture.context, imported));
+    assert_int_equal(*mapped, 17);
 }

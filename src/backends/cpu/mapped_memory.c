@@ -67,10 +67,10 @@ static ze_result_t unmap(void *address, uint64_t size)
     return check_mapping(mmap(address, size, PROT_NONE, UNBACKED | MAP_FIXED, -1, 0) != MAP_FAILED);
 }
 
-static ze_result_t protect(struct sl_backend_device *device, void *address, uint64_t size,
+static ze_result_t protect(const struct sl_memory *pages, void *address, uint64_t size,
                            ze_memory_access_attribute_t access)
 {
-    (void)device;
+    (void)pages;
     int protection = access == ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE  ? READ_WRITE
                      : access == ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY ? PROT_READ
                                                                      : PROT_NONE;

@@ -2,6 +2,7 @@
 #include "backends/cuda/code.h"
 #include "backends/cuda/commands.h"
 #include "backends/cuda/optional.h"
+#include <string.h>
 
 static struct sl_cuda_device gpus[SL_MAX_DEVICES];
 
@@ -12,12 +13,17 @@ static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *co
     if (sl_cuda.cuDeviceGetCount(&present) != CUDA_SUCCESS || !present)
         return sl_error(ZE_RESULT_ERROR_UNINITIALIZED, "NVIDIA's driver finds no GPU");
     *count = 0;
-    for (int i = 0; i < SL_MIN(present, SL_MAX_DEVICES); i++)
-        if (sl_cuda.cuDeviceGet(&gpus[i].handle, i) == CUDA_SUCCESS && sl_cuda_describe_device(&gpus[i]))
-            devices[(*count)++] = &gpus[i].base;
+    for (int i = 0; i < SL_MIN(present, SL_MAX_DEVICES); i++) {
+        struct sl_cuda_device *gpu = &gpus[*count];
+        if (sl_cuda.cuDeviceGet(&gpu->handle, i) == CUDA_SUCCESS && sl_cuda_describe_device(gpu))
+            devices[(*count)++] = &gpu->base;
+        else
+            memset(gpu, 0, sizeof *gpu);
+    }
     if (!*count)
         return ZE_RESULT_ERROR_UNINITIALIZED;
-    sl_cuda_first_device = sl_cuda_device_of(devices[0]);
+    sl_cuda_first_device = gpus;
+    sl_cuda_device_count = *count;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -27,7 +33,7 @@ const struct sl_backend sl_backend = {
     .open = open_devices,
     .status = sl_cuda_status,
     .read_clock = sl_cuda_read_clock,
-    .allocate = sl_cuda_allocate,
+    .allocate = sl_cuda_allocate_any,
     .free = sl_cuda_free_any,
     .choose_variant = sl_cuda_choose_variant,
     .load_code = sl_cuda_load_code,
@@ -44,4 +50,5 @@ const struct sl_backend sl_backend = {
     .virtual_memory = &sl_cuda_virtual_memory,
     .sharing = &sl_cuda_sharing,
     .pinning = &sl_cuda_pinning,
+    .textures = &sl_cuda_textures,
 };

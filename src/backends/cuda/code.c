@@ -115,5 +115,5 @@ ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, 
     CUresult result = sl_cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &each, code->function, (int)group_size, code->relocated_local_bytes + dynamic_local_bytes);
     *count = each * code->device->base.capabilities.sub_slices_per_slice;
-    return sl_cuda_leave(sl_cuda_check(code->device, result, "count the groups that run at once"));
+    return sl_cuda_finish(code->device, result, "count the groups that run at once");
 }

@@ -4,6 +4,7 @@
 #include "base/log.h"
 
 struct sl_cuda_device *sl_cuda_first_device;
+uint32_t sl_cuda_device_count;
 
 static ze_result_t prepare_context(struct sl_cuda_device *device)
 {

@@ -27,6 +27,7 @@ struct sl_cuda_device {
     struct sl_backend_device base;
     CUdevice handle;
     uint32_t capability; /* 90 for sm_90 */
+    int host_node;       /* the nearest of the host's NUMA nodes */
     char architecture[16];
     atomic_bool lost;
 
@@ -46,8 +47,9 @@ struct sl_cuda_device {
     CUstream capture_stream;
 };
 
-/* For calls that need a context and concern no device in particular. */
+/* Of an array. It serves the calls that need a context and concern no device in particular. */
 extern struct sl_cuda_device *sl_cuda_first_device;
+extern uint32_t sl_cuda_device_count;
 
 static inline struct sl_cuda_device *sl_cuda_device_of(struct sl_backend_device *device)
 {
@@ -69,6 +71,12 @@ ze_result_t sl_cuda_fail(struct sl_cuda_device *device, CUresult result, const c
 static inline ze_result_t sl_cuda_check(struct sl_cuda_device *device, CUresult result, const char *action)
 {
     return result == CUDA_SUCCESS ? ZE_RESULT_SUCCESS : sl_cuda_fail(device, result, action);
+}
+
+/* Likewise, and ends a call that began with sl_cuda_enter. */
+static inline ze_result_t sl_cuda_finish(struct sl_cuda_device *device, CUresult result, const char *action)
+{
+    return sl_cuda_leave(sl_cuda_check(device, result, action));
 }
 
 /* clock.c */

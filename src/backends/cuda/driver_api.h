@@ -5,9 +5,9 @@
 #include <level_zero/ze_api.h>
 
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUpointer_attribute, CUjit_option, CUmem_advise,
-    CUstreamCaptureMode;
+    CUstreamCaptureMode, CUmemAllocationHandleType;
 typedef int CUdevice;
-typedef unsigned long long CUdeviceptr;
+typedef unsigned long long CUdeviceptr, CUtexObject;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
@@ -21,6 +21,9 @@ typedef struct sl_cuda_access CUmemAccessDesc;
 typedef struct sl_cuda_uuid CUuuid;
 typedef struct sl_cuda_location CUmemLocation;
 typedef struct sl_cuda_region_copy CUDA_MEMCPY3D;
+typedef struct sl_cuda_resource CUDA_RESOURCE_DESC;
+typedef struct sl_cuda_sampling CUDA_TEXTURE_DESC;
+typedef struct CUDA_RESOURCE_VIEW_DESC_st CUDA_RESOURCE_VIEW_DESC;
 typedef void (*CUhostFn)(void *data);
 typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
 

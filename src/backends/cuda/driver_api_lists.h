@@ -52,6 +52,7 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)            \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)    \
     X(CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 122)       \
+    X(CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, 134)                        \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                       \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)           \
     X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                           \
@@ -78,6 +79,17 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, 4)                    \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                               \
     X(CU_MEM_LOCATION_TYPE_HOST, 2)                                 \
+    X(CU_MEM_LOCATION_TYPE_HOST_NUMA, 3)                            \
+    X(CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 1)                  \
+    X(CU_AD_FORMAT_UNSIGNED_INT8, 1)                                \
+    X(CU_AD_FORMAT_UNSIGNED_INT16, 2)                               \
+    X(CU_AD_FORMAT_UNSIGNED_INT32, 3)                               \
+    X(CU_AD_FORMAT_SIGNED_INT8, 8)                                  \
+    X(CU_AD_FORMAT_SIGNED_INT16, 9)                                 \
+    X(CU_AD_FORMAT_HALF, 16)                                        \
+    X(CU_RESOURCE_TYPE_PITCH2D, 3)                                  \
+    X(CU_TR_ADDRESS_MODE_BORDER, 3)                                 \
+    X(CU_TRSF_READ_AS_INTEGER, 1)                                   \
     X(CU_STREAM_NON_BLOCKING, 1)                                    \
     X(CU_STREAM_WAIT_VALUE_GEQ, 0)                                  \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
@@ -112,6 +124,8 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(cuMemMap, "", (CUdeviceptr, size_t, size_t, unsigned long long, unsigned long long))                            \
     X(cuMemUnmap, "", (CUdeviceptr, size_t))                                                                          \
     X(cuMemSetAccess, "", (CUdeviceptr, size_t, const CUmemAccessDesc *, size_t))                                     \
+    X(cuMemExportToShareableHandle, "", (void *, unsigned long long, CUmemAllocationHandleType, unsigned long long))  \
+    X(cuMemImportFromShareableHandle, "", (unsigned long long *, void *, CUmemAllocationHandleType))                  \
     X(cuIpcGetMemHandle, "", (CUipcMemHandle *, CUdeviceptr))                                                         \
     X(cuIpcOpenMemHandle, "_v2", (CUdeviceptr *, CUipcMemHandle, unsigned))                                           \
     X(cuIpcCloseMemHandle, "", (CUdeviceptr))                                                                         \
@@ -121,6 +135,9 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(cuMemcpyAsync, "", (CUdeviceptr, CUdeviceptr, size_t, CUstream))                                                \
     X(cuMemcpy3DAsync, "_v2", (const CUDA_MEMCPY3D *, CUstream))                                                      \
     X(cuMemsetD8Async, "", (CUdeviceptr, unsigned char, size_t, CUstream))                                            \
+    X(cuTexObjectCreate, "",                                                                                          \
+      (CUtexObject *, const CUDA_RESOURCE_DESC *, const CUDA_TEXTURE_DESC *, const CUDA_RESOURCE_VIEW_DESC *))        \
+    X(cuTexObjectDestroy, "", (CUtexObject))                                                                          \
     X(cuModuleLoadDataEx, "", (CUmodule *, const void *, unsigned, CUjit_option *, void **))                          \
     X(cuModuleUnload, "", (CUmodule))                                                                                 \
     X(cuModuleGetFunction, "", (CUfunction *, CUmodule, const char *))                                                \
@@ -188,6 +205,23 @@ struct sl_cuda_region_copy {
         size_t rows_per_slice;
     } from, to;
     size_t width, height, depth;
+};
+
+/* CUDA_RESOURCE_DESC, for rows of linear memory */
+struct sl_cuda_resource {
+    unsigned type;
+    unsigned long long address;
+    unsigned format, channels;
+    size_t width, height, row_pitch;
+    uint64_t unused[12];
+};
+
+/* CUDA_TEXTURE_DESC */
+struct sl_cuda_sampling {
+    unsigned addressing[3];
+    unsigned filter;
+    unsigned flags;
+    unsigned unused[21];
 };
 
 /* CUlaunchAttribute */

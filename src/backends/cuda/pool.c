@@ -142,8 +142,7 @@ static CUresult count_and_call_cuda(const struct request *r, struct sl_cuda_bloc
     return result;
 }
 
-/* Pinned pages cannot be swapped, so asking for more than the machine has would end in the kernel killing processes. */
-static bool exceeds_host_memory(uint64_t bytes)
+bool sl_cuda_exceeds_host_memory(uint64_t bytes)
 {
     return host_pool.bytes + bytes > (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
@@ -151,7 +150,7 @@ static bool exceeds_host_memory(uint64_t bytes)
 static ze_result_t acquire(const struct request *r, struct sl_cuda_block *block)
 {
     bool on_host = r->type == ZE_MEMORY_TYPE_HOST;
-    if (on_host && exceeds_host_memory(block->bytes))
+    if (on_host && sl_cuda_exceeds_host_memory(block->bytes))
         return sl_out_of_memory("a pinned allocation larger than the machine's memory");
     SL_TRY(sl_cuda_enter(r->device));
     CUresult result = count_and_call_cuda(r, block);
@@ -163,7 +162,7 @@ static ze_result_t acquire(const struct request *r, struct sl_cuda_block *block)
     }
     if (on_host && result == CUDA_ERROR_OUT_OF_MEMORY)
         return sl_cuda_leave(sl_out_of_memory("a pinned allocation"));
-    return sl_cuda_leave(sl_cuda_check(r->device, result, "allocate memory"));
+    return sl_cuda_finish(r->device, result, "allocate memory");
 }
 
 static ze_result_t create_block(const struct request *r, uint64_t slack, struct sl_cuda_block **created)

@@ -21,6 +21,9 @@ struct sl_cuda_pool {
 bool sl_cuda_has_large_allocation(void);
 void sl_cuda_note_allocation(uint64_t size);
 
+/* Pinned pages cannot be swapped, so asking for more than the machine has would end in the kernel killing processes. */
+bool sl_cuda_exceeds_host_memory(uint64_t bytes);
+
 ze_result_t sl_cuda_allocate(struct sl_memory *memory);
 void sl_cuda_free(const struct sl_memory *memory);
 /* Of the allocation from CUDA that holds the memory. */

@@ -29,7 +29,7 @@ static ze_result_t init_stream(struct sl_stream *stream, ze_command_queue_priori
     stream->progress = progress;
     atomic_store(stream->progress, 0);
     SL_TRY(sl_cuda_enter(device));
-    return sl_cuda_leave(sl_cuda_check(device, create_handle(priority, &stream->handle), "create a stream"));
+    return sl_cuda_finish(device, create_handle(priority, &stream->handle), "create a stream");
 }
 
 /* CUDA itself sends a stream's copies to the copy engines, so the queue groups' streams are alike. */

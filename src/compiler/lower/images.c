@@ -1,5 +1,5 @@
-/* Images and samplers. An image is a pointer to its descriptor in the argument block, and the work is done by
- * builtins/library/image.c. */
+/* Images and samplers. An image is a pointer to its descriptor, in the argument block unless it is bindless,
+ * and the work is done by builtins/library/image.c. */
 #include "compiler/lower/lowering.h"
 #include "program/image_abi.h"
 
@@ -89,13 +89,23 @@ static LLVMValueRef load_result(struct sl_lowering *l, LLVMValueRef colour)
     return result;
 }
 
+/* DPC++ fetches from a sampled image without taking it apart first. */
+static struct sl_value image_operand(struct sl_lowering *l)
+{
+    struct sl_value value = sl_operand(l, IMAGE);
+    if (value.type->opcode != SpvOpTypeSampledImage)
+        return opaque_operand(l, IMAGE, SpvOpTypeImage);
+    return (struct sl_value){.type = value.type->element, .ir = LLVMBuildExtractValue(l->builder, value.ir, 0, "")};
+}
+
 static LLVMValueRef lower_read(struct sl_lowering *l)
 {
-    struct sl_value image = opaque_operand(l, IMAGE, SpvOpTypeImage);
+    struct sl_value image = image_operand(l);
+    LLVMValueRef is_read_only = sl_const_i32(l->c, image.type->is_read_only);
     LLVMValueRef at[AXES];
     read_coordinates(l, image.type, sl_int_type(l->c, 32), at);
     LLVMValueRef colour = make_colour(l);
-    call_library(l, "sl_image_read", SL_VALUES(image.ir, at[0], at[1], at[2], colour));
+    call_library(l, "sl_image_read", SL_VALUES(image.ir, is_read_only, at[0], at[1], at[2], colour));
     return load_result(l, colour);
 }
 
@@ -164,6 +174,20 @@ static LLVMValueRef lower_unpairing(struct sl_lowering *l)
     return LLVMBuildExtractValue(l->builder, opaque_operand(l, 0, SpvOpTypeSampledImage).ir, 0, "");
 }
 
+/* A bindless image's handle. The variant is the type that it becomes. */
+static LLVMValueRef lower_handle(struct sl_lowering *l)
+{
+    LLVMValueRef handle = sl_operand_of_kind(l, 0, SL_INTEGER);
+    if (sl_result_type(l)->opcode != (uint32_t)l->variant || LLVMTypeOf(handle) != sl_int_type(l->c, 64))
+        sl_refuse(l, "it must turn a handle of 64 bits into an %s", sl_spirv_opcodes[l->variant].name);
+    LLVMValueRef image = LLVMBuildIntToPtr(l->builder, handle, sl_pointer_type(l->c), "");
+    if (l->variant == SpvOpTypeImage)
+        return image;
+    LLVMValueRef place =
+        sl_build_byte_offset(l->c, image, sl_const_i64(l->c, offsetof(struct sl_bindless_image, sampler)));
+    return sl_build_pair(l, image, LLVMBuildLoad2(l->builder, sl_int_type(l->c, 64), place, ""));
+}
+
 static LLVMValueRef lower_constant_sampler(struct sl_lowering *l)
 {
     enum { ADDRESSING, IS_NORMALIZED, IS_LINEAR };
@@ -178,7 +202,10 @@ const struct sl_rule sl_image_rules[] = {
     {SpvOpConstantSampler, lower_constant_sampler, 0},
     {SpvOpSampledImage, lower_pairing, 0},
     {SpvOpImage, lower_unpairing, 0},
+    {SpvOpConvertHandleToImageINTEL, lower_handle, SpvOpTypeImage},
+    {SpvOpConvertHandleToSampledImageINTEL, lower_handle, SpvOpTypeSampledImage},
     {SpvOpImageRead, lower_read, 0},
+    {SpvOpImageFetch, lower_read, 0},
     {SpvOpImageSampleExplicitLod, lower_sample, 0},
     {SpvOpImageWrite, lower_write, 0},
     {SpvOpImageQuerySize, lower_query, offsetof(struct sl_image_descriptor, size)},

@@ -21,9 +21,9 @@ struct sl_type {
     const struct sl_type *element; /* of a vector or array; a function's result; a sampled image's image */
     const struct sl_type **members;
     const uint64_t *offsets;
-    uint32_t storage; /* a pointer's storage class */
-    uint32_t pointee; /* its id, or 0 if the pointer is untyped */
-    bool is_arrayed;  /* of an image */
+    uint32_t storage;              /* a pointer's storage class */
+    uint32_t pointee;              /* its id, or 0 if the pointer is untyped */
+    bool is_arrayed, is_read_only; /* of an image */
 };
 
 struct sl_value {

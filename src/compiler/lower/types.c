@@ -128,9 +128,10 @@ static void lower_pointer(struct sl_lowering *l, struct sl_type *type)
 
 static void lower_image(struct sl_lowering *l, struct sl_type *type)
 {
-    enum { DIMENSIONS = 1, IS_ARRAYED = 3, IS_MULTISAMPLED };
+    enum { DIMENSIONS = 1, IS_ARRAYED = 3, IS_MULTISAMPLED, ACCESS = 7 };
     uint32_t dimensions = sl_literal(l, DIMENSIONS);
     type->is_arrayed = sl_literal(l, IS_ARRAYED);
+    type->is_read_only = l->inst->count > ACCESS && sl_literal(l, ACCESS) == SpvAccessQualifierReadOnly;
     bool is_known =
         dimensions <= SpvDim2D || (!type->is_arrayed && (dimensions == SpvDim3D || dimensions == SpvDimBuffer));
     if (!is_known || sl_literal(l, IS_MULTISAMPLED))

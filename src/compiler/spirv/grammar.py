@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 ENUMERATIONS = [
+    "AccessQualifier",
     "AddressingModel",
     "BuiltIn",
     "Capability",

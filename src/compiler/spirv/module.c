@@ -85,9 +85,7 @@ const char *sl_spirv_explain_refusal(uint32_t opcode)
     case SpvOpAsmTargetINTEL:
     case SpvOpAsmINTEL:
     case SpvOpAsmCallINTEL: return "inline assembly needs Intel's hardware";
-    case SpvOpConvertHandleToImageINTEL:
-    case SpvOpConvertHandleToSamplerINTEL:
-    case SpvOpConvertHandleToSampledImageINTEL: return "bindless images are not supported";
+    case SpvOpConvertHandleToSamplerINTEL: return "Level Zero gives out no bindless handle for a sampler alone";
     case SpvOpTypeCooperativeMatrixKHR:
     case SpvOpTypeJointMatrixINTEL: return "joint and cooperative matrices are not supported";
     default: break;

@@ -1,10 +1,11 @@
 /* Reading, filtering and writing images, by the rules of OpenCL. A colour is four words: the bits of floats, or
  * integers, as the image's type has it. All branches on the format go the same way in every lane. */
 #include "program/image_abi.h"
-#include "real.h"
+#include "texture.h"
 
 #if BITS == 32
-enum { COMPONENTS = 4, HALF_BITS = 16 };
+enum { COMPONENTS = 4, SAMPLES = 3, MOST_CORNERS = 8 };
+enum { HALF_BITS = 16, HALF_EXPONENT_BITS = 5, HALF_LEAST_EXPONENT = -14, HALF_OVERFLOW = 1 << 16 };
 
 typedef const struct sl_image_descriptor *image_t;
 
@@ -72,34 +73,99 @@ INLINE void store(void *place, uint32_t size, struct texel texel)
     }
 }
 
-/* The floats of 11 and 10 bits are halves without a sign and with a shorter fraction. */
-INLINE uint32_t bits_short_of_half(uint32_t bits)
+/* ---- Layouts for video */
+
+INLINE void *locate_sample(image_t image, int index, uint32_t x, uint32_t y, uint32_t z)
 {
-    return bits < HALF_BITS ? HALF_BITS - 1 - bits : 0;
+    const struct sl_image_sample *sample = &image->samples[index];
+    uint32_t offset =
+        sample->offset + (y >> sample->y_shift) * sample->row_pitch + (x >> sample->x_shift) * sample->step;
+    return image->texels + z * image->slice_pitch + offset;
 }
 
-INLINE word decode(uint32_t type, const struct sl_image_field *field, struct texel texel)
+INLINE word load_sample(image_t image, int index, uint32_t x, uint32_t y, uint32_t z)
 {
-    uint32_t index = field->first_bit / BITS, spare = -field->bits % BITS;
-    word holder = index & 2 ? (index & 1 ? texel.d : texel.c) : (index & 1 ? texel.b : texel.a);
-    word at_top = holder << (spare - field->first_bit) % BITS, most = ~0U >> spare;
+    const void *place = locate_sample(image, index, x, y, z);
+    return image->sample_bytes == 1 ? *(const uint8_t *)place : *(const uint16_t *)place;
+}
+
+/* Of the texels that share a sample, the first one writes it. */
+INLINE void store_sample(image_t image, int index, uint32_t x, uint32_t y, uint32_t z, word value)
+{
+    void *place = locate_sample(image, index, x, y, z);
+    if (x & image->samples[index].x_shift || y & image->samples[index].y_shift)
+        return;
+    if (image->sample_bytes == 1)
+        *(uint8_t *)place = value;
+    else
+        *(uint16_t *)place = value;
+}
+
+/* ---- Channels */
+
+INLINE word word_of(struct texel texel, uint32_t index)
+{
+    return index & 2 ? (index & 1 ? texel.d : texel.c) : (index & 1 ? texel.b : texel.a);
+}
+
+INLINE word decode_half(word bits)
+{
+    return bits_of(__builtin_bit_cast(_Float16, (uint16_t)bits));
+}
+
+INLINE word encode_half(float x)
+{
+    return __builtin_bit_cast(uint16_t, (_Float16)x);
+}
+
+/* The floats of 11 and 10 bits are halves without a sign and with a shorter fraction. A NaN keeps its fraction where
+ * that fits, which a GPU's own conversions do not promise. */
+INLINE word decode_short_float(word plain, uint32_t bits)
+{
+    uint32_t fraction_bits = bits - HALF_EXPONENT_BITS;
+    if (plain >> fraction_bits == (1 << HALF_EXPONENT_BITS) - 1)
+        return bits_of(INFINITY) | plain << (FRACTION_BITS - fraction_bits) % BITS;
+    return decode_half(plain << (HALF_BITS - 1 - bits));
+}
+
+INLINE word encode_short_float(float x, uint32_t bits)
+{
+    uint32_t fraction_bits = bits - HALF_EXPONENT_BITS, dropped = FRACTION_BITS - fraction_bits;
+    word infinity = ((1 << HALF_EXPONENT_BITS) - 1) << fraction_bits, fraction = bits_of(x) & FRACTION_MASK;
+    if (x != x)
+        return infinity | (fraction << (BITS - dropped) ? 1 << (fraction_bits - 1) : fraction >> dropped);
+    float held = fmin(fmax(x, 0), HALF_OVERFLOW);
+    word exponent =
+        __builtin_elementwise_max(bits_of(held) << 1 >> (FRACTION_BITS + 1), (word)(BIAS + HALF_LEAST_EXPONENT));
+    float rounder = from_bits((exponent + dropped) << FRACTION_BITS);
+    word rounded = encode_half(held + rounder - rounder) >> (HALF_BITS - 1 - bits);
+    return x == INFINITY ? infinity : __builtin_elementwise_min(rounded, infinity - 1);
+}
+
+INLINE word decode(const struct sl_image_field *field, struct texel texel)
+{
+    uint32_t type = field->type, bits = field->bits, spare = -bits % BITS;
+    word at_top = word_of(texel, field->first_bit / BITS) << (spare - field->first_bit) % BITS, most = ~0U >> spare;
     word plain = at_top >> spare;
     signed_word with_sign = (signed_word)at_top >> spare;
-    uint16_t half = plain << bits_short_of_half(field->bits);
 
     word value = type == SL_CHANNEL_SINT ? (word)with_sign : plain;
     if (type == SL_CHANNEL_UNORM)
-        value = bits_of((float)(int)plain / (float)most);
+        value = bits_of((float)plain / (float)most);
     else if (type == SL_CHANNEL_SNORM)
         value = bits_of(at_least((float)with_sign / (float)(most >> 1), -1));
-    else if (type == SL_CHANNEL_FLOAT && spare)
-        value = bits_of(__builtin_bit_cast(_Float16, half));
-    return field->bits ? value : field->constant;
+    else if (type == SL_CHANNEL_FLOAT && bits == HALF_BITS)
+        value = decode_half(plain);
+    else if (RARE(type == SL_CHANNEL_FLOAT && bits && bits < HALF_BITS))
+        value = decode_short_float(plain, bits);
+    return bits ? value : field->constant;
 }
 
+/* A float rounds the `most` of a channel of 32 bits up by one, which the larger products have to give back. */
 INLINE word scale_to_integer(float magnitude, word most)
 {
-    return (int)rint(fmin(fmax(magnitude, 0), 1) * (float)most);
+    word scaled = (word)rint(fmax(magnitude, 0) * (float)most);
+    return magnitude >= 1 ? most : scaled - (most > FRACTION_MASK && magnitude > 0.5f);
 }
 
 /* Bits above the field's may be set. */
@@ -115,21 +181,58 @@ INLINE word encode(uint32_t type, uint32_t bits, word component)
         return scale_to_integer(x, most);
     if (type == SL_CHANNEL_SNORM)
         return scale_to_integer(fabs(x), most >> 1) * (x < 0 ? -1 : 1);
-    if (bits == BITS)
-        return component;
-    _Float16 half = bits < HALF_BITS ? at_least(x, 0) : x;
-    return __builtin_bit_cast(uint16_t, half) >> bits_short_of_half(bits);
+    if (RARE(bits && bits < HALF_BITS))
+        return encode_short_float(x, bits);
+    return bits == HALF_BITS ? encode_half(x) : component;
 }
 
-/* Outside the image a texel is all zeros, which is OpenCL's border colour. */
-void sl_image_read(image_t image, int x, int y, int z, word colour[restrict COMPONENTS])
+/* ---- Texels. Outside the image they are all zeros, which is OpenCL's border colour. */
+
+INLINE void read_from_memory(image_t image, int x, int y, int z, word colour[restrict COMPONENTS])
 {
     struct texel texel = {0};
-    if (is_inside(image, x, y, z))
-        texel = load(locate(image, x, y, z), image->texel_bytes);
+    if (is_inside(image, x, y, z)) {
+        if (RARE(image->sample_bytes))
+            texel = (struct texel){load_sample(image, 0, x, y, z), load_sample(image, 1, x, y, z),
+                                   load_sample(image, 2, x, y, z), 0};
+        else
+            texel = load(locate(image, x, y, z), image->texel_bytes);
+    }
 #pragma unroll
     for (int i = 0; i < COMPONENTS; i++)
-        colour[i] = decode(image->channel_type, &image->fields[i], texel);
+        colour[i] = decode(&image->fields[i], texel);
+}
+
+/* A texture unit gives zeros outside its rows, but knows nothing of slices. */
+INLINE struct texel fetch(image_t image, int x, int y, int z)
+{
+    word channels[COMPONENTS];
+    bool has_row = ((uint32_t)y < image->size[1]) & ((uint32_t)z < image->size[2]);
+    sl_fetch_from_texture(image->texture, x, has_row ? y + z * (int)image->rows_per_slice : -1, channels);
+    return (struct texel){channels[0], channels[1], channels[2], channels[3]};
+}
+
+INLINE void swizzle(image_t image, struct texel channels, word colour[restrict COMPONENTS])
+{
+#pragma unroll
+    for (int i = 0; i < COMPONENTS; i++) {
+        const struct sl_image_field *field = &image->fields[i];
+        colour[i] = field->bits ? word_of(channels, field->channel) : field->constant;
+    }
+}
+
+/* A texture unit does not see what its own kernel writes. */
+INLINE bool uses_texture(image_t image, bool is_read_only)
+{
+    return sl_has_texture_units() && is_read_only && image->texture;
+}
+
+void sl_image_read(image_t image, int is_read_only, int x, int y, int z, word colour[restrict COMPONENTS])
+{
+    if (uses_texture(image, is_read_only))
+        swizzle(image, fetch(image, x, y, z), colour);
+    else
+        read_from_memory(image, x, y, z, colour);
 }
 
 void sl_image_write(image_t image, int x, int y, int z, const word colour[COMPONENTS])
@@ -139,16 +242,25 @@ void sl_image_write(image_t image, int x, int y, int z, const word colour[COMPON
     for (int i = 0; i < COMPONENTS; i++) {
         const struct sl_image_field *field = &image->fields[i];
         uint32_t index = field->first_bit / BITS;
-        word value = (encode(image->channel_type, field->bits, colour[i]) & field->write_mask)
-                     << field->first_bit % BITS;
+        word mask = image->written & 1 << i ? ~0U >> -field->bits % (word)BITS : 0;
+        word value = (encode(field->type, field->bits, colour[i]) & mask) << field->first_bit % BITS;
         texel.a |= index == 0 ? value : 0;
         texel.b |= index == 1 ? value : 0;
         texel.c |= index == 2 ? value : 0;
         texel.d |= index == 3 ? value : 0;
     }
-    if (is_inside(image, x, y, z))
+    if (!is_inside(image, x, y, z))
+        return;
+    if (RARE(image->sample_bytes)) {
+#pragma unroll
+        for (int i = 0; i < SAMPLES; i++)
+            store_sample(image, i, x, y, z, word_of(texel, i));
+    } else {
         store(locate(image, x, y, z), image->texel_bytes, texel);
+    }
 }
+
+/* ---- Samplers */
 
 /* The two texels on either side of a coordinate, and the share of the second. */
 struct span {
@@ -194,28 +306,58 @@ INLINE float weight_of(struct span span, bool is_second)
     return is_second ? span.share : 1 - span.share;
 }
 
+/* The texels around a point. Bit N of a corner's number chooses the second one along axis N. */
+struct cell {
+    struct span u, v, w;
+};
+
+#define CORNER(cell, corner)                                                                          \
+    (corner) & 1 ? (cell).u.second : (cell).u.first, (corner) & 2 ? (cell).v.second : (cell).v.first, \
+        (corner) & 4 ? (cell).w.second : (cell).w.first
+
+INLINE word add_share(word sum, word value, struct cell cell, int corner)
+{
+    float weight = weight_of(cell.u, corner & 1) * weight_of(cell.v, corner & 2) * weight_of(cell.w, corner & 4);
+    return bits_of(mad(weight, from_bits(value), from_bits(sum)));
+}
+
+/* The units could blend too, but only with weights of 8 bits. */
+INLINE struct texel blend_from_texture(image_t image, struct cell cell, int dimensions)
+{
+    struct texel sum = {0};
+#pragma unroll
+    for (int corner = 0; corner < MOST_CORNERS; corner++) {
+        if (corner >= 1 << dimensions)
+            break;
+        struct texel texel = fetch(image, CORNER(cell, corner));
+        sum = (struct texel){add_share(sum.a, texel.a, cell, corner), add_share(sum.b, texel.b, cell, corner),
+                             add_share(sum.c, texel.c, cell, corner), add_share(sum.d, texel.d, cell, corner)};
+    }
+    return sum;
+}
+
 /* `dimensions` does not count an array's layers. */
 void sl_image_sample(image_t image, uint32_t sampler, int dimensions, float x, float y, float z,
                      word colour[restrict COMPONENTS])
 {
-    struct span u = choose_span(image, sampler, dimensions, 0, x);
-    struct span v = choose_span(image, sampler, dimensions, 1, y);
-    struct span w = choose_span(image, sampler, dimensions, 2, z);
+    struct cell cell = {choose_span(image, sampler, dimensions, 0, x), choose_span(image, sampler, dimensions, 1, y),
+                        choose_span(image, sampler, dimensions, 2, z)};
     bool blends = sampler & SL_SAMPLER_LINEAR;
-    float sum[COMPONENTS] = {0};
-    word last[COMPONENTS];
+    if (uses_texture(image, true)) {
+        swizzle(image, blends ? blend_from_texture(image, cell, dimensions) : fetch(image, CORNER(cell, 0)), colour);
+        return;
+    }
+    word sum[COMPONENTS] = {0}, last[COMPONENTS];
     int corner = 0;
 #pragma nounroll
     do {
-        sl_image_read(image, corner & 1 ? u.second : u.first, corner & 2 ? v.second : v.first,
-                      corner & 4 ? w.second : w.first, last);
-        float weight = weight_of(u, corner & 1) * weight_of(v, corner & 2) * weight_of(w, corner & 4);
+        read_from_memory(image, CORNER(cell, corner), last);
 #pragma unroll
         for (int i = 0; i < COMPONENTS; i++)
-            sum[i] = mad(weight, from_bits(last[i]), sum[i]);
+            sum[i] = add_share(sum[i], last[i], cell, corner);
     } while (blends && ++corner < 1 << dimensions);
 #pragma unroll
     for (int i = 0; i < COMPONENTS; i++)
-        colour[i] = blends && image->fields[i].bits ? bits_of(sum[i]) : last[i];
+        colour[i] = blends && image->fields[i].bits ? sum[i] : last[i];
 }
 #endif

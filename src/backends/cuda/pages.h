@@ -1,0 +1,30 @@
+/* Physical memory of CUDA's, on the device or on the host. It backs reservations, and the allocations that are exported
+ * or imported by file descriptor. */
+#pragma once
+
+#include "backends/cuda/device.h"
+
+/* Words of sl_memory.origin where the first is 0, as it is for no pool's memory. */
+enum { SL_CUDA_PAGES = 1 };
+
+/* CUDA maps and protects each of its handles as a whole, so there is one for each page. But a descriptor stands for a
+ * single handle. */
+struct sl_cuda_pages {
+    uint64_t piece_bytes;
+    uint64_t count;
+    unsigned long long pieces[];
+};
+
+static inline struct sl_cuda_pages *sl_cuda_pages_of(const struct sl_memory *memory)
+{
+    return sl_cuda_pointer(memory->origin[SL_CUDA_PAGES]);
+}
+
+/* Holds none yet. */
+ze_result_t sl_cuda_new_pages(struct sl_memory *memory, uint64_t piece_bytes);
+ze_result_t sl_cuda_create_pages(struct sl_memory *memory);
+void sl_cuda_destroy_pages(const struct sl_memory *memory);
+
+/* Gives the memory's pages an address of their own. Destroys them if that fails. */
+ze_result_t sl_cuda_map_whole(struct sl_memory *memory);
+void sl_cuda_unmap_whole(const struct sl_memory *memory);
