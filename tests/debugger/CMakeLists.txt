@@ -4,3 +4,4 @@ endif()
 
 sl_add_launcher(launch launch.c steps.cl)
 sl_add_python_test(debugger sessions.py)
+sl_add_python_test(debugger_damage damage.py)

@@ -1,5 +1,6 @@
 """gdb stops at a kernel's source line and shows its variables, and perf names kernels."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -60,6 +61,24 @@ class Gdb(ProgramTest):
         commands = [f"break {at('lanes')}", "ignore 1 3", "run", "print id", "print total"]
         shown = self.session("unoptimised", "lanes", *commands, SEALEVEL_CPU_ISA="scalar")
         self.assertRegex(shown, r"\$1 = 3\n\$2 = (52|168)\n")  # of 8 or 16 lanes
+
+    def assemble_without(self, words: str) -> str:
+        """Gives the module's name for the launcher, which looks beside itself."""
+        if not shutil.which("spirv-as"):
+            self.skipTest("spirv-as is not installed")
+        lines = SOURCE.with_name("lines.spvasm").read_text().splitlines(keepends=True)
+        (self.folder / "source").write_text("".join(line for line in lines if words not in line))
+        self.execute("spirv-as", "--target-env", "spv1.2", "source", "-o", "module.spv")
+        return os.path.relpath(self.folder / "module", LAUNCH.resolve().parent)
+
+    def test_the_non_semantic_form(self) -> None:
+        shown = self.session(self.assemble_without("OpLine"), "doubled", "break doubled.jl:12", "run", "print twice")
+        self.assert_in_order(shown, r"doubled \(bias=3\) at doubled.jl:12", r"\$1 = 6\n")
+
+    def test_lines_alone(self) -> None:
+        commands = ["break doubled.jl:12", "ignore 1 5", "run", "print work_item.global_id"]
+        shown = self.session(self.assemble_without("%set"), "doubled", *commands)
+        self.assert_in_order(shown, r"doubled \(\) at doubled.jl:12", r"\$1 = \{5, 0, 0\}")
 
     def test_a_crash_shows_its_line_and_work_item(self) -> None:
         self.assert_in_order(self.session("optimised", "crash", "run", "bt"), "SIGSEGV", at("crash"), "x=20,")

@@ -192,6 +192,6 @@ void *sl_host_check_access(const struct sl_access_site *site, void *address, uin
         return address;
     void *checked = check_bounds(group, &a, origin);
     if (is_local && checked == address && sl_check_lies_within(group->scratch, group->scratch_bytes, address, size))
-        sl_check_race(&a, value);
+        sl_check_race(group, &a, value);
     return checked;
 }

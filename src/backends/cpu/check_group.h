@@ -11,7 +11,13 @@ struct sl_placed_object {
     const struct sl_checked_object *object;
 };
 
-enum { SL_KNOWN_PAGES = 64 };
+struct sl_checked_item {
+    uint64_t interval; /* between two barriers of a group; no two have the same number */
+    uint32_t sub_group;
+    uint32_t sub_group_barriers;
+};
+
+enum { SL_KNOWN_PAGES = 64, SL_ITEM_NAME_SIZE = 96 };
 
 struct sl_checked_group {
     const struct sl_command *command;
@@ -21,7 +27,7 @@ struct sl_checked_group {
     struct sl_checked_item *items;
     const char *scratch;
     uint64_t scratch_bytes;
-    struct sl_byte_history *histories; /* for each byte of the scratch; only those of local memory are touched */
+    struct sl_history *histories;
     /* The barrier that the work-items are arriving at. */
     const char *barrier;
     uint32_t first_arrival, arrivals;
@@ -47,13 +53,25 @@ static inline const char *sl_verb_of(const struct sl_access *access)
     return access->site->flags & SL_ACCESS_WRITES ? "writes" : "reads";
 }
 
+static inline const char *sl_at(const char *place)
+{
+    return *place ? " at " : "";
+}
+
 /* ---- check_kernel.c */
 
+void sl_check_name_item(uint32_t item, char text[SL_ITEM_NAME_SIZE]);
 /* Once for each source line, or without lines for each instruction. */
 bool sl_check_is_new_in_kernel(const char *fault, const char *verb, const char *place);
 void sl_check_report_item(const char *fault, const char *place, uint32_t item, const char *format, ...) SL_PRINTF(4, 5);
+
+/* ---- check_race.c */
+
+/* False if there is no memory. */
+bool sl_check_begin_races(struct sl_checked_group *group);
+void sl_check_end_races(const struct sl_checked_group *group);
 /* For an access within local memory. */
-void sl_check_race(const struct sl_access *access, uint64_t value);
+void sl_check_race(const struct sl_checked_group *group, const struct sl_access *access, uint64_t value);
 
 /* ---- check_access.c */
 

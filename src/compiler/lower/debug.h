@@ -61,8 +61,6 @@ struct sl_debug_type {
 };
 
 struct sl_debug_type sl_debug_type_of(struct sl_debug *d, const struct sl_debug_entry *entry);
-/* The namespace or class that an entry is, or else the file. */
-LLVMMetadataRef sl_debug_container(struct sl_debug *d, const struct sl_debug_entry *entry);
 
 /* ---- debug_variables.c */
 

@@ -10,6 +10,9 @@ enum {
     TAG_RVALUE_REFERENCE = 0x42,
 };
 
+/* The operands that a typedef, an enumeration and a composite share. */
+enum { TYPE_NAME, TYPE_BASE, TYPE_SOURCE, TYPE_LINE, TYPE_PARENT = 5 };
+
 typedef SL_ARRAY(LLVMMetadataRef) node_array;
 
 static struct sl_debug_type type_at(struct sl_debug *d, const struct sl_debug_entry *entry, uint32_t index)
@@ -17,19 +20,38 @@ static struct sl_debug_type type_at(struct sl_debug *d, const struct sl_debug_en
     return sl_debug_type_of(d, sl_debug_entry_at(entry, index));
 }
 
-LLVMMetadataRef sl_debug_container(struct sl_debug *d, const struct sl_debug_entry *entry)
+enum { NAMESPACE_PARENT = 3, NAMESPACE_NAME, NAMESPACE_IS_INLINE };
+
+static bool is_namespace(const struct sl_debug_entry *entry)
 {
-    enum { PARENT = 3, NAME, IS_INLINE };
+    return sl_debug_is(entry, SL_DEBUG_BLOCK) && entry->count > NAMESPACE_NAME;
+}
+
+static bool lies_in_circle(const struct sl_debug_entry *entry)
+{
+    enum { MOST_LEVELS = 64 };
+    for (unsigned level = 0; is_namespace(entry) || sl_debug_is(entry, SL_DEBUG_COMPOSITE); level++) {
+        if (level == MOST_LEVELS)
+            return true;
+        entry = sl_debug_entry_at(entry, is_namespace(entry) ? NAMESPACE_PARENT : TYPE_PARENT);
+    }
+    return false;
+}
+
+/* The namespace or class that an entry is, or else the file. */
+static LLVMMetadataRef container_of(struct sl_debug *d, const struct sl_debug_entry *entry)
+{
+    if (lies_in_circle(entry))
+        return d->file;
     if (sl_debug_is(entry, SL_DEBUG_COMPOSITE))
         return sl_debug_type_of(d, entry).node ?: d->file;
-    if (!sl_debug_is(entry, SL_DEBUG_BLOCK) || entry->count <= NAME || d->depth == SL_DEBUG_MAX_DEPTH)
+    if (!is_namespace(entry))
         return d->file;
-    d->depth++;
-    LLVMMetadataRef parent = sl_debug_container(d, sl_debug_entry_at(entry, PARENT));
-    d->depth--;
+    LLVMMetadataRef parent = container_of(d, sl_debug_entry_at(entry, NAMESPACE_PARENT));
     const struct sl_spirv_instruction *flag =
-        entry->count > IS_INLINE ? sl_spirv_definition(entry->module, entry->operands[IS_INLINE]) : NULL;
-    return LLVMDIBuilderCreateNameSpace(d->builder, parent, SL_TEXT(sl_debug_text_at(entry, NAME)),
+        entry->count > NAMESPACE_IS_INLINE ? sl_spirv_definition(entry->module, entry->operands[NAMESPACE_IS_INLINE])
+                                           : NULL;
+    return LLVMDIBuilderCreateNameSpace(d->builder, parent, SL_TEXT(sl_debug_text_at(entry, NAMESPACE_NAME)),
                                         flag && flag->opcode == SpvOpConstantTrue);
 }
 
@@ -106,9 +128,6 @@ static struct sl_debug_type make_vector(struct sl_debug *d, const struct sl_debu
     return type;
 }
 
-/* The operands that a typedef, an enumeration and a composite share. */
-enum { TYPE_NAME, TYPE_BASE, TYPE_SOURCE, TYPE_LINE, TYPE_PARENT = 5 };
-
 struct heading {
     const char *name;
     LLVMMetadataRef container, file;
@@ -117,9 +136,9 @@ struct heading {
 
 static struct heading heading_of(struct sl_debug *d, const struct sl_debug_entry *entry)
 {
-    return (struct heading){
-        sl_debug_text_at(entry, TYPE_NAME), sl_debug_container(d, sl_debug_entry_at(entry, TYPE_PARENT)),
-        sl_debug_file(d, sl_debug_text_at(entry, TYPE_SOURCE)), sl_debug_number_at(entry, TYPE_LINE)};
+    return (struct heading){sl_debug_text_at(entry, TYPE_NAME), container_of(d, sl_debug_entry_at(entry, TYPE_PARENT)),
+                            sl_debug_file(d, sl_debug_text_at(entry, TYPE_SOURCE)),
+                            sl_debug_number_at(entry, TYPE_LINE)};
 }
 
 static struct sl_debug_type make_typedef(struct sl_debug *d, const struct sl_debug_entry *entry)
