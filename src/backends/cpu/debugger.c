@@ -68,16 +68,8 @@ bool sl_look_for_debugger(void)
 
 void sl_stop_in_debugger(void)
 {
-    if (!is_traced_by_debugger())
-        return;
-    /* The driver's own threads block all signals. */
-    sigset_t trap;
-    sigset_t before;
-    sigemptyset(&trap);
-    sigaddset(&trap, SIGTRAP);
-    pthread_sigmask(SIG_UNBLOCK, &trap, &before);
-    raise(SIGTRAP);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (is_traced_by_debugger())
+        raise(SIGTRAP);
 }
 
 static bool move_sections(char *object, size_t size, const void *image)
