@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_TERMS = 16, LARGEST_SCALE = 8 };
+enum { MAX_TERMS = 16, LARGEST_SCALE = 8, WORD_BYTES = 4 };
 
 struct term {
     LLVMValueRef value;
@@ -204,6 +204,41 @@ static unsigned bits_of(const struct sl_widener *w, LLVMValueRef value)
     return LLVMSizeOfTypeInBits(w->c->layout, LLVMTypeOf(value));
 }
 
+/* Gathers the aligned words that hold bytes or shorts. NULL unless they are elements of one array. */
+static LLVMValueRef gather_within_words(struct sl_widener *w, LLVMValueRef load, unsigned size)
+{
+    struct sl_compile *c = w->c;
+    LLVMBuilderRef builder = c->builder;
+    unsigned count = w->kernel->isa.register_lanes;
+    struct sl_indexed elements;
+    if (count > w->lanes || LLVMGetAlignment(load) < size || !sl_build_indexed(w, LLVMGetOperand(load, 0), &elements) ||
+        elements.scale != size)
+        return NULL;
+    sl_remark(c, "gather: a load of %u bytes from addresses with no pattern", size);
+    LLVMTypeRef type = LLVMTypeOf(elements.indices);
+    LLVMValueRef per_word_bits = sl_const_int(type, size == 1 ? 2 : 1);
+    LLVMValueRef in_word = sl_const_int(type, WORD_BYTES / size - 1);
+    LLVMValueRef excess = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, elements.base, sl_int_type(c, 32), ""),
+                                       sl_const_i32(c, WORD_BYTES - 1), "");
+    /* The index is taken apart first, since adding to it could wrap. */
+    LLVMValueRef place =
+        LLVMBuildAdd(builder, LLVMBuildAnd(builder, elements.indices, in_word, ""),
+                     sl_build_broadcast(c, LLVMBuildUDiv(builder, excess, sl_const_i32(c, size), ""), w->lanes), "");
+    struct sl_indexed words = {sl_build_byte_offset(c, elements.base, LLVMBuildNeg(builder, excess, "")),
+                               LLVMBuildAdd(builder, LLVMBuildAShr(builder, elements.indices, per_word_bits, ""),
+                                            LLVMBuildLShr(builder, place, per_word_bits, ""), ""),
+                               WORD_BYTES};
+
+    LLVMValueRef pieces[SL_MAX_LANES];
+    for (unsigned first = 0; first < w->lanes; first += count)
+        pieces[first / count] = gather_register(w, &words, 32, first, count);
+    LLVMValueRef shift =
+        LLVMBuildMul(builder, LLVMBuildAnd(builder, place, in_word, ""), sl_const_int(type, UINT64_C(8) * size), "");
+    LLVMValueRef lanes = LLVMBuildLShr(builder, sl_build_concat(c, pieces, w->lanes / count), shift, "");
+    lanes = LLVMBuildTrunc(builder, lanes, sl_vector_like(lanes, sl_int_type(c, 8 * size)), "");
+    return LLVMBuildBitCast(builder, lanes, sl_vector_like(lanes, LLVMTypeOf(load)), "");
+}
+
 static LLVMValueRef load_each_lane(struct sl_widener *w, LLVMValueRef load)
 {
     struct sl_addresses addresses = sl_describe_addresses(w, load);
@@ -227,6 +262,9 @@ LLVMValueRef sl_build_gather(struct sl_widener *w, LLVMValueRef load)
     w->kernel->leeway.flags |= SL_REFINE_OTHER_GATHERS;
     if (c->refinement.flags & SL_REFINE_OTHER_GATHERS)
         return load_each_lane(w, load);
+    LLVMValueRef small = isa->masked_words && bits < 32 ? gather_within_words(w, load, bits / 8) : NULL;
+    if (small)
+        return small;
     if (!isa->masked_words || bits < 32)
         return sl_run_lane_by_lane(w, load, false)[0];
 

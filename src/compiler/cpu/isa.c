@@ -38,8 +38,8 @@ LLVMTargetMachineRef sl_create_cpu_machine(struct sl_compile *c)
         cpu = "x86-64-v2";
         features = "";
     }
-    /* Without this LLVM expands a masked gather into a branch for each lane. */
-    if (has_feature(features, "+avx2"))
+    /* Without this LLVM expands a masked gather into a branch for each lane. With it, its vectorisers overrate them. */
+    if (has_feature(features, "+avx2") && c->refinement.lanes != 1)
         features = sl_arena_printf(&c->arena, "%s,+fast-gather", features);
 
     LLVMTargetRef target;
