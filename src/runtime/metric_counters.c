@@ -58,7 +58,7 @@ ze_result_t sl_observer_start(struct sl_observer *observer, zet_context_handle_t
 {
     *observer = (struct sl_observer){.device = sl_device_from_handle(hDevice)};
     SL_TRY(sl_context_check_device(sl_context_from_handle(hContext), observer->device));
-    SL_TRY(sl_metrics_of(observer->device, &observer->metrics));
+    SL_TRY(sl_enabled_metrics_of(observer->device, &observer->metrics));
     for (uint32_t i = 0; i < group_count; i++) {
         SL_TRY(sl_metric_group_check(sl_metric_group_from_handle(groups[i]), observer->device));
         observer->counters |= sl_metric_group_counters(sl_metric_group_from_handle(groups[i]));

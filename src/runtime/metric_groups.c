@@ -89,6 +89,13 @@ static ze_result_t find_and_lock(struct sl_device *device, struct sl_device_metr
 ze_result_t sl_metrics_of(struct sl_device *device, struct sl_device_metrics **metrics)
 {
     SL_TRY(find_and_lock(device, metrics));
+    unlock();
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_enabled_metrics_of(struct sl_device *device, struct sl_device_metrics **metrics)
+{
+    SL_TRY(find_and_lock(device, metrics));
     bool is_disabled = (*metrics)->is_disabled;
     unlock();
     if (is_disabled)
@@ -207,14 +214,14 @@ sl_counter_set sl_metric_group_counters(const struct sl_metric_group *group)
     return counters;
 }
 
-/* Counters run from when a pool or streamer needs them, so this only keeps the groups from being changed. */
+/* This starts no counter: they run while a pool, streamer or tracer needs them. */
 ze_result_t sl_zetContextActivateMetricGroups(zet_context_handle_t hContext, zet_device_handle_t hDevice,
                                               uint32_t count, zet_metric_group_handle_t *phMetricGroups)
 {
     struct sl_device *device = sl_device_from_handle(hDevice);
     struct sl_device_metrics *metrics;
     SL_TRY(sl_context_check_device(sl_context_from_handle(hContext), device));
-    SL_TRY(sl_metrics_of(device, &metrics));
+    SL_TRY((count ? sl_enabled_metrics_of : sl_metrics_of)(device, &metrics));
     for (uint32_t i = 0; i < count; i++) {
         SL_TRY(sl_metric_group_check(sl_metric_group_from_handle(phMetricGroups[i]), device));
         for (uint32_t j = 0; j < i; j++)

@@ -107,10 +107,7 @@ static ze_result_t check_changeable(const struct sl_metric_group *group)
 {
     if (!group->is_custom)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the metric group %s is the driver's", group->name);
-    sl_lock(&sl_metrics_lock);
-    bool is_active = group->is_active;
-    sl_unlock(&sl_metrics_lock);
-    if (is_active)
+    if (group->is_active)
         return sl_error(ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE, "the metric group %s is active", group->name);
     return ZE_RESULT_SUCCESS;
 }

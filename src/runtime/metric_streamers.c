@@ -179,6 +179,17 @@ static ze_result_t check_notification(ze_event_handle_t hEvent)
     return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t check_active(uint32_t count, const zet_metric_group_handle_t *groups, zet_device_handle_t hDevice)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const struct sl_metric_group *group = sl_metric_group_from_handle(groups[i]);
+        SL_TRY(sl_metric_group_check(group, sl_device_from_handle(hDevice)));
+        if (!group->is_active)
+            return sl_error(ZE_RESULT_NOT_READY, "the metric group %s has not been activated", group->name);
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
 /* `wanted` has the period, the event and its count. */
 static ze_result_t create(const struct sl_streamer *wanted, zet_context_handle_t hContext, zet_device_handle_t hDevice,
                           uint32_t group_count, const zet_metric_group_handle_t *groups, struct sl_streamer **created)
@@ -188,6 +199,7 @@ static ze_result_t create(const struct sl_streamer *wanted, zet_context_handle_t
     uint64_t device_time;
     SL_TRY(check_notification(wanted->event));
     SL_TRY(sl_context_check_device(sl_context_from_handle(hContext), sl_device_from_handle(hDevice)));
+    SL_TRY(check_active(group_count, groups, hDevice));
     SL_TRY(sl_zeDeviceGetGlobalTimestamps(hDevice, &host_time, &device_time));
     struct sl_streamer *streamer = malloc(sizeof *streamer + CAPACITY * sizeof *streamer->reports);
     if (!streamer)

@@ -53,9 +53,8 @@ struct sl_metric_group {
     uint32_t metric_count;
     bool is_custom;
     bool is_open; /* to changes */
-    /* These are under sl_metrics_lock. */
-    bool is_active;
-    struct sl_metric_group *next_active;
+    atomic_bool is_active;
+    struct sl_metric_group *next_active; /* under sl_metrics_lock */
 };
 SL_DEFINE_HANDLE(metric_group, zet_metric_group_handle_t)
 
@@ -75,8 +74,9 @@ extern struct sl_lock sl_metrics_lock;
 
 /* ---- metric_groups.c */
 
-/* Refuses a device whose metrics are disabled. */
 ze_result_t sl_metrics_of(struct sl_device *device, struct sl_device_metrics **metrics);
+/* Refuses a device whose metrics are disabled. They can still be listed. */
+ze_result_t sl_enabled_metrics_of(struct sl_device *device, struct sl_device_metrics **metrics);
 void sl_metric_group_init(struct sl_metric_group *group, struct sl_device *device, const char *name,
                           const char *description);
 /* Refuses a group of another device, or one that is open. */

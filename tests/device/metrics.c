@@ -364,13 +364,17 @@ DEVICE_TEST(metric_group_of_the_application_counts_what_it_chose)
     assert_ok(zetMetricDestroyExp(metrics[1]));
 }
 
-DEVICE_TEST(metrics_can_be_switched_off_and_on)
+DEVICE_TEST(metrics_that_are_off_are_listed_but_not_collected)
 {
+    zet_metric_group_handle_t group;
+    zet_metric_streamer_desc_t desc = {TOOLS_STYPE(METRIC_STREAMER_DESC)};
     assert_ok(zetContextActivateMetricGroups(fixture.context, fixture.device, 0, NULL));
     assert_ok(zetDeviceDisableMetricsExp(fixture.device));
-    assert_refused(zetMetricGroupGet(fixture.device, &(uint32_t){0}, NULL), DEPENDENCY_UNAVAILABLE);
+    assert_ok(zetMetricGroupGet(fixture.device, &(uint32_t){1}, &group));
+    assert_refused(zetContextActivateMetricGroups(fixture.context, fixture.device, 1, &group), DEPENDENCY_UNAVAILABLE);
     assert_ok(zetDeviceEnableMetricsExp(fixture.device));
-    assert_ok(zetMetricGroupGet(fixture.device, &(uint32_t){0}, NULL));
+    assert_pending(
+        zetMetricStreamerOpen(fixture.context, fixture.device, group, &desc, NULL, &(zet_metric_streamer_handle_t){0}));
 }
 
 static void count_call(ze_context_get_status_params_t *params, ze_result_t result, void *calls, void **instance)

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+zes_driver_handle_t sysman_driver;
+
 zes_device_handle_t sysman_device(void)
 {
     zes_driver_handle_t drivers[8];
@@ -15,6 +17,7 @@ zes_device_handle_t sysman_device(void)
     while (count && zesDriverGetDeviceByUuidExp(drivers[--count], uuid, &device, &(ze_bool_t){0}, &(uint32_t){0})) {
     }
     assert_non_null(device);
+    sysman_driver = drivers[count];
     return device;
 }
 
@@ -94,9 +97,10 @@ PEER(find_sub_devices, int)
     zes_device_properties_t properties = {SYSMAN_STYPE(DEVICE_PROPERTIES)};
     zes_device_handle_t devices[2];
     uint32_t count = COUNT(devices);
-    assert_ok(zesDeviceGet(fixture.driver, &count, devices));
+    zes_device_handle_t whole = sysman_device();
+    assert_ok(zesDeviceGet(sysman_driver, &count, devices));
     assert_int_equal(count, 1);
-    assert_ptr_equal(devices[0], sysman_device());
+    assert_ptr_equal(devices[0], whole);
     assert_ok(zesDeviceGetProperties(devices[0], &properties));
     assert_int_equal(properties.numSubdevices, *message);
     count = COUNT(parts);
@@ -105,7 +109,7 @@ PEER(find_sub_devices, int)
 
     ze_bool_t is_part = false;
     uint32_t id = 0;
-    assert_ok(zesDriverGetDeviceByUuidExp(fixture.driver, parts[1].uuid, &devices[1], &is_part, &id));
+    assert_ok(zesDriverGetDeviceByUuidExp(sysman_driver, parts[1].uuid, &devices[1], &is_part, &id));
     assert_true(devices[1] == devices[0] && is_part && id == 1);
 }
 

@@ -31,5 +31,6 @@
         parts_[index];                                                    \
     })
 
-/* The fixture's device, as zesInit offers it. */
+/* The fixture's device, as zesInit offers it. It also sets the driver. */
 zes_device_handle_t sysman_device(void);
+extern zes_driver_handle_t sysman_driver;

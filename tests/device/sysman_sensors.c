@@ -67,7 +67,7 @@ static zes_event_type_flags_t listen_for(uint32_t milliseconds)
     zes_device_handle_t device = sysman_device();
     zes_event_type_flags_t events = 0;
     uint32_t count = 0;
-    assert_ok(zesDriverEventListen(fixture.driver, milliseconds, 1, &device, &count, &events));
+    assert_ok(zesDriverEventListen(sysman_driver, milliseconds, 1, &device, &count, &events));
     assert_int_equal(count, events != 0);
     return events;
 }
@@ -267,16 +267,17 @@ static void *listen_for_ever(void *device)
     zes_event_type_flags_t events;
     uint32_t count = 1;
     zes_device_handle_t handle = device;
-    return zesDriverEventListenEx(fixture.driver, UINT64_MAX, 1, &handle, &count, &events) || count ? NULL : device;
+    return zesDriverEventListenEx(sysman_driver, UINT64_MAX, 1, &handle, &count, &events) || count ? NULL : device;
 }
 
 DEVICE_TEST(sysman_ends_a_wait_when_no_event_is_wanted_any_more)
 {
     pthread_t listener;
     void *outcome = NULL;
-    assert_ok(zesDeviceEventRegister(sysman_device(), ZES_EVENT_TYPE_FLAG_DEVICE_RESET_REQUIRED));
-    assert_int_equal(pthread_create(&listener, NULL, listen_for_ever, sysman_device()), 0);
-    assert_ok(zesDeviceEventRegister(sysman_device(), 0));
+    zes_device_handle_t device = sysman_device();
+    assert_ok(zesDeviceEventRegister(device, ZES_EVENT_TYPE_FLAG_DEVICE_RESET_REQUIRED));
+    assert_int_equal(pthread_create(&listener, NULL, listen_for_ever, device), 0);
+    assert_ok(zesDeviceEventRegister(device, 0));
     pthread_join(listener, &outcome);
     assert_non_null(outcome);
 }
