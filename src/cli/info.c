@@ -3,6 +3,8 @@
 #include "cli/devices.h"
 #include "cli/tree.h"
 #include <level_zero/sealevel_extensions.h>
+#include <level_zero/zet_api.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_ITEMS = 128 };
@@ -28,6 +30,28 @@ static void put_version(struct sl_tree *tree, const char *key, uint32_t version)
     sl_tree_text(tree, key, "%u.%u", ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
 }
 
+/* As nvidia-smi prints it. */
+static void put_uuid(struct sl_tree *tree, const ze_device_uuid_t *uuid)
+{
+    char text[3 * sizeof uuid->id];
+    size_t length = 0;
+    for (size_t i = 0; i < sizeof uuid->id; i++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%02x",
+                                   i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid->id[i]);
+    sl_tree_text(tree, "uuid", "%s", text);
+}
+
+static void put_place(struct sl_tree *tree, ze_device_handle_t device)
+{
+    ze_pci_ext_properties_t pci = {.stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
+    uint32_t count = 0;
+    if (!zeDevicePciGetPropertiesExt(device, &pci))
+        sl_tree_text(tree, "pci_address", "%04x:%02x:%02x.%x", pci.address.domain, pci.address.bus, pci.address.device,
+                     pci.address.function);
+    if (!zeDeviceGetSubDevices(device, &count, NULL))
+        sl_tree_number(tree, "sub_devices", count);
+}
+
 static void put_identity(struct sl_tree *tree, ze_device_handle_t device)
 {
     static const char *const types[] = {"other", "gpu", "cpu", "fpga", "mca", "vpu"};
@@ -37,6 +61,8 @@ static void put_identity(struct sl_tree *tree, ze_device_handle_t device)
     sl_tree_text(tree, "name", "%.*s", ZE_MAX_DEVICE_NAME, properties.name);
     sl_tree_text(tree, "type", "%s", types[properties.type < SL_COUNT(types) ? properties.type : 0]);
     sl_tree_text(tree, "vendor_id", "0x%04x", properties.vendorId);
+    put_uuid(tree, &properties.uuid);
+    put_place(tree, device);
     sl_tree_number(tree, "clock_mhz", properties.coreClockRate);
     sl_tree_number(tree, "slices", properties.numSlices);
     sl_tree_number(tree, "sub_slices_per_slice", properties.numSubslicesPerSlice);
@@ -161,6 +187,48 @@ static void put_queue_groups(struct sl_tree *tree, ze_device_handle_t device)
     sl_tree_close(tree);
 }
 
+static void put_image_limits(struct sl_tree *tree, ze_device_handle_t device)
+{
+    ze_device_image_properties_t limits = {.stype = ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES};
+    if (!zeDeviceGetImageProperties(device, &limits) && limits.maxImageDims1D)
+        sl_tree_numbers(tree, "max_image_side_by_dimensions",
+                        (uint32_t[]){limits.maxImageDims1D, limits.maxImageDims2D, limits.maxImageDims3D}, 3);
+}
+
+static void put_metrics(struct sl_tree *tree, zet_metric_group_handle_t group)
+{
+    zet_metric_handle_t metrics[MOST_ITEMS];
+    uint32_t count = MOST_ITEMS;
+    if (zetMetricGet(group, &count, metrics))
+        return;
+    sl_tree_open(tree, "metrics", SL_TREE_ROW);
+    for (uint32_t i = 0; i < count; i++) {
+        zet_metric_properties_t properties = {.stype = ZET_STRUCTURE_TYPE_METRIC_PROPERTIES};
+        if (!zetMetricGetProperties(metrics[i], &properties))
+            sl_tree_text(tree, NULL, "%.*s", ZET_MAX_METRIC_NAME, properties.name);
+    }
+    sl_tree_close(tree);
+}
+
+static void put_metric_groups(struct sl_tree *tree, ze_device_handle_t device)
+{
+    zet_metric_group_handle_t groups[MOST_ITEMS];
+    uint32_t count = MOST_ITEMS;
+    if (zetMetricGroupGet(device, &count, groups) || !count)
+        return;
+    sl_tree_open(tree, "metric_groups", SL_TREE_LIST);
+    for (uint32_t i = 0; i < count; i++) {
+        zet_metric_group_properties_t properties = {.stype = ZET_STRUCTURE_TYPE_METRIC_GROUP_PROPERTIES};
+        if (zetMetricGroupGetProperties(groups[i], &properties))
+            continue;
+        sl_tree_open(tree, NULL, SL_TREE_OBJECT);
+        sl_tree_text(tree, "name", "%.*s", ZET_MAX_METRIC_GROUP_NAME, properties.name);
+        put_metrics(tree, groups[i]);
+        sl_tree_close(tree);
+    }
+    sl_tree_close(tree);
+}
+
 static void put_driver(struct sl_tree *tree, ze_driver_handle_t driver)
 {
     ze_api_version_t version;
@@ -185,7 +253,9 @@ static void put_device(struct sl_tree *tree, struct sl_found_device device)
     put_group_limits(tree, device.handle);
     put_kernel_features(tree, device.handle);
     put_vector_widths(tree, device.handle);
+    put_image_limits(tree, device.handle);
     put_queue_groups(tree, device.handle);
+    put_metric_groups(tree, device.handle);
     put_driver(tree, device.driver);
     sl_tree_close(tree);
 }

@@ -44,11 +44,13 @@ static struct counter read_energy(zes_device_handle_t device)
     return (struct counter){0};
 }
 
-static void put_rate(struct sl_tree *tree, const char *key, struct counter *last, struct counter now, uint64_t scale)
+/* A counter that moves in ticks can run ahead of the clock. */
+static void put_rate(struct sl_tree *tree, const char *key, struct counter *last, struct counter now, uint64_t scale,
+                     uint64_t most)
 {
     uint64_t elapsed = now.time - last->time;
     if (last->time && now.time > last->time && now.total >= last->total)
-        sl_tree_number(tree, key, ((now.total - last->total) * scale + elapsed / 2) / elapsed);
+        sl_tree_number(tree, key, SL_MIN(((now.total - last->total) * scale + elapsed / 2) / elapsed, most));
     *last = now;
 }
 
@@ -74,6 +76,40 @@ static void put_levels(struct sl_tree *tree, zes_device_handle_t device)
     }
 }
 
+static void put_throttling(struct sl_tree *tree, zes_device_handle_t device)
+{
+    zes_pwr_handle_t domain = NULL;
+    zes_power_sustained_limit_t limit = {0};
+    if (FIRST_COMPONENT(zesDeviceEnumPowerDomains, device, domain) && !zesPowerGetLimits(domain, &limit, NULL, NULL) &&
+        limit.power > 0)
+        sl_tree_number(tree, "power_limit_watts", (uint64_t)limit.power / 1000);
+
+    zes_freq_handle_t clock = NULL;
+    zes_freq_throttle_time_t throttled = {0};
+    if (FIRST_COMPONENT(zesDeviceEnumFrequencyDomains, device, clock) &&
+        !zesFrequencyGetThrottleTime(clock, &throttled))
+        sl_tree_number(tree, "throttled_ms", throttled.throttleTime / 1000);
+}
+
+static void put_errors(struct sl_tree *tree, zes_device_handle_t device)
+{
+    zes_ras_handle_t sets[SL_MOST_FOUND];
+    uint32_t count = SL_MOST_FOUND;
+    uint64_t totals[2] = {0};
+    if (zesDeviceEnumRasErrorSets(device, &count, sets) || !count)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        zes_ras_properties_t set = {.stype = ZES_STRUCTURE_TYPE_RAS_PROPERTIES};
+        zes_ras_state_t state = {.stype = ZES_STRUCTURE_TYPE_RAS_STATE};
+        if (zesRasGetProperties(sets[i], &set) || zesRasGetState(sets[i], false, &state))
+            return;
+        for (size_t j = 0; j < SL_COUNT(state.category); j++)
+            totals[set.type == ZES_RAS_ERROR_TYPE_UNCORRECTABLE] += state.category[j];
+    }
+    sl_tree_number(tree, "corrected_errors", totals[0]);
+    sl_tree_number(tree, "uncorrected_errors", totals[1]);
+}
+
 static void put_process_name(struct sl_tree *tree, uint32_t id)
 {
     char text[64];
@@ -86,6 +122,13 @@ static void put_process_name(struct sl_tree *tree, uint32_t id)
     fclose(file);
 }
 
+static int largest_first(const void *left, const void *right)
+{
+    const zes_process_state_t *a = left;
+    const zes_process_state_t *b = right;
+    return (a->memSize < b->memSize) - (a->memSize > b->memSize);
+}
+
 static void put_processes(struct sl_tree *tree, zes_device_handle_t device)
 {
     static zes_process_state_t processes[MOST_PROCESSES];
@@ -95,11 +138,13 @@ static void put_processes(struct sl_tree *tree, zes_device_handle_t device)
     ze_result_t result = zesDeviceProcessesGetState(device, &count, processes);
     if (result && result != ZE_RESULT_ERROR_INVALID_SIZE)
         return;
+    count = SL_MIN(count, MOST_PROCESSES);
+    qsort(processes, count, sizeof *processes, largest_first);
     sl_tree_open(tree, "processes", SL_TREE_LIST);
-    for (uint32_t i = 0; i < SL_MIN(count, MOST_PROCESSES); i++) {
+    for (uint32_t i = 0; i < count; i++) {
         if (processes[i].processId == (uint32_t)getpid())
             continue;
-        sl_tree_open(tree, NULL, SL_TREE_OBJECT);
+        sl_tree_open(tree, NULL, tree->json ? SL_TREE_OBJECT : SL_TREE_ROW);
         sl_tree_number(tree, "id", processes[i].processId);
         put_process_name(tree, processes[i].processId);
         sl_tree_bytes(tree, "memory", processes[i].memSize);
@@ -118,9 +163,11 @@ static void put_sample(struct watched *devices, uint32_t count, bool json)
         zes_device_properties_t properties = {.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
         if (!zesDeviceGetProperties(device->handle, &properties))
             sl_tree_text(&tree, "name", "%.*s", ZE_MAX_DEVICE_NAME, properties.core.name);
-        put_rate(&tree, "busy_percent", &device->busy, read_busy_time(device->handle), 100);
-        put_rate(&tree, "power_watts", &device->energy, read_energy(device->handle), 1);
+        put_rate(&tree, "busy_percent", &device->busy, read_busy_time(device->handle), 100, 100);
+        put_rate(&tree, "power_watts", &device->energy, read_energy(device->handle), 1, UINT64_MAX);
+        put_throttling(&tree, device->handle);
         put_levels(&tree, device->handle);
+        put_errors(&tree, device->handle);
         put_processes(&tree, device->handle);
         sl_tree_close(&tree);
     }
@@ -169,12 +216,14 @@ static int run(char **arguments)
     if (!count)
         return sl_complain(EXIT_FAILURE, "no driver offers Sysman; sealevel info tells why");
     struct timespec pause = {(time_t)interval, (long)((interval - (double)(time_t)interval) * 1e9)};
-    bool redraws = !json && !count_text && isatty(STDOUT_FILENO);
+    bool redraws = !json && !count_text && sl_output_takes_escapes();
     for (; samples && fflush(stdout) == 0; samples--) {
         nanosleep(&pause, NULL);
         if (redraws)
             fputs("\033[H\033[J", stdout);
         put_sample(devices, count, json);
+        if (!json && !redraws && samples > 1)
+            putchar('\n');
     }
     return EXIT_SUCCESS;
 }

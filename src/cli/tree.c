@@ -1,9 +1,12 @@
 #include "cli/tree.h"
 
+#include "base/printable.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { VALUE_COLUMN = 38, LONGEST_TEXT = 4096 };
 
@@ -24,11 +27,26 @@ static void begin_json_member(const struct sl_tree *tree, const char *key, bool 
         printf("\"%s\": ", key);
 }
 
+bool sl_output_takes_escapes(void)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+static bool uses_colour(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return sl_output_takes_escapes() && !(refusal && *refusal);
+}
+
 static void begin_text_member(const struct sl_tree *tree, const char *key, bool has_value)
 {
+    bool is_bold = key && !has_value && uses_colour();
     int column = indent(tree);
+    fputs(is_bold ? "\033[1m" : "", stdout);
     for (const char *letter = key; letter && *letter; letter++, column++)
         putchar(*letter == '_' ? ' ' : *letter);
+    fputs(is_bold ? "\033[m" : "", stdout);
     if (key && has_value)
         printf("%*s", SL_MAX(VALUE_COLUMN - column, 1), "");
 }
@@ -86,29 +104,11 @@ void sl_tree_close(struct sl_tree *tree)
         putchar('\n');
 }
 
-/* The length of the UTF-8 sequence of a printable character, or 0. */
-static size_t printable_length(const unsigned char *text)
-{
-    if (text[0] < 0x80)
-        return text[0] >= ' ' && text[0] != 0x7f;
-    size_t length = text[0] >= 0xf0 ? 4 : 2 + (text[0] >= 0xe0);
-    uint32_t point = text[0] & (0xff >> (length + 1));
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (text[i] & 0x3f);
-    }
-    static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
-    bool is_surrogate = point >= 0xd800 && point < 0xe000;
-    return text[0] >= 0xc0 && text[0] < 0xf8 && point >= least[length] && point <= 0x10ffff && !is_surrogate ? length
-                                                                                                             : 0;
-}
-
 /* Names come from drivers and modules: they must neither break the JSON nor steer the terminal. */
 static void put_escaped(FILE *stream, const char *text, const char *end, bool json)
 {
     while (text < end) {
-        size_t length = printable_length((const unsigned char *)text);
+        size_t length = sl_printable_length(text);
         if (json && (*text == '"' || *text == '\\'))
             fputc('\\', stream);
         if (length)

@@ -29,5 +29,8 @@ void sl_tree_number(struct sl_tree *tree, const char *key, uint64_t number);
 void sl_tree_bytes(struct sl_tree *tree, const char *key, uint64_t bytes);
 void sl_tree_numbers(struct sl_tree *tree, const char *key, const uint32_t *numbers, size_t count);
 
+/* Whether standard output is a terminal that can be steered. */
+bool sl_output_takes_escapes(void);
+
 /* Lines for standard error, with control characters escaped as in a tree. */
 void sl_print_log(const char *text);
