@@ -11,11 +11,11 @@
 /* As a shell has them. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-int sl_run_program(char **arguments, const char *device)
+int sl_prepare_program(char ***arguments, const char *device)
 {
-    if (!sl_take_flag(&arguments, "--") && *arguments && **arguments == '-')
-        return sl_reject_argument(*arguments);
-    if (!*arguments)
+    if (!sl_take_flag(arguments, "--") && **arguments && ***arguments == '-')
+        return sl_reject_argument(**arguments);
+    if (!**arguments)
         return sl_complain(SL_EXIT_USAGE, "name a program to run");
     int status = sl_select_drivers(device);
     /* The program would only say that it found no device, and not why. */
@@ -28,7 +28,11 @@ int sl_run_program(char **arguments, const char *device)
     /* DPC++ hides CPUs, and the GPUs of other vendors than Intel. The user's own values stand. */
     setenv("SEALEVEL_CPU_AS_GPU", "1", false);
     setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero", false);
+    return EXIT_SUCCESS;
+}
 
+int sl_become_program(char **arguments)
+{
     execvp(arguments[0], arguments);
     int error = errno;
     return sl_complain(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", arguments[0],
@@ -40,7 +44,8 @@ static int run(char **arguments)
     const char *device = NULL;
     while (sl_take_option(&arguments, "--device", &device))
         continue;
-    return sl_run_program(arguments, device);
+    int status = sl_prepare_program(&arguments, device);
+    return status ? status : sl_become_program(arguments);
 }
 
 const struct sl_subcommand sl_run_command = {

@@ -1,5 +1,7 @@
 #pragma once
 
-/* Becomes the program that `arguments` name, after an optional "--", on the drivers for `device`, which may be NULL.
- * Returns only if that fails, with the exit status. */
-int sl_run_program(char **arguments, const char *device);
+/* Moves past an optional "--", and sets what leads a program to the drivers for `device`, which may be NULL. Gives an
+ * exit status. */
+int sl_prepare_program(char ***arguments, const char *device);
+/* Returns only if it fails, with the exit status. */
+int sl_become_program(char **arguments);

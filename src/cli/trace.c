@@ -1,13 +1,98 @@
+/* The tracing layer writes the trace. This process saves what one that died had not yet written. */
+#include "base/trace_spool.h"
+#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/run.h"
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DRIVER_LIST "ZE_ENABLE_ALT_DRIVERS"
+
+/* Unless a device is named, the program keeps the drivers that it would have had, whoever made them. */
+static int prepare(char ***arguments, const char *device)
+{
+    const char *setting = getenv(DRIVER_LIST);
+    char *own_list = setting ? strdup(setting) : NULL;
+    int status = sl_prepare_program(arguments, device);
+    if (!device && own_list)
+        setenv(DRIVER_LIST, own_list, true);
+    else if (!device)
+        unsetenv(DRIVER_LIST);
+    free(own_list);
+    return status;
+}
 
 /* Each traced process appends to the file, from whatever folder it is in by then. */
-static int trace(char **arguments)
+static int create_trace(const char *file)
+{
+    char folder[PATH_MAX] = "";
+    char *path;
+    if ((*file != '/' && !getcwd(folder, sizeof folder)) ||
+        asprintf(&path, "%s%s%s", folder, *folder ? "/" : "", file) < 0)
+        return -1;
+    setenv("SEALEVEL_TRACE", path, true);
+    free(path);
+    return open(file, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+}
+
+/* A process that still runs will write its own. False if the trace cannot be written. */
+static bool save_spool(int folder, const char *name, int trace)
+{
+    static struct sl_spool spool;
+    pid_t process = (pid_t)strtol(name, NULL, 10);
+    int file = process > 0 && kill(process, 0) != 0 && errno == ESRCH ? openat(folder, name, O_RDONLY) : -1;
+    if (file < 0)
+        return true;
+    bool is_whole = read(file, &spool, sizeof spool) == sizeof spool && spool.used <= sizeof spool.bytes;
+    close(file);
+    return !is_whole || !spool.used || write(trace, spool.bytes, spool.used) == spool.used;
+}
+
+/* Also removes the folder. False if any of the trace could not be written. */
+static bool save_spools(const char *path, int trace)
+{
+    DIR *folder = opendir(path);
+    bool is_complete = true;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        is_complete &= save_spool(dirfd(folder), entry->d_name, trace) && strcmp(entry->d_name, SL_SPOOL_FAILURE) != 0;
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    if (folder)
+        closedir(folder);
+    rmdir(path);
+    return is_complete;
+}
+
+static int record(char **arguments, const char *file, int trace)
+{
+    /* Without the folder, a process that dies loses its last records. */
+    char spools[PATH_MAX];
+    snprintf(spools, sizeof spools, "%s/sealevel-trace-XXXXXX", sl_temporary_folder());
+    bool has_spools = mkdtemp(spools) && setenv("SEALEVEL_TRACE_SPOOL", spools, true) == 0;
+    int status = sl_run_child(arguments);
+    bool is_complete = !has_spools || save_spools(spools, trace);
+
+    struct stat result;
+    bool is_empty = fstat(trace, &result) == 0 && S_ISREG(result.st_mode) && !result.st_size;
+    if (!is_complete)
+        sl_complain(EXIT_FAILURE, "cannot write all of %s", file);
+    else if (is_empty && !status)
+        sl_complain(EXIT_FAILURE, "%s is empty: the program made no call through Sealevel's loader", file);
+    else if (!is_empty && WIFSIGNALED(status))
+        sl_complain(EXIT_FAILURE, "%s: %s holds the program's calls up to then", strsignal(WTERMSIG(status)), file);
+    return sl_end_as_child(status, !is_complete);
+}
+
+static int run(char **arguments)
 {
     const char *device = NULL;
     const char *file = "sealevel.pftrace";
@@ -19,17 +104,16 @@ static int trace(char **arguments)
             break;
     }
     /* A wrong command line must not cost an earlier trace. */
-    bool has_separator = *arguments && strcmp(*arguments, "--") == 0;
-    if (!arguments[has_separator] || (!has_separator && **arguments == '-'))
-        return sl_run_program(arguments, device);
-
-    char path[PATH_MAX];
-    FILE *emptied = fopen(file, "w");
-    if (!emptied || fclose(emptied) != 0 || !realpath(file, path))
+    int status = prepare(&arguments, device);
+    if (status)
+        return status;
+    int trace = create_trace(file);
+    if (trace < 0)
         return sl_complain(EXIT_FAILURE, "cannot write %s: %s", file, strerror(errno));
-    setenv("SEALEVEL_TRACE", path, true);
     setenv("SEALEVEL_TRACE_DEVICE", calls_only ? "0" : "1", true);
-    return sl_run_program(arguments, device);
+    status = record(arguments, file, trace);
+    close(trace);
+    return status;
 }
 
 const struct sl_subcommand sl_trace_command = {
@@ -37,8 +121,9 @@ const struct sl_subcommand sl_trace_command = {
     .synopsis = "[-o FILE] [--device cpu|cuda] [--calls-only] -- PROGRAM [ARGUMENT...]",
     .summary = "Records a program's API calls, kernels and copies on one timeline, for Perfetto.",
     .details = "  -o FILE         the trace; the default is sealevel.pftrace\n"
-               "  --device NAME   offer only the CPU, or only the NVIDIA GPUs\n"
+               "  --device NAME   offer only the CPU, or only the NVIDIA GPUs; the default is every driver\n"
                "  --calls-only    add no timestamps to the device's work\n\n"
-               "When the program ends, a summary goes to standard error.\n",
-    .run = trace,
+               "When the program ends, a summary goes to standard error. The exit status is the program's, or 1 if\n"
+               "that is 0 and the trace could not be written.\n",
+    .run = run,
 };

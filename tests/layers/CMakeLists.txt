@@ -4,5 +4,8 @@ sl_add_cases(tracing mock_scene tracing.c)
 
 if(SEALEVEL_DRIVERS)
     sl_add_python_test(validated_device device_suite.py)
+    add_executable(traced traced.c)
+    target_link_libraries(traced PRIVATE ze_loader)
+    set_target_properties(traced PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     sl_add_python_test(recorded_trace recorded_trace.py)
 endif()

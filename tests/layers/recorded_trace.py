@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import json
+import shutil
+import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BUILD, SEALEVEL, ProgramTest, main
+from harness import BUILD, CPU_DRIVER, SEALEVEL, ProgramTest, main
 
 PACKET_TIMESTAMP, PACKET_EVENT, PACKET_TRACK = 8, 11, 60
 EVENT_TYPE, EVENT_TRACK, EVENT_NAME = 9, 11, 23
 TRACK_UUID, TRACK_THREAD = 1, 4
 SLICE_BEGIN = 1
+UNFINISHED = -1
+TRACED = BUILD / "tests/layers/traced"
+MODULE = BUILD / "tests/bin/device/basic.spv"
 
 
 def varint(stream: Iterator[int]) -> int | None:
@@ -62,15 +68,64 @@ def read_slices(path: Path) -> list[Slice]:
                 begun[uuid] = event.strings[EVENT_NAME][0].decode(), time
             else:
                 slices.append(Slice(*begun.pop(uuid), time, is_thread[uuid]))
-    assert not begun
-    return slices
+    return slices + [Slice(*start, UNFINISHED, is_thread[uuid]) for uuid, start in begun.items()]
 
 
 class Trace(ProgramTest):
     def record(self, *arguments: object) -> tuple[list[Slice], str]:
         done = self.execute(SEALEVEL, "trace", "--device", "cpu", "-o", "out", *arguments, SEALEVEL_VALIDATE=1)
         self.assertNotIn("warning", done.stderr)
-        return read_slices(self.folder / "out"), done.stderr
+        slices = read_slices(self.folder / "out")
+        self.assertNotIn(UNFINISHED, [item.end for item in slices])
+        return slices, done.stderr
+
+    def trace(self, *program: object, status: int = 0, **settings: object) -> tuple[list[str], str]:
+        """Gives the names of the slices, and standard error. The temporary folder must be left empty."""
+        (self.folder / "tmp").mkdir(exist_ok=True)
+        settings = {"ZE_ENABLE_ALT_DRIVERS": CPU_DRIVER, "TMPDIR": self.folder / "tmp", **settings}
+        done = self.execute(SEALEVEL, "trace", "-o", "out", "--", *program, status=status, **settings)
+        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+        return [item.name for item in read_slices(self.folder / "out")], done.stderr
+
+    def test_program_that_is_killed_leaves_its_calls_and_the_one_that_it_died_in(self) -> None:
+        names, errors = self.trace(TRACED, MODULE, "churn", "die-in-a-call", status=-signal.SIGKILL)
+        self.assertEqual((names.count("zeInit"), names.count("churn")), (1, 3))
+        unfinished = [item.name for item in read_slices(self.folder / "out") if item.end == UNFINISHED]
+        self.assertEqual(unfinished, ["zeCommandListAppendHostFunction"])
+        self.assertIn("holds the program's calls", errors)
+
+    def test_calls_before_an_exec_are_kept(self) -> None:
+        names, _ = self.trace(TRACED, MODULE, "churn", "exec")
+        self.assertEqual(names.count("zeCommandListHostSynchronize"), 1)
+
+    def test_forked_child_adds_only_its_own_calls(self) -> None:
+        names, _ = self.trace(TRACED, MODULE, "churn", "fork")
+        self.assertEqual([names.count(name) for name in ("zeInit", "churn", "zeContextGetStatus")], [1, 3, 2])
+
+    def test_odd_kernel_name_stays_text(self) -> None:
+        name = 'é"\x1b\udcff'
+        odd = MODULE.read_bytes().replace(b"churn", name.encode(errors="surrogateescape"))
+        (self.folder / "odd.spv").write_bytes(odd)
+        names, summary = self.trace(TRACED, "odd.spv", name, "return")
+        self.assertEqual(names.count('é"?\\xff'), 3)
+        self.assertIn('  é"?\\xff\n', summary)
+        self.assertNotIn("\x1b", summary)
+
+    def test_program_keeps_a_driver_of_another_make(self) -> None:
+        mock = shutil.copy(next(BUILD.rglob("libmock_driver.so.1")), self.folder / "libother.so.1")
+        done = self.execute(SEALEVEL, "trace", "-o", "out", SEALEVEL, "info", "--json", ZE_ENABLE_ALT_DRIVERS=mock)
+        self.assertEqual([driver["file"] for driver in json.loads(done.stdout)["drivers"]], [str(mock)])
+        self.assertIn("zeDeviceGetProperties", [item.name for item in read_slices(self.folder / "out")])
+
+    def test_signals_and_exit_status_are_passed_on(self) -> None:
+        self.trace("sh", "-c", "exit 7", status=7)
+        self.trace("./absent", status=127)
+        self.trace("sh", "-c", "kill -TERM $PPID; exec sleep 60", status=-signal.SIGTERM)
+        self.assertIn("made no call", self.trace("true")[1])
+
+    def test_trace_that_does_not_fit_is_a_failure(self) -> None:
+        done = self.execute(SEALEVEL, "trace", "-o", "/dev/full", SEALEVEL, "info", status=1)
+        self.assertIn("No space left", done.stderr)
 
     def test_each_kernel_lies_between_its_submission_and_the_end_of_its_wait(self) -> None:
         slices, summary = self.record("--", BUILD / "examples/saxpy")
@@ -103,6 +158,7 @@ class Trace(ProgramTest):
     def test_wrong_command_line_keeps_an_earlier_trace(self) -> None:
         (self.folder / "out").write_text("an earlier trace")
         self.execute(SEALEVEL, "trace", "-o", "out", "--", status=2)
+        self.execute(SEALEVEL, "trace", "-o", "out", "--device", "tpu", "true", status=2)
         self.assertEqual((self.folder / "out").read_text(), "an earlier trace")
         self.assertIn("cannot write", self.execute(SEALEVEL, "trace", "-o", "no/folder", "true", status=1).stderr)
 

@@ -1,5 +1,6 @@
 """A binary from DPC++ runs unchanged under `sealevel run`."""
 
+import json
 from pathlib import Path
 
 from harness import BUILD, ROOT, SEALEVEL, ProgramTest, gdb, line_of, main
@@ -42,6 +43,15 @@ class Sycl(ProgramTest):
         settings = {"SYCL_CACHE_PERSISTENT": 1, "SYCL_CACHE_DIR": self.folder / "sycl"}
         self.assertNotIn("from a native binary", self.run_program(**settings))
         self.assertIn("from a native binary", self.run_program(**settings))
+
+    def test_trace_is_valid_by_the_schema_of_perfetto(self) -> None:
+        validate = self.peer("perfetto") / "bin/python", ROOT / "tests/layers/perfetto_schema.py", "out"
+        for adapter in (0, 1):
+            self.execute(SEALEVEL, "trace", "-o", "out", self.build(SOURCE), SYCL_UR_USE_LEVEL_ZERO_V2=adapter)
+            names = json.loads(self.execute(*validate).stdout)
+            kernels = [name for name in names["device"] if not name.startswith("Memory")]
+            self.assertEqual(len(kernels), len([name for name in names["calls"] if "AppendLaunch" in name]))
+            self.assertTrue(kernels and not any(name.startswith("_Z") for name in kernels), kernels)
 
     def test_check_finds_each_fault_at_its_line(self) -> None:
         program = self.build(FAULTS, "-g", "-O0")

@@ -1,6 +1,6 @@
 # The part of the base library that also builds for Windows. The loader and the layers use no other.
-add_library(sl_portable STATIC diagnostics.c $<IF:$<BOOL:${WIN32}>,windows.c,posix.c> ../arena.c ../finding.c
-                               ../log.c ../map.c ../settings.c)
+add_library(sl_portable STATIC diagnostics.c $<IF:$<BOOL:${WIN32}>,windows.c,posix.c> ../arena.c ../demangle.c
+                               ../finding.c ../log.c ../map.c ../settings.c)
 target_include_directories(sl_portable PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(sl_portable PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)

@@ -5,7 +5,8 @@
 /* The numbers of the fields, by message. */
 enum { TRACE_PACKET = 1 };
 enum { PACKET_TIMESTAMP = 8, PACKET_SEQUENCE = 10, PACKET_EVENT = 11, PACKET_TRACK = 60 };
-enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_THREAD = 4 };
+enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5 };
+enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { THREAD_PID = 1, THREAD_TID = 2 };
 enum { EVENT_ANNOTATION = 4, EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23 };
 enum { ANNOTATION_TEXT = 6, ANNOTATION_NAME = 10 };
@@ -48,20 +49,34 @@ static uint8_t *text(uint8_t *out, unsigned field, const char *value)
     return close_field(start, start + length);
 }
 
+static uint8_t *open_track(uint8_t *packet, uint32_t sequence)
+{
+    return open_field(number(packet, PACKET_SEQUENCE, sequence), PACKET_TRACK);
+}
+
+uint8_t *sl_encode_process_track(uint8_t *out, uint32_t sequence, uint64_t track, uint64_t process, const char *name)
+{
+    uint8_t *packet = open_field(out, TRACE_PACKET);
+    uint8_t *descriptor = open_track(packet, sequence);
+    uint8_t *owner = open_field(number(descriptor, TRACK_UUID, track), TRACK_PROCESS);
+    out = text(number(owner, PROCESS_PID, process), PROCESS_NAME, name);
+    return close_field(packet, close_field(descriptor, close_field(owner, out)));
+}
+
 uint8_t *sl_encode_thread_track(uint8_t *out, uint32_t sequence, uint64_t track, uint64_t process, uint64_t thread)
 {
     uint8_t *packet = open_field(out, TRACE_PACKET);
-    uint8_t *descriptor = open_field(number(packet, PACKET_SEQUENCE, sequence), PACKET_TRACK);
+    uint8_t *descriptor = open_track(packet, sequence);
     uint8_t *owner = open_field(number(descriptor, TRACK_UUID, track), TRACK_THREAD);
     out = number(number(owner, THREAD_PID, process), THREAD_TID, thread);
     return close_field(packet, close_field(descriptor, close_field(owner, out)));
 }
 
-uint8_t *sl_encode_named_track(uint8_t *out, uint32_t sequence, uint64_t track, const char *name)
+uint8_t *sl_encode_named_track(uint8_t *out, uint32_t sequence, uint64_t track, uint64_t parent, const char *name)
 {
     uint8_t *packet = open_field(out, TRACE_PACKET);
-    uint8_t *descriptor = open_field(number(packet, PACKET_SEQUENCE, sequence), PACKET_TRACK);
-    out = text(number(descriptor, TRACK_UUID, track), TRACK_NAME, name);
+    uint8_t *descriptor = open_track(packet, sequence);
+    out = text(number(number(descriptor, TRACK_UUID, track), TRACK_PARENT, parent), TRACK_NAME, name);
     return close_field(packet, close_field(descriptor, out));
 }
 

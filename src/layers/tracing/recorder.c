@@ -2,10 +2,14 @@
 
 #include "base/log.h"
 #include "base/portable/platform.h"
+#include "base/printable.h"
 #include "layers/tracing/perfetto.h"
 #include "layers/tracing/spans.h"
+#include "layers/tracing/spool.h"
 #include "layers/tracing/summary.h"
+#include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +22,7 @@ struct writer {
     bool is_taken;
     uint32_t thread;
     struct sl_total calls[SL_FUNCTION_COUNT];
-    size_t used;
-    uint8_t bytes[1 << 16];
+    struct sl_own_spool spool;
 };
 
 struct sl_activity {
@@ -32,6 +35,7 @@ bool sl_is_recording;
 
 static char *path;
 static uint64_t process;
+static atomic_bool has_finished; /* other libraries may make calls later still */
 static pthread_key_t own_writer;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the two lists, and the activities' totals */
 static struct writer *writers;
@@ -45,32 +49,40 @@ uint64_t sl_record_clock(void)
 }
 
 /* One write to the end of the file, so that the packets of several writers do not mix. */
-static void flush(struct writer *writer)
+static void flush(struct sl_spool *spool)
 {
-    static _Atomic bool has_failed;
-    FILE *file = writer->used ? fopen(path, "ab") : NULL;
-    bool is_written = file && setvbuf(file, NULL, _IONBF, 0) == 0 && fwrite(writer->bytes, writer->used, 1, file) == 1;
+    static atomic_bool has_failed;
+    if (!spool->used)
+        return;
+    int saved_errno = errno;
+    FILE *file = fopen(path, "ab");
+    bool is_written = file && setvbuf(file, NULL, _IONBF, 0) == 0 && fwrite(spool->bytes, spool->used, 1, file) == 1;
+    spool->used = 0;
+    if (!is_written && !atomic_exchange(&has_failed, true)) {
+        sl_log(SL_LOG_WARNING, "cannot write the trace to %s: %s", path, strerror(errno));
+        sl_spools_report_failure();
+    }
     if (file)
         fclose(file);
-    if (writer->used && !is_written && !has_failed) {
-        has_failed = true;
-        sl_log(SL_LOG_WARNING, "cannot write the trace to %s", path);
-    }
-    writer->used = 0;
+    errno = saved_errno;
 }
 
 /* Returns room for two packets, with the writer locked. */
 static uint8_t *begin_writing(struct writer *writer)
 {
+    struct sl_spool *spool = writer->spool.contents;
     pthread_mutex_lock(&writer->mutex);
-    if (sizeof writer->bytes - writer->used < 2 * SL_LONGEST_PACKET)
-        flush(writer);
-    return writer->bytes + writer->used;
+    if (sizeof spool->bytes - spool->used < 2 * SL_LONGEST_PACKET)
+        flush(spool);
+    return spool->bytes + spool->used;
 }
 
 static void end_writing(struct writer *writer, const uint8_t *end)
 {
-    writer->used = end - writer->bytes;
+    struct sl_spool *spool = writer->spool.contents;
+    atomic_store_explicit(&spool->used, (uint32_t)(end - spool->bytes), memory_order_release);
+    if (has_finished)
+        flush(spool);
     pthread_mutex_unlock(&writer->mutex);
 }
 
@@ -81,21 +93,48 @@ static void leave_writer(void *writer)
     pthread_mutex_unlock(&mutex);
 }
 
+static struct writer *add_writer(void)
+{
+    struct writer *writer = calloc(1, sizeof *writer);
+    if (!writer || !sl_spool_create(&writer->spool)) {
+        free(writer);
+        return NULL;
+    }
+    pthread_mutex_init(&writer->mutex, NULL);
+    writer->next = writers;
+    return writers = writer;
+}
+
 static struct writer *take_writer(void)
 {
     pthread_mutex_lock(&mutex);
     struct writer *writer = writers;
     while (writer && writer->is_taken)
         writer = writer->next;
-    if (!writer && (writer = calloc(1, sizeof *writer))) {
-        pthread_mutex_init(&writer->mutex, NULL);
-        writer->next = writers;
-        writers = writer;
-    }
-    if (writer)
+    if (writer || (writer = add_writer()))
         writer->is_taken = true;
     pthread_mutex_unlock(&mutex);
     return writer;
+}
+
+/* Names come from modules and drivers, and go to a terminal and into protobuf's UTF-8 strings. */
+static void copy_printable(char out[SL_LONGEST_NAME], const char *name)
+{
+    enum { LONGEST_CHARACTER = 4 };
+    for (const char *end = out + SL_LONGEST_NAME - LONGEST_CHARACTER; *name && out < end;) {
+        size_t length = sl_printable_length(name);
+        if (length)
+            memcpy(out, name, length);
+        out += length ? length : (size_t)snprintf(out, LONGEST_CHARACTER + 1, "\\x%02x", (unsigned char)*name);
+        name += SL_MAX(length, 1);
+    }
+    *out = '\0';
+}
+
+/* With NULL, the process's own track. */
+static uint64_t track_id(const void *track)
+{
+    return (uintptr_t)track ^ process << 42;
 }
 
 /* A thread's id serves as its sequence and its track. */
@@ -105,33 +144,38 @@ static struct writer *writer_of_thread(void)
     if (writer || !(writer = take_writer()))
         return writer;
     pthread_setspecific(own_writer, writer);
+    char name[SL_LONGEST_NAME];
+    copy_printable(name, sl_program_name());
     uint32_t thread = writer->thread = (uint32_t)sl_thread_id();
-    end_writing(writer, sl_encode_thread_track(begin_writing(writer), thread, thread, process, thread));
+    uint8_t *out = sl_encode_process_track(begin_writing(writer), thread, track_id(NULL), process, name);
+    end_writing(writer, sl_encode_thread_track(out, thread, thread, process, thread));
     return writer;
 }
 
-void sl_record_call(enum sl_function function, uint64_t begin, uintptr_t result)
+uint64_t sl_record_call_begin(enum sl_function function)
 {
-    uint64_t end = sl_record_clock();
     struct writer *writer = writer_of_thread();
     if (!writer)
-        return;
-    bool failed = result != ZE_RESULT_SUCCESS && sl_signatures[function].returns_result;
+        return 0;
     uint8_t *out = begin_writing(writer);
-    out = sl_encode_begin(out, writer->thread, writer->thread, begin, sl_functions[function].name);
-    out = sl_encode_end(out, writer->thread, writer->thread, end, failed ? sl_result_name((ze_result_t)result) : NULL);
+    uint64_t begin = sl_record_clock();
+    end_writing(writer, sl_encode_begin(out, writer->thread, writer->thread, begin, sl_functions[function].name));
+    return begin;
+}
+
+uint64_t sl_record_call_end(enum sl_function function, uint64_t begin, uintptr_t result)
+{
+    uint64_t end = sl_record_clock();
+    struct writer *writer = begin ? writer_of_thread() : NULL;
+    if (!writer)
+        return 0;
+    bool failed = result != ZE_RESULT_SUCCESS && sl_signatures[function].returns_result;
+    uint8_t *out = sl_encode_end(begin_writing(writer), writer->thread, writer->thread, end,
+                                 failed ? sl_result_name((ze_result_t)result) : NULL);
     writer->calls[function].count++;
     writer->calls[function].nanoseconds += end - begin;
     end_writing(writer, out);
-}
-
-/* Names come from modules and drivers, and go to a terminal. */
-static void copy_printable(char out[SL_LONGEST_NAME], const char *name)
-{
-    size_t length = strnlen(name, SL_LONGEST_NAME - 1);
-    for (size_t i = 0; i < length; i++)
-        out[i] = name[i] >= ' ' && name[i] <= '~' ? name[i] : '?';
-    out[length] = '\0';
+    return end - begin;
 }
 
 struct sl_activity *sl_record_activity(const char *name)
@@ -152,11 +196,6 @@ struct sl_activity *sl_record_activity(const char *name)
     return activity;
 }
 
-static uint64_t track_id(const void *track)
-{
-    return (uintptr_t)track ^ process << 42;
-}
-
 void sl_record_track(const void *track, const char *name)
 {
     char printable[SL_LONGEST_NAME];
@@ -164,7 +203,8 @@ void sl_record_track(const void *track, const char *name)
     struct writer *writer = writer_of_thread();
     if (!writer)
         return;
-    end_writing(writer, sl_encode_named_track(begin_writing(writer), writer->thread, track_id(track), printable));
+    end_writing(writer, sl_encode_named_track(begin_writing(writer), writer->thread, track_id(track), track_id(NULL),
+                                              printable));
 }
 
 void sl_record_span(const void *track, struct sl_activity *activity, uint64_t begin, uint64_t end)
@@ -196,7 +236,12 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     process = sl_process_id();
-    writers = NULL;
+    while (writers) {
+        struct writer *writer = writers;
+        writers = writer->next;
+        sl_spool_forget(&writer->spool);
+        free(writer);
+    }
     pthread_setspecific(own_writer, NULL);
     for (struct sl_activity *activity = activities; activity; activity = activity->next)
         activity->total = (struct sl_total){.name = activity->name};
@@ -210,6 +255,7 @@ __attribute__((constructor)) static void start(void)
     sl_is_recording = path && pthread_key_create(&own_writer, leave_writer) == 0;
     process = sl_process_id();
     if (sl_is_recording) {
+        sl_spools_start();
         sl_spans_start();
         sl_at_fork(before_fork, after_fork, after_fork_in_child);
     }
@@ -235,10 +281,12 @@ __attribute__((destructor)) static void finish(void)
     static struct sl_total calls[SL_FUNCTION_COUNT];
     if (!sl_is_recording)
         return;
+    has_finished = true;
     pthread_mutex_lock(&mutex);
     for (struct writer *writer = writers; writer; writer = writer->next) {
         pthread_mutex_lock(&writer->mutex);
-        flush(writer);
+        flush(writer->spool.contents);
+        sl_spool_remove_file(&writer->spool);
         for (enum sl_function function = 0; function < SL_FUNCTION_COUNT; function++) {
             calls[function].name = sl_functions[function].name;
             calls[function].count += writer->calls[function].count;

@@ -7,7 +7,10 @@ extern SL_HIDDEN bool sl_is_recording;
 
 /* Nanoseconds on the timeline. */
 uint64_t sl_record_clock(void);
-void sl_record_call(enum sl_function function, uint64_t begin, uintptr_t result);
+/* The beginning is recorded at once, so that a trace shows the call in which a program hung or died. The first gives
+ * the time, and the second how long the call took. */
+uint64_t sl_record_call_begin(enum sl_function function);
+uint64_t sl_record_call_end(enum sl_function function, uint64_t begin, uintptr_t result);
 
 /* Something that runs on devices, under its name for the whole process. NULL if memory ran out. */
 struct sl_activity *sl_record_activity(const char *name);

@@ -1,8 +1,10 @@
 #include "layers/tracing/spans.h"
 
+#include "base/demangle.h"
 #include "base/map.h"
 #include "base/settings.h"
 #include "layers/common/layer.h"
+#include "layers/tracing/perfetto.h"
 #include "layers/tracing/recorder.h"
 #include "layers/tracing/timed_list.h"
 #include <pthread.h>
@@ -46,7 +48,7 @@ void sl_spans_start(void)
 static void collect_at_exit(void)
 {
     sl_spans_lock();
-    sl_timed_lists_collect_all();
+    sl_timed_lists_collect_all(true);
     sl_spans_unlock();
 }
 
@@ -97,7 +99,9 @@ static bool can_be_timed(const ze_command_list_desc_t *desc)
 
 static void add_kernel(ze_kernel_handle_t kernel, const char *name)
 {
-    struct sl_activity *activity = sl_record_activity(name);
+    char readable[SL_LONGEST_NAME];
+    sl_readable_kernel_name(name, readable, sizeof readable);
+    struct sl_activity *activity = sl_record_activity(readable);
     sl_spans_lock();
     sl_map_set(&arena, &activity_of_kernel, kernel, activity);
     sl_spans_unlock();
@@ -164,6 +168,7 @@ static void note_submission(const struct sl_call *call)
         if (list && !list->is_immediate) {
             sl_timed_list_collect(list);
             list->track = SL_ARGUMENT(call, 0, void *);
+            list->may_be_running = true;
         }
     }
     sl_spans_unlock();
@@ -202,13 +207,29 @@ struct sl_span *sl_spans_before(const struct sl_call *call)
     return NULL;
 }
 
-void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded)
+/* So that work reaches the trace while the program runs. A wait that was over at once should stay cheap. */
+static void collect_after_wait(uint64_t duration)
+{
+    enum { LONG_WAIT = 20000 };
+    if (duration < LONG_WAIT)
+        return;
+    sl_spans_lock();
+    sl_timed_lists_collect_all(false);
+    sl_spans_unlock();
+}
+
+void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded, uint64_t duration)
 {
     if (span)
         end_span(call, span, succeeded);
     if (!is_on || !succeeded)
         return;
     switch (call->function) {
+    case SL_zeCommandListHostSynchronize:
+    case SL_zeCommandQueueSynchronize:
+    case SL_zeDeviceSynchronize:
+    case SL_zeEventHostSynchronize:
+    case SL_zeFenceHostSynchronize: collect_after_wait(duration); break;
     case SL_zeKernelCreate:
         add_kernel(*SL_ARGUMENT(call, 2, ze_kernel_handle_t *), SL_ARGUMENT(call, 1, ze_kernel_desc_t *)->pKernelName);
         break;

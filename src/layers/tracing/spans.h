@@ -7,7 +7,7 @@
 void sl_spans_start(void);
 /* Returns the span that it began, or NULL, for sl_spans_after. */
 struct sl_span *sl_spans_before(const struct sl_call *call);
-void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded);
+void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded, uint64_t duration);
 
 void sl_spans_lock(void);
 void sl_spans_unlock(void);

@@ -144,7 +144,8 @@ void sl_timed_list_collect(struct sl_timed_list *list)
         return;
     }
     for (struct sl_span *span = list->first; span && list->track; span = span->next)
-        record_if_finished(list, span);
+        if (record_if_finished(list, span) && span == list->last)
+            list->may_be_running = false;
 }
 
 static void wait_for_last_stamp(const struct sl_timed_list *list)
@@ -167,12 +168,14 @@ void sl_timed_list_clear(struct sl_timed_list *list)
         list->track = NULL;
 }
 
-void sl_timed_lists_collect_all(void)
+void sl_timed_lists_collect_all(bool is_final)
 {
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
         for (struct sl_timed_list *list = buckets[i]; list; list = list->next) {
-            wait_for_last_stamp(list);
-            sl_timed_list_collect(list);
+            if (is_final)
+                wait_for_last_stamp(list);
+            if (is_final || list->is_immediate || list->may_be_running)
+                sl_timed_list_collect(list);
         }
     }
 }

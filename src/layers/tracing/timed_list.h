@@ -16,7 +16,8 @@ struct sl_timed_list {
     struct sl_device_clock clock;
     bool is_immediate;
     bool is_in_order;
-    const void *track; /* where its spans are running, or NULL */
+    bool may_be_running; /* a regular list, from its submission until its last span is recorded */
+    const void *track;   /* where its spans are running, or NULL */
     struct sl_span *first;
     struct sl_span *last;
 };
@@ -35,6 +36,7 @@ void sl_timed_list_collect(struct sl_timed_list *list);
 /* For a list whose work, the program says, is done. */
 void sl_timed_list_clear(struct sl_timed_list *list);
 
-void sl_timed_lists_collect_all(void);
+/* The final one waits a moment for stamps that are on their way. */
+void sl_timed_lists_collect_all(bool is_final);
 void sl_timed_lists_close_context(ze_context_handle_t context);
 void sl_timed_lists_forget(void);

@@ -101,15 +101,15 @@ void sl_trace_before(struct sl_traced_call *traced)
     }
     if (sl_is_recording) {
         traced->span = sl_spans_before(&traced->call);
-        traced->begin = sl_record_clock();
+        traced->begin = sl_record_call_begin(traced->call.function);
     }
 }
 
 void sl_trace_after(struct sl_traced_call *traced, uintptr_t result)
 {
     if (sl_is_recording) {
-        sl_record_call(traced->call.function, traced->begin, result);
-        sl_spans_after(&traced->call, traced->span, result == ZE_RESULT_SUCCESS);
+        uint64_t duration = sl_record_call_end(traced->call.function, traced->begin, result);
+        sl_spans_after(&traced->call, traced->span, result == ZE_RESULT_SUCCESS, duration);
     }
     if (!traced->visit_count)
         return;
