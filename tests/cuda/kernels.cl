@@ -86,3 +86,48 @@ kernel void sum_four(global uint *out, global const uint *in)
     size_t i = get_global_id(0);
     out[i] = in[4 * i] + in[4 * i + 1] + in[4 * i + 2] + in[4 * i + 3];
 }
+
+kernel void sum_column(global int *out, global const int *in, int width, int rows)
+{
+    int x = get_global_id(0), sum = 0;
+    for (int y = 0; y < rows; y++)
+        sum += in[y * width + x];
+    out[x] = sum;
+}
+
+kernel void sum_chosen(global int *out, global const int *in, global const int *indices, int count)
+{
+    int sum = 0;
+    for (int i = get_global_id(0); i < count; i++)
+        sum += in[indices[i]];
+    out[get_global_id(0)] = sum;
+}
+
+kernel void grade(global uint *marks)
+{
+    uint x = marks[get_global_id(0)];
+    marks[get_global_id(0)] = x < 10 ? x + 7 : x < 50 ? x * 3 : x < 90 ? x ^ 5 : x >> 1;
+}
+
+kernel void add_pairs(global uint *words, local uint *partial)
+{
+    int me = get_local_id(0);
+    partial[me] = words[me];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int step = 1; step < get_local_size(0); step *= 2) {
+        if ((me & (2 * step - 1)) == 0)
+            partial[me] += partial[me + step];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    words[me] = partial[0];
+}
+
+kernel void read_constant_image(global float4 *out, read_only image2d_t image)
+{
+    *out = read_imagef(image, (int2)0);
+}
+
+kernel void read_changing_image(global float4 *out, read_write image2d_t image)
+{
+    *out = read_imagef(image, (int2)0);
+}

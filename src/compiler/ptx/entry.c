@@ -37,6 +37,14 @@ static void bound_group_size(struct sl_ptx *p)
     annotate(p, "reqntidz", size[2]);
 }
 
+void sl_ptx_limit_resident_items(struct sl_ptx *p, uint32_t items)
+{
+    enum { MOST_RESIDENT_GROUPS = 16 }; /* on every architecture */
+    const uint32_t *size = p->c->variant.group_size;
+    if (size[0])
+        annotate(p, "minctasm", SL_MIN(SL_MAX(items / (size[0] * size[1] * size[2]), 1), MOST_RESIDENT_GROUPS));
+}
+
 static size_t launch_size(const struct sl_ptx *p)
 {
     return sizeof(struct sl_ptx_launch) + p->imports.count * sizeof(uint64_t);

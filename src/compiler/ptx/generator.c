@@ -29,6 +29,7 @@ static void set_llvm_options(void)
         "-unroll-runtime-multi-exit", /* a loop with a `break` then tests its counter less often */
         "-unroll-partial-threshold=200",
         "-unroll-max-count=4",
+        "-spec-exec-max-speculation-cost=24", /* enough for the addresses of a guarded statement */
         "-scalarize-load-store",
         "-disable-lftr", /* it would make loops count in 64 bits */
     };
@@ -78,6 +79,9 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_describe_arguments(&p);
     sl_ptx_import_variables(&p);
     sl_ptx_place_local_memory(&p);
+    sl_ptx_unnest_barrier_loops(&p);
+    sl_ptx_flatten_choices(&p);
+    sl_ptx_favour_registers_for_gathers(&p);
     sl_ptx_unroll_arithmetic_loops(&p);
     sl_finish_stage(c, "ptx-lowered");
 

@@ -18,6 +18,9 @@ struct sl_ptx {
 
 /* entry.c */
 void sl_ptx_create_entry(struct sl_ptx *p, LLVMValueRef kernel);
+/* Lets NVIDIA's assembler use as many registers as leave room for so many work-items on an SM. LLVM reads
+ * such limits once, so this must come before its optimisations. */
+void sl_ptx_limit_resident_items(struct sl_ptx *p, uint32_t items);
 void sl_ptx_describe_arguments(struct sl_ptx *p);
 void sl_ptx_wait_for_previous_kernel(struct sl_ptx *p);
 /* Once nothing more is read from it. */
@@ -51,11 +54,16 @@ void sl_ptx_lower_arithmetic(struct sl_ptx *p);
 /* indices.c */
 void sl_ptx_narrow_indices(struct sl_ptx *p);
 
+/* choices.c */
+void sl_ptx_flatten_choices(struct sl_ptx *p);
+
 /* neighbours.c */
 void sl_ptx_share_neighbours_addresses(struct sl_ptx *p);
 
 /* loops.c: of the entry */
 bool sl_ptx_has_loops(const struct sl_ptx *p);
+void sl_ptx_unnest_barrier_loops(struct sl_ptx *p);
+void sl_ptx_favour_registers_for_gathers(struct sl_ptx *p);
 void sl_ptx_unroll_arithmetic_loops(struct sl_ptx *p);
 /* The only branch that leads to the block, or NULL. */
 LLVMValueRef sl_ptx_only_way_in(LLVMBasicBlockRef block);
