@@ -20,7 +20,7 @@ class Failure(Exception):
     """An error code, a crash or a hang."""
 
 
-def serve(pipe: Connection, loader_path: str) -> None:
+def serve(pipe: Connection, loader_path: str, cpu_seconds: float) -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a hung kernel ends with the runner
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
@@ -29,6 +29,7 @@ def serve(pipe: Connection, loader_path: str) -> None:
         pipe.send([loader.describe(device.handle) for device in devices])
         while True:
             index, module, launches = pipe.recv()
+            signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
             pipe.send(devices[index].run(module, launches))
     except (ApiError, OSError) as error:
         pipe.send(Failure(str(error)))
@@ -37,8 +38,9 @@ def serve(pipe: Connection, loader_path: str) -> None:
 class Worker:
     """Starts on first use, and again after it is stopped."""
 
-    def __init__(self, loader_path: str, timeout: float) -> None:
-        self.loader_path, self.timeout = loader_path, timeout
+    def __init__(self, loader_path: str, timeout: float, cpu_seconds: float = 0) -> None:
+        """`cpu_seconds` ends an endless kernel early: it leaves out the compiler, and the load of the machine."""
+        self.loader_path, self.timeout, self.cpu_seconds = loader_path, timeout, cpu_seconds
         self.running: tuple[BaseProcess, Connection] | None = None
         self.found: list[DeviceInfo] = []
 
@@ -47,7 +49,7 @@ class Worker:
             sys.stdout.flush()
             context = multiprocessing.get_context("fork")
             ours, theirs = context.Pipe()
-            process = context.Process(target=serve, args=(theirs, self.loader_path), daemon=True)
+            process = context.Process(target=serve, args=(theirs, self.loader_path, self.cpu_seconds), daemon=True)
             process.start()
             theirs.close()
             self.running = process, ours

@@ -74,7 +74,7 @@ def plant(fault: Fault, build: Path, prefix: Path) -> bool:
 
 
 def first_failure(prefix: Path, batches: list[Path], timeout: float) -> tuple[int, Path, str] | None:
-    worker = Worker(str(prefix / "lib/libze_loader.so.1"), timeout)
+    worker = Worker(str(prefix / "lib/libze_loader.so.1"), timeout, cpu_seconds=1)
     (device,) = worker.choose("", cpu_only=True)
     results = ((path, *found) for path in batches for found in outcomes(worker, device, path))
     failures = ((count, path, text) for count, (path, outcome, text) in enumerate(results, 1) if outcome == FAILED)
