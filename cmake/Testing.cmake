@@ -9,6 +9,9 @@ elseif(SEALEVEL_DRIVERS)
     message(STATUS "The examples and benchmarks are left out: they need clang-15 and llvm-spirv-15 (./dev setup)")
 endif()
 
+# The tests that `./dev sanitize` builds and runs. Each has the label `sanitized`.
+add_custom_target(sanitized_tests)
+
 # sl_add_test(NAME SOURCES file... [LIBRARIES target...]): a cmocka program that CTest runs.
 function(sl_add_test name)
     cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
@@ -16,7 +19,8 @@ function(sl_add_test name)
     target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} ${CMOCKA_LIBRARY} Threads::Threads m)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     add_test(NAME ${name} COMMAND test_${name})
-    set_tests_properties(${name} PROPERTIES LABELS cmocka)
+    set_tests_properties(${name} PROPERTIES LABELS sanitized)
+    add_dependencies(sanitized_tests test_${name})
 endfunction()
 
 # sl_add_spirv(OUTPUT SOURCE [clang flag...]): compiles OpenCL C to SPIR-V.

@@ -120,26 +120,31 @@ static void limits_of_version_1_hold(void **state)
     assert_int_equal(status_of_child(work_in_container, &docker), 0);
 }
 
+static unsigned count_threads_beyond(const cpu_set_t *allowed)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    unsigned count = 0;
+    for (const struct dirent *task; tasks && (task = readdir(tasks));) {
+        cpu_set_t cores;
+        pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
+        count += sched_getaffinity(id, sizeof cores, &cores) == 0 && !CPU_EQUAL(&cores, allowed);
+    }
+    REQUIRE(tasks && closedir(tasks) == 0);
+    return count;
+}
+
+/* No thread of the driver's may stray to another core, such as that of another MPI rank. */
 static int work_on_one_core(const void *threads)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0 && setenv("SEALEVEL_CPU_THREADS", threads, true) == 0);
+    unsigned foreign_threads = count_threads_beyond(&one); /* a sanitizer's */
     open_scene();
     REQUIRE(thread_count() == (strtoul(threads, NULL, 10) ?: 1));
     live_all_lives();
-
-    /* No thread strays to another core, as it must not from a rank of an MPI program. */
-    DIR *tasks = opendir("/proc/self/task");
-    unsigned count = 0;
-    for (const struct dirent *task; tasks && (task = readdir(tasks));) {
-        cpu_set_t cores;
-        pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-        count += id != 0;
-        REQUIRE(sched_getaffinity(id, sizeof cores, &cores) != 0 || CPU_EQUAL(&cores, &one));
-    }
-    REQUIRE(tasks && count > 1 && closedir(tasks) == 0);
+    REQUIRE(count_threads_beyond(&one) == foreign_threads);
     close_scene();
     return EXIT_SUCCESS;
 }

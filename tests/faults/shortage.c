@@ -18,6 +18,7 @@
 
 static atomic_long left = LONG_MAX;
 static atomic_bool is_lasting, has_refused, has_ever_refused;
+static _Thread_local bool is_exempt;
 
 void begin_shortage(long granted, bool lasts)
 {
@@ -40,6 +41,8 @@ bool cancel_shortage(void)
 
 UNCHECKED static bool refuses(void)
 {
+    if (is_exempt)
+        return false;
     long place = left--;
     if (place > 0 || (place < 0 && !is_lasting))
         return false;
@@ -94,4 +97,14 @@ STAND_IN int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, vo
 {
     NEXT(pthread_create);
     return refuses() ? EAGAIN : next(newthread, attr, start_routine, arg);
+}
+
+/* A sanitizer calls this as a thread starts, and cannot do without it. */
+STAND_IN int pthread_getattr_np(pthread_t th, pthread_attr_t *attr)
+{
+    is_exempt = true;
+    NEXT(pthread_getattr_np);
+    int error = next(th, attr);
+    is_exempt = false;
+    return error;
 }

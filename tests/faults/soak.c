@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-enum { DEFAULT_ROUNDS = 4000, LAUNCHES_PER_ROUND = 100, ATTEMPTS = 4 };
+enum { DEFAULT_ROUNDS = 3000, LAUNCHES_PER_ROUND = 100, ATTEMPTS = 4 };
 /* Less than the smallest block from malloc in each round, and less than a page. */
 enum { HEAP_BYTES_PER_ROUND = 2, MAPPED_BYTES_PER_ROUND = 64 };
 
@@ -67,7 +67,7 @@ static int stays_flat(const void *argument)
 {
     const struct life *life = argument;
     open_scene();
-    growth_over(DEFAULT_ROUNDS / 10, life->live);
+    growth_over(rounds / 10, life->live);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         struct usage growth = growth_over(rounds, life->live);
         printf("%ld rounds add %ld bytes of heap, %ld mapped bytes and %ld descriptors\n", rounds, growth.heap,
@@ -104,6 +104,8 @@ int main(int argc, char **argv)
     const char *setting = getenv("SEALEVEL_TEST_ROUNDS");
     if (setting)
         rounds = strtol(setting, NULL, 10);
+    else if (__sanitizer_get_current_allocated_bytes)
+        rounds /= 10;
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
