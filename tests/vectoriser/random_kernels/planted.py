@@ -3,6 +3,7 @@ copy of the compiler."""
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import shlex
@@ -44,7 +45,7 @@ FAULTS = [Fault(*fields) for fields in (
     ("later barriers are dropped", "crossing.c", "barrier(inst))", "barrier(inst) && regions->all.count < 3)"),
     ("a load is repeated after a barrier", "crossing.c", "return reads_launch_constants(s, inst);", "return true;"),
     ("a gang's value is kept for the group", "crossing.c", " || sl_map_get(&s->differing, value))", ")"),
-    ("so is one from a join", "crossing.c", "(LLVMIsAPHINode(inst) && node->joins)", "false"),
+    ("a gang's value from a join is kept for the group", "crossing.c", "(LLVMIsAPHINode(inst) && node->joins)", "false"),
     ("gangs save to the same place", "regions.c", "sl_const_i64(c, s->gang_bytes)", "sl_const_i64(c, 0)"),
     ("a saved mask is lost", "regions.c", "LLVMBuildSExt(", "LLVMBuildZExt("),
     ("a gang sees the next round's value", "regions.c", "= kept_once;", f"= kept_once ? {RELOAD} : NULL;"),
@@ -73,14 +74,20 @@ def plant(fault: Fault, build: Path, prefix: Path) -> bool:
     return True
 
 
-def first_failure(prefix: Path, batches: list[Path], timeout: float) -> tuple[int, Path, str] | None:
-    worker = Worker(str(prefix / "lib/libze_loader.so.1"), timeout, cpu_seconds=1)
-    (device,) = worker.choose("", cpu_only=True)
-    results = ((path, *found) for path in batches for found in outcomes(worker, device, path))
-    failures = ((count, path, text) for count, (path, outcome, text) in enumerate(results, 1) if outcome == FAILED)
-    failure = next(failures, None)
-    worker.stop()
-    return failure
+def first_failure(prefix: Path, batches: list[Path], timeout: float) -> tuple[Path, str] | None:
+    """In the one-lane mode a gang is one work-item, so gangs differ far more often."""
+    workers = {isa: Worker(str(prefix / "lib/libze_loader.so.1"), timeout, cpu_seconds=1) for isa in ("", "scalar")}
+    try:
+        for path, (isa, worker) in itertools.product(batches, workers.items()):
+            os.environ["SEALEVEL_CPU_ISA"] = isa
+            (device,) = worker.choose("", cpu_only=True)
+            for outcome, text in outcomes(worker, device, path):
+                if outcome == FAILED:
+                    return path, text
+        return None
+    finally:
+        for worker in workers.values():
+            worker.stop()
 
 
 def outcomes_of_faults(build: Path, batches: list[Path], name: str, timeout: float) -> Iterator[tuple[str, str]]:
@@ -94,7 +101,7 @@ def outcomes_of_faults(build: Path, batches: list[Path], name: str, timeout: flo
                 yield FAILED, f"{fault.name}: {fault.file} does not hold `{fault.right}` exactly once"
             elif not (failure := first_failure(prefix, batches, timeout)):
                 yield FAILED, f"{fault.name}: no kernel notices"
-            elif first_failure(build, [failure[1]], timeout):
-                yield FAILED, f"{fault.name}: {failure[1]} fails without the fault too"
+            elif first_failure(build, [failure[0]], timeout):
+                yield FAILED, f"{fault.name}: {failure[0]} fails without the fault too"
             else:
-                yield PASSED, f"{fault.name}: caught after {failure[0]} kernels, by {failure[2]}"
+                yield PASSED, f"{fault.name}: caught by {failure[1]}"
