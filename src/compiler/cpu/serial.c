@@ -5,7 +5,6 @@ enum { SLOT_ELEMENT_BYTES = 8, UNROLLED_LANES = 4 };
 
 struct serial {
     struct sl_widener *w;
-    size_t slots_used;
     LLVMValueRef lane;
 };
 
@@ -16,18 +15,18 @@ struct spilled {
     LLVMTypeRef stored; /* a whole number of bytes, so that a vector of it lies as an array does */
 };
 
-/* Slots serve one instruction at a time, which keeps the frame small. */
+/* Slots are used again by later instructions, which keeps the frame small. */
 static LLVMValueRef take_slot(struct serial *s, LLVMTypeRef element)
 {
     struct sl_widener *w = s->w;
     bool is_usual = LLVMABISizeOfType(w->c->layout, element) <= SLOT_ELEMENT_BYTES;
-    if (is_usual && s->slots_used < w->spill_slots.count)
-        return w->spill_slots.items[s->slots_used++];
+    if (is_usual && w->busy_spill_slots < w->spill_slots.count)
+        return w->spill_slots.items[w->busy_spill_slots++];
     LLVMValueRef slot = sl_build_slot(w->c, LLVMArrayType2(is_usual ? sl_int_type(w->c, 64) : element, w->lanes));
     LLVMSetAlignment(slot, SL_SLOT_ALIGNMENT);
     if (is_usual) {
         sl_array_push(&w->c->arena, &w->spill_slots, slot);
-        s->slots_used++;
+        w->busy_spill_slots++;
     }
     return slot;
 }
@@ -166,6 +165,8 @@ LLVMValueRef *sl_run_lane_by_lane(struct sl_widener *w, LLVMValueRef inst, bool 
 {
     struct sl_compile *c = w->c;
     struct serial s = {.w = w};
+    /* We may be making the operand of an instruction that has already spilled another. */
+    size_t busy_before = w->busy_spill_slots;
     if (!is_rare && !w->node->is_rare)
         remark_on(c, inst);
 
@@ -191,5 +192,6 @@ LLVMValueRef *sl_run_lane_by_lane(struct sl_widener *w, LLVMValueRef inst, bool 
     for (unsigned i = 0; i < sl_leaf_count(LLVMTypeOf(inst)); i++)
         leaves[i] = results ? unspill(&s, &results[i])
                             : LLVMGetPoison(LLVMVectorType(sl_leaf_type(LLVMTypeOf(inst), i), w->lanes));
+    w->busy_spill_slots = busy_before;
     return leaves;
 }

@@ -21,6 +21,7 @@ struct sl_widener {
     LLVMValueRef address_slot;
     unsigned streaming_candidates;
     SL_ARRAY(LLVMValueRef) spill_slots;
+    size_t busy_spill_slots;
 };
 
 /* What a value has become. A struct, array or vector is taken apart into scalar leaves, and each is widened. */
