@@ -10,10 +10,9 @@ EXAMPLE, SHAPES = BUILD / "examples/faults", BUILD / "tests/check/shapes"
 
 
 class Checking(ProgramTest):
-    def check(self, *command: object, status: int = 1, **settings: object) -> tuple[str, list[str]]:
+    def check(self, *command: object, status: int = 1) -> tuple[str, list[str]]:
         """What the program printed, and the findings."""
-        settings["SEALEVEL_CPU_THREADS"] = 1
-        done = self.execute(SEALEVEL, "check", "--device", "cpu", *command, status=status, **settings)
+        done = self.execute(SEALEVEL, "check", "--device", "cpu", *command, status=status, SEALEVEL_CPU_THREADS=1)
         return done.stdout, [line for line in done.stderr.splitlines() if line.startswith("sealevel: warning")]
 
 
@@ -62,13 +61,13 @@ class Example(Checking):
 
 
 class Shapes(Checking):
-    def assert_shapes(self, module: str, marks: str, **settings: object) -> None:
+    def assert_shapes(self, module: str, marks: str) -> None:
         lines = Path(__file__).with_name("shapes.cl").read_text().splitlines()
         marked = (re.search(rf"/\* {marks} (.*) \*/$", line) for line in lines)
         expected = {index + 1: mark[1] for index, mark in enumerate(marked) if mark}
         self.assertGreater(len(expected), 40)
         wrong = []
-        for finding in self.check(SHAPES, module, **settings)[1]:
+        for finding in self.check(SHAPES, module)[1]:
             place = re.search(r"shapes\.cl:(\d+):", finding)
             if not place or not re.search(expected.pop(int(place[1]), "nothing is expected"), finding):
                 wrong.append(finding)
