@@ -1,6 +1,8 @@
 /* Reading a timed event on the host. No other context takes turns with ours, so both of its clocks agree. */
 #include "runtime/event.h"
 
+#include "runtime/shared_pages.h"
+
 ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t hEvent, ze_kernel_timestamp_result_t *dstptr)
 {
     struct sl_signal *signal = sl_event_current_signal(sl_event_from_handle(hEvent));
@@ -34,6 +36,22 @@ static ze_result_t find_clock_offset(struct sl_device *device, uint64_t *offset)
     return ZE_RESULT_SUCCESS;
 }
 
+/* All processes that share an event give the same answer. */
+static ze_result_t find_offset_for(const struct sl_event *event, struct sl_device *device, uint64_t end,
+                                   uint64_t *offset)
+{
+    if (event->counter_flags || !event->signal->external.pages)
+        return find_clock_offset(device, offset);
+    struct sl_shared_slot *slot = SL_CONTAINER_OF(event->signal->times, struct sl_shared_slot, times);
+    if (slot->offset_holds_for_end != end) {
+        SL_TRY(find_clock_offset(device, offset));
+        slot->clock_offset = *offset;
+        slot->offset_holds_for_end = end;
+    }
+    *offset = slot->clock_offset;
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_zeEventQueryKernelTimestampsExt(ze_event_handle_t hEvent, ze_device_handle_t hDevice, uint32_t *pCount,
                                                ze_event_query_kernel_timestamps_results_ext_properties_t *pResults)
 {
@@ -45,7 +63,8 @@ ze_result_t sl_zeEventQueryKernelTimestampsExt(ze_event_handle_t hEvent, ze_devi
         *pResults->pKernelTimestampsBuffer = times;
     if (pResults->pSynchronizedTimestampsBuffer) {
         uint64_t offset;
-        SL_TRY(find_clock_offset(sl_device_from_handle(hDevice), &offset));
+        SL_TRY(find_offset_for(sl_event_from_handle(hEvent), sl_device_from_handle(hDevice), times.global.kernelEnd,
+                               &offset));
         ze_synchronized_timestamp_data_ext_t on_host = {.kernelStart = times.global.kernelStart + offset,
                                                         .kernelEnd = times.global.kernelEnd + offset};
         *pResults->pSynchronizedTimestampsBuffer = (ze_synchronized_timestamp_result_ext_t){on_host, on_host};

@@ -7,8 +7,9 @@
 /* Its layout is shared with other processes, whose handle says which format it has. */
 struct sl_shared_slot {
     uint64_t value;
-    uint64_t reserved;
     ze_kernel_timestamp_data_t times;
+    /* From the device's clock to the host's, as the first process found it that asked about the times that end so. */
+    _Atomic uint64_t clock_offset, offset_holds_for_end;
 };
 
 struct sl_shared_pages {
