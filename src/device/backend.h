@@ -112,6 +112,7 @@ struct sl_backend {
     const struct sl_telemetry *telemetry;
     const struct sl_virtual_memory *virtual_memory;
     const struct sl_sharing *sharing;
+    const struct sl_dma_buffers *dma_buffers;
     const struct sl_pinning *pinning;
     const struct sl_textures *textures;
 };

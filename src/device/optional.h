@@ -48,6 +48,16 @@ struct sl_sharing {
     ze_result_t (*import_descriptor)(int file, bool as_pages, struct sl_memory *memory);
 };
 
+/* ---- DMA-BUF, the kind of descriptor that Linux's drivers share. It needs a back end whose files are the memory. */
+
+struct sl_dma_buffers {
+    bool (*are_available)(void);
+    /* Gives a descriptor, for the application to close, of so many bytes at the start of a shared file. */
+    ze_result_t (*wrap)(int file, uint64_t size, int *buffer);
+    /* As sl_sharing.open. Such memory is not shared again. */
+    ze_result_t (*open)(int buffer, struct sl_memory *memory);
+};
+
 /* ---- Whole pages of the host's that the devices use as if they were a host allocation. Events that are shared between
  * processes need it too. */
 

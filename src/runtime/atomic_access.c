@@ -20,7 +20,8 @@ static ze_result_t find_shared(struct sl_context *context, ze_device_handle_t hD
     SL_TRY(sl_context_check_device(context, device));
     *allocation = sl_allocation_find(NULL, address);
     *access = *allocation ? device->capabilities->shared_access : device->capabilities->system_access;
-    if (*allocation ? (*allocation)->context != context || (*allocation)->memory.type != ZE_MEMORY_TYPE_SHARED : !*access)
+    if (*allocation ? (*allocation)->context != context || (*allocation)->memory.type != ZE_MEMORY_TYPE_SHARED
+                    : !*access)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no shared memory of this context", address);
     return ZE_RESULT_SUCCESS;
 }
@@ -43,7 +44,8 @@ void sl_atomic_ranges_free_all(struct sl_context *context)
     forget_overlapping(context, 0, UINTPTR_MAX);
 }
 
-static ze_result_t remember(struct sl_context *context, uintptr_t start, size_t size, ze_memory_atomic_attr_exp_flags_t attribute)
+static ze_result_t remember(struct sl_context *context, uintptr_t start, size_t size,
+                            ze_memory_atomic_attr_exp_flags_t attribute)
 {
     if (!size || size > UINTPTR_MAX - start)
         return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "the range is empty, or runs past the last address");

@@ -42,8 +42,7 @@ static ze_result_t allocate(ze_context_handle_t hContext, ze_device_handle_t hDe
     if (wanted.memory.is_exportable)
         wanted.memory.alignment = SL_MAX(memory.alignment, EXPORT_ALIGNMENT);
     const ze_external_memory_import_fd_t *import = sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
-    SL_TRY(import ? sl_allocation_import(&wanted, import->fd, &allocation)
-                  : sl_allocation_create(&wanted, &allocation));
+    SL_TRY(import ? sl_allocation_import(&wanted, import, &allocation) : sl_allocation_create(&wanted, &allocation));
     *pptr = allocation->memory.address;
     return ZE_RESULT_SUCCESS;
 }

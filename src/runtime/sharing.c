@@ -57,7 +57,7 @@ static ze_result_t share_allocation(struct sl_context *context, const void *poin
     ze_result_t result = sl_backend.sharing->share(&allocation->memory, &file, &handle->offset);
     if (result == ZE_RESULT_SUCCESS && !key) {
         result = sl_shared_file_inspect(file, &key, &(uint64_t){0});
-        allocation->export = (struct sl_export){file, getpid()};
+        allocation->export = (struct sl_export){file, key ? getpid() : 0};
     }
     allocation->file_key = key;
     *covered = allocation->memory;
@@ -175,13 +175,16 @@ ze_result_t sl_zeMemPutIpcHandle(ze_context_handle_t hContext, ze_ipc_mem_handle
 ze_external_memory_type_flags_t sl_external_memory_types(void)
 {
     const struct sl_sharing *sharing = sl_backend.sharing;
-    return sharing && (sharing->file_is_memory || sharing->export_descriptor) ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD
-                                                                              : 0;
+    bool has_opaque = sharing && (sharing->file_is_memory || sharing->export_descriptor);
+    bool has_dma = sl_backend.dma_buffers && sl_backend.dma_buffers->are_available();
+    return (has_opaque ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD : 0) |
+           (has_dma ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0);
 }
 
 static ze_result_t check_type(ze_external_memory_type_flags_t type)
 {
-    if (!sl_external_memory_types() || type & ~sl_external_memory_types())
+    ze_external_memory_type_flags_t offered = sl_external_memory_types();
+    if (!offered || type & ~offered)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "the device has no external memory of type %#x", type);
     return ZE_RESULT_SUCCESS;
 }
@@ -203,18 +206,27 @@ bool sl_asks_for_export(const void *chain)
     return out && sl_external_memory_types();
 }
 
-ze_result_t sl_import_pages(int file, struct sl_memory *pages)
+static ze_result_t import_memory(const ze_external_memory_import_fd_t *import, bool as_pages, struct sl_memory *memory)
 {
     const struct sl_sharing *sharing = sl_backend.sharing;
-    return sharing->import_descriptor ? sharing->import_descriptor(file, true, pages) : sharing->open(file, 0, pages);
+    if (import->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
+        return sl_backend.dma_buffers->open(import->fd, memory);
+    return sharing->import_descriptor ? sharing->import_descriptor(import->fd, as_pages, memory)
+                                      : sharing->open(import->fd, 0, memory);
 }
 
-ze_result_t sl_allocation_import(const struct sl_allocation *wanted, int file, struct sl_allocation **allocation)
+ze_result_t sl_import_pages(const ze_external_memory_import_fd_t *import, struct sl_memory *pages)
 {
-    if (!sl_backend.sharing->import_descriptor)
-        return open_allocation(wanted, file, 0, allocation);
+    return import_memory(import, true, pages);
+}
+
+ze_result_t sl_allocation_import(const struct sl_allocation *wanted, const ze_external_memory_import_fd_t *import,
+                                 struct sl_allocation **allocation)
+{
+    if (import->flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && sl_backend.sharing->file_is_memory)
+        return open_allocation(wanted, import->fd, 0, allocation);
     struct sl_allocation imported = with_device(wanted);
-    SL_TRY(sl_backend.sharing->import_descriptor(file, false, &imported.memory));
+    SL_TRY(import_memory(import, false, &imported.memory));
     return sl_allocation_adopt(&imported, allocation);
 }
 
@@ -241,6 +253,8 @@ ze_result_t sl_export_descriptor(struct sl_context *context, const void *pointer
     SL_TRY(make_handle(context, pointer, &handle));
     if (handle.offset)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory at %p was not allocated for export", pointer);
+    if (request->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
+        return sl_backend.dma_buffers->wrap(handle.reference.file, handle.size, &request->fd);
     request->fd = fcntl(handle.reference.file, F_DUPFD_CLOEXEC, 0);
     return request->fd >= 0 ? ZE_RESULT_SUCCESS : sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no descriptor: %m");
 }

@@ -144,8 +144,8 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
                                          .alignment = page_size(),
                                          .is_exportable = sl_asks_for_export(desc->pNext)};
     physical->is_imported = import;
-    ze_result_t result = import ? sl_import_pages(import->fd, &physical->pages)
-                                : sl_backend.virtual_memory->create_pages(&physical->pages);
+    ze_result_t result =
+        import ? sl_import_pages(import, &physical->pages) : sl_backend.virtual_memory->create_pages(&physical->pages);
     if (result != ZE_RESULT_SUCCESS) {
         free(physical);
         return result;

@@ -270,14 +270,17 @@ DEVICE_TEST(shared_and_system_memory_keep_their_last_atomic_attribute)
     assert_ok(zeDeviceGetMemoryAccessProperties(fixture.device, &access));
     const ze_memory_type_t types[] = {ZE_MEMORY_TYPE_SHARED, ZE_MEMORY_TYPE_UNKNOWN, ZE_MEMORY_TYPE_DEVICE};
     const bool is_shared[] = {true, access.sharedSystemAllocCapabilities, false};
-    const ze_memory_atomic_attr_exp_flags_t attributes[] = {ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_HOST_ATOMICS, ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_DEVICE_ATOMICS};
+    const ze_memory_atomic_attr_exp_flags_t attributes[] = {ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_HOST_ATOMICS,
+                                                            ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_DEVICE_ATOMICS};
     for (size_t i = 0; i < COUNT(types); i++) {
         char *bytes = allocate(types[i], 64);
         ze_result_t expected = is_shared[i] ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
         for (size_t j = 0; j < COUNT(attributes); j++) {
             ze_memory_atomic_attr_exp_flags_t found = 0;
-            assert_int_equal(zeMemSetAtomicAccessAttributeExp(fixture.context, fixture.device, bytes, 64, attributes[j]), expected);
-            assert_int_equal(zeMemGetAtomicAccessAttributeExp(fixture.context, fixture.device, bytes + 8, 8, &found), expected);
+            assert_int_equal(
+                zeMemSetAtomicAccessAttributeExp(fixture.context, fixture.device, bytes, 64, attributes[j]), expected);
+            assert_int_equal(zeMemGetAtomicAccessAttributeExp(fixture.context, fixture.device, bytes + 8, 8, &found),
+                             expected);
             assert_int_equal(found, is_shared[i] ? attributes[j] : 0);
         }
     }

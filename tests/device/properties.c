@@ -68,10 +68,14 @@ DEVICE_TEST(extension_structures_say_what_is_absent_or_unknown)
 {
     ze_device_raytracing_ext_properties_t rays = {STYPE(DEVICE_RAYTRACING_EXT_PROPERTIES), .flags = 1,
                                                   .maxBVHLevels = 1};
-    ze_scheduling_hint_exp_properties_t hints = {STYPE(SCHEDULING_HINT_EXP_PROPERTIES), .pNext = &rays, .schedulingHintFlags = 1};
-    ze_device_compute_dotproduct_ext_properties_t dot = {STYPE(DEVICE_COMPUTE_DOTPRODUCT_EXT_PROPERTIES), .bdpas_output_types = 1};
-    assert_ok(zeDeviceGetModuleProperties(fixture.device, &(ze_device_module_properties_t){STYPE(DEVICE_MODULE_PROPERTIES), .pNext = &hints}));
-    assert_ok(zeDeviceGetComputeProperties(fixture.device, &(ze_device_compute_properties_t){STYPE(DEVICE_COMPUTE_PROPERTIES), .pNext = &dot}));
+    ze_scheduling_hint_exp_properties_t hints = {STYPE(SCHEDULING_HINT_EXP_PROPERTIES), .pNext = &rays,
+                                                 .schedulingHintFlags = 1};
+    ze_device_compute_dotproduct_ext_properties_t dot = {STYPE(DEVICE_COMPUTE_DOTPRODUCT_EXT_PROPERTIES),
+                                                         .bdpas_output_types = 1};
+    assert_ok(zeDeviceGetModuleProperties(
+        fixture.device, &(ze_device_module_properties_t){STYPE(DEVICE_MODULE_PROPERTIES), .pNext = &hints}));
+    assert_ok(zeDeviceGetComputeProperties(
+        fixture.device, &(ze_device_compute_properties_t){STYPE(DEVICE_COMPUTE_PROPERTIES), .pNext = &dot}));
     assert_int_equal(rays.flags | rays.maxBVHLevels | dot.bdpas_output_types | hints.schedulingHintFlags, 0);
 
     ze_device_p2p_bandwidth_exp_properties_t link = {STYPE(DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES),

@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void require_ipc(ze_ipc_property_flags_t flags)
@@ -146,7 +147,10 @@ DEVICE_TEST(the_handle_of_a_reused_address_opens_the_new_memory_many_times)
         assert_ok(zeMemAllocDevice(fixture.context, &(ze_device_mem_alloc_desc_t){STYPE(DEVICE_MEM_ALLOC_DESC)}, 4096,
                                    2 << 20, fixture.device, (void **)&memory));
         copy_now(memory + 7, &offer.number, sizeof offer.number);
-        assert_ok(zeMemGetIpcHandle(fixture.context, memory + 7, &offer.handle));
+        assert_ok(zeMemGetIpcHandleWithProperties(fixture.context, memory + 7, NULL, &offer.handle));
+        uint64_t file;
+        assert_ok(zeMemGetFileDescriptorFromIpcHandleExp(fixture.context, offer.handle, &file));
+        assert_memory_equal(&(int){(int)file}, &offer.handle, sizeof(int));
         run_peer("read_many_times", &offer, sizeof offer);
         assert_ok(zeMemFree(fixture.context, memory));
     }
@@ -211,6 +215,11 @@ DEVICE_TEST(an_exported_descriptor_is_imported_as_the_same_memory)
                    INVALID_ARGUMENT);
     assert_ok(zeMemAllocDevice(fixture.context, &desc, BYTES, 0, fixture.device, &imported));
     copy_now(original, &(uint64_t){77}, sizeof(uint64_t));
+    struct offer offer = {.number = 77};
+    if (fixture.is_cpu) {
+        assert_ok(zeMemGetIpcHandleFromFileDescriptorExp(fixture.context, (uint64_t)exported.fd, &offer.handle));
+        run_peer("read_many_times", &offer, sizeof offer);
+    }
     assert_ok(zeMemFree(fixture.context, original));
     assert_int_equal(read_number(imported), 77);
 
@@ -285,4 +294,75 @@ DEVICE_TEST(an_event_follows_a_counter_of_the_applications)
     finish(list);
     assert_int_equal(*number, 6);
     assert_ok(zeEventDestroy(event));
+}
+
+struct timed_event {
+    ze_ipc_event_pool_handle_t pool;
+    ze_synchronized_timestamp_result_ext_t times;
+};
+
+static ze_synchronized_timestamp_result_ext_t host_times_of(event_t event)
+{
+    ze_synchronized_timestamp_result_ext_t times = {0};
+    ze_event_query_kernel_timestamps_results_ext_properties_t results = {
+        STYPE(EVENT_QUERY_KERNEL_TIMESTAMPS_RESULTS_EXT_PROPERTIES), .pSynchronizedTimestampsBuffer = &times};
+    assert_ok(zeEventQueryKernelTimestampsExt(event, fixture.device, &(uint32_t){1}, &results));
+    return times;
+}
+
+PEER(compare_host_times, struct timed_event)
+{
+    ze_event_pool_handle_t pool;
+    assert_ok(zeEventPoolOpenIpcHandle(fixture.context, message->pool, &pool));
+    ze_synchronized_timestamp_result_ext_t times = host_times_of(event_in(pool, 1));
+    assert_memory_equal(&times, &message->times, sizeof times);
+    assert_ok(zeEventPoolCloseIpcHandle(pool));
+}
+
+DEVICE_TEST(two_processes_read_the_same_host_times_from_a_shared_event)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_EVENT_POOL);
+    ze_event_pool_handle_t pool = new_pool(ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP, 2);
+    event_t event = event_in(pool, 1);
+    append_digit(new_synchronous_list(), zeroed(sizeof(uint64_t)), 1, event, NULL);
+    struct timed_event message = {.times = host_times_of(event)};
+    assert_ok(zeEventPoolGetIpcHandle(pool, &message.pool));
+    run_peer("compare_host_times", &message, sizeof message);
+}
+
+DEVICE_TEST(a_dma_buffer_is_mapped_by_the_host_and_imported_again)
+{
+    ze_device_external_memory_properties_t support = {STYPE(DEVICE_EXTERNAL_MEMORY_PROPERTIES)};
+    const ze_external_memory_type_flags_t type = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+    ze_external_memory_export_desc_t wish = {STYPE(EXTERNAL_MEMORY_EXPORT_DESC), .flags = type};
+    ze_device_mem_alloc_desc_t desc = {STYPE(DEVICE_MEM_ALLOC_DESC), .pNext = &wish};
+    void *original;
+    void *imported;
+    assert_ok(zeDeviceGetExternalMemoryProperties(fixture.device, &support));
+    ze_result_t result = zeMemAllocDevice(fixture.context, &desc, 5000, 0, fixture.device, &original);
+    assert_int_equal(result, support.memoryAllocationExportTypes & type ? ZE_RESULT_SUCCESS
+                                                                        : ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION);
+    skip_unless(result == ZE_RESULT_SUCCESS, "the device has no DMA-BUF here");
+
+    ze_external_memory_export_fd_t exported = {STYPE(EXTERNAL_MEMORY_EXPORT_FD), .flags = type};
+    copy_now(original, &(uint64_t){77}, sizeof(uint64_t));
+    assert_ok(zeMemGetAllocProperties(
+        fixture.context, original,
+        &(ze_memory_allocation_properties_t){STYPE(MEMORY_ALLOCATION_PROPERTIES), .pNext = &exported}, NULL));
+    uint64_t *mapped = mmap(NULL, 5000, PROT_READ | PROT_WRITE, MAP_SHARED, exported.fd, 0);
+    assert_true(mapped != MAP_FAILED);
+    *mapped += 1;
+    assert_int_equal(read_number(original), 78);
+    assert_int_equal(munmap(mapped, 5000), 0);
+    assert_ok(zeMemFree(fixture.context, original));
+
+    ze_external_memory_import_fd_t import = {STYPE(EXTERNAL_MEMORY_IMPORT_FD), .flags = type, .fd = STDOUT_FILENO};
+    desc.pNext = &import;
+    assert_refused(zeMemAllocDevice(fixture.context, &desc, 5000, 0, fixture.device, &imported), INVALID_ARGUMENT);
+    import.fd = exported.fd;
+    assert_refused(zeMemAllocDevice(fixture.context, &desc, 1 << 20, 0, fixture.device, &imported), INVALID_ARGUMENT);
+    assert_ok(zeMemAllocDevice(fixture.context, &desc, 5000, 0, fixture.device, &imported));
+    assert_int_equal(close(exported.fd), 0);
+    assert_int_equal(read_number(imported), 78);
+    assert_ok(zeMemFree(fixture.context, imported));
 }

@@ -80,5 +80,6 @@ const struct sl_backend sl_backend = {
     .telemetry = &sl_cpu_telemetry,
     .virtual_memory = &sl_cpu_virtual_memory,
     .sharing = &sl_cpu_sharing,
+    .dma_buffers = &sl_cpu_dma_buffers,
     .pinning = &sl_cpu_pinning,
 };

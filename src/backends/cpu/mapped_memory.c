@@ -4,9 +4,15 @@
 
 #include "backends/cpu/check.h"
 #include "device/shared_file.h"
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/udmabuf.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { READ_WRITE = PROT_READ | PROT_WRITE, UNBACKED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
@@ -129,11 +135,8 @@ static ze_result_t share(struct sl_memory *memory, int *file, uint64_t *offset)
 }
 
 /* The whole file is mapped, so that the memory can be shared again at the same offset. */
-static ze_result_t open_shared(int file, uint64_t offset, struct sl_memory *memory)
+static ze_result_t map_file(int file, uint64_t length, uint64_t offset, struct sl_memory *memory)
 {
-    uint64_t key;
-    uint64_t length;
-    SL_TRY(sl_shared_file_inspect(file, &key, &length));
     if (offset > length || memory->size > length - offset)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the shared memory is smaller than what is asked of it");
     int own_file = fcntl(file, F_DUPFD_CLOEXEC, 0);
@@ -152,7 +155,51 @@ static ze_result_t open_shared(int file, uint64_t offset, struct sl_memory *memo
     return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t open_shared(int file, uint64_t offset, struct sl_memory *memory)
+{
+    uint64_t key;
+    uint64_t length;
+    SL_TRY(sl_shared_file_inspect(file, &key, &length));
+    return map_file(file, length, offset, memory);
+}
+
 const struct sl_sharing sl_cpu_sharing = {.file_is_memory = true, .share = share, .open = open_shared};
+
+/* ---- DMA-BUF. Linux makes one of the pages of a file in memory, for users who may open this device. */
+
+#define UDMABUF "/dev/udmabuf"
+
+static bool has_udmabuf(void)
+{
+    return faccessat(AT_FDCWD, UDMABUF, R_OK | W_OK, AT_EACCESS) == 0;
+}
+
+static ze_result_t wrap_in_dma_buffer(int file, uint64_t size, int *buffer)
+{
+    struct udmabuf_create request = {
+        .memfd = (uint32_t)file, .flags = UDMABUF_FLAGS_CLOEXEC, .size = sl_align_up(size, sl_cpu.page_size)};
+    int device = open(UDMABUF, O_RDWR | O_CLOEXEC);
+    *buffer = device < 0 ? -1 : ioctl(device, UDMABUF_CREATE, &request);
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    if (*buffer < 0)
+        result = sl_error(errno == EINVAL ? ZE_RESULT_ERROR_UNSUPPORTED_SIZE : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+                          UDMABUF ", whose parameter size_limit_mb bounds a buffer, makes none: %m");
+    if (device >= 0)
+        close(device);
+    return result;
+}
+
+static ze_result_t open_dma_buffer(int buffer, struct sl_memory *memory)
+{
+    struct statfs system;
+    struct stat status;
+    if (fstatfs(buffer, &system) != 0 || system.f_type != DMA_BUF_MAGIC || fstat(buffer, &status) != 0)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "descriptor %d is no DMA-BUF", buffer);
+    return map_file(buffer, (uint64_t)status.st_size, 0, memory);
+}
+
+const struct sl_dma_buffers sl_cpu_dma_buffers = {
+    .are_available = has_udmabuf, .wrap = wrap_in_dma_buffer, .open = open_dma_buffer};
 
 /* ---- The CPU reaches all of the host's pages as they are. */
 

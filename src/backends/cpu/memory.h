@@ -21,4 +21,5 @@ void sl_cpu_memory_resume_after_fork(void);
 
 extern const struct sl_virtual_memory sl_cpu_virtual_memory;
 extern const struct sl_sharing sl_cpu_sharing;
+extern const struct sl_dma_buffers sl_cpu_dma_buffers;
 extern const struct sl_pinning sl_cpu_pinning;
