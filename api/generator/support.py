@@ -1,4 +1,4 @@
-"""The table of what each device supports, from the runtime's sources and registry/unsupported.txt."""
+"""The table of what each device supports, from the runtime's sources and registry/unsupported.txt and features.txt."""
 
 from __future__ import annotations
 
@@ -16,14 +16,27 @@ INTRODUCTION = """# Supported functions
 <!-- Generated: cmake --build build --target support_table -->
 
 Every function of Level Zero 1.17, on each device. Where the table says no, the call returns
-`ZE_RESULT_ERROR_UNSUPPORTED_FEATURE`. The test `support` checks that against both drivers. It needs no GPU, so it does
-not check the limits that are named for one."""
+`ZE_RESULT_ERROR_UNSUPPORTED_FEATURE`. The test `support` checks that against both drivers. For each device that the
+machine has, it also traces the device suite, in which just those core functions must succeed that have a yes, and
+compares the features with what the driver reports."""
+FEATURES = """## Features and extensions
+
+Both drivers list each extension of the core API that is not named here."""
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if line and not line.startswith("#")]
+
+
+def format_table(headings: list[str], rows: list[list[str]]) -> str:
+    headings = [*headings, *DEVICES.values()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
 
 
 class Notes:
     def __init__(self, path: Path) -> None:
-        lines = [line for line in path.read_text(encoding="utf-8").splitlines() if line and not line.startswith("#")]
-        self.rows = [line.split(" | ") for line in lines]
+        self.rows = read_rows(path)
 
     def find(self, name: str, *words: str) -> tuple[list[str], str] | None:
         for kinds, pattern, text in self.rows:
@@ -40,14 +53,15 @@ class Notes:
 
 def generate(registry: Registry, notes_path: Path, sources: Iterable[Path]) -> Files:
     notes, defined = Notes(notes_path), defined_functions(sources)
-    parts = [INTRODUCTION]
+    features = [[row[0], row[1], row[-1]] for row in read_rows(notes_path.with_name("features.txt"))]
+    parts = [INTRODUCTION, FEATURES, format_table(["feature"], features)]
     for api in registry.apis:
         functions = sorted(api.functions, key=lambda f: f.name)
         count = sum(f.name in defined for f in functions)
-        rows = [["function", "since", *DEVICES.values()], ["---"] * (2 + len(DEVICES))]
+        rows = []
         for f in functions:
             cells = [notes.cell(f.name, device, is_defined=f.name in defined) for device in DEVICES]
             rows.append([f"`{f.name}`", f"1.{f.since}", *cells])
         parts.append(f"## {api.name.capitalize()}: {count} of {len(functions)}")
-        parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        parts.append(format_table(["function", "since"], rows))
     return {"support.md": "\n\n".join(parts) + "\n"}

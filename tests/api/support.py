@@ -21,6 +21,12 @@ def read_table() -> dict[str, list[str]]:
     return {name: cells.split(" | ") for name, cells in rows}
 
 
+def read_features(device: str) -> dict[str, str]:
+    section = (ROOT / "docs/support.md").read_text().split("\n## ")[1]
+    rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("|")]
+    return {row[0]: row[1 + COLUMNS[device]] for row in rows[2:]}
+
+
 def read_registry() -> Any:
     sys.path.append(str(ROOT / "api"))
     return importlib.import_module("generator.parse").read_registry(ROOT / "api/registry")
@@ -45,6 +51,35 @@ class Driver:
         handle = Pointer()
         assert self.call(name, *parent, ctypes.byref(ctypes.c_uint32(1)), ctypes.byref(handle)) == 0
         return handle
+
+
+class Extension(ctypes.Structure):
+    _fields_ = (("name", ctypes.c_char * 256), ("version", ctypes.c_uint32))
+
+
+def find_features(driver: Driver) -> dict[str, bool]:
+    """What the driver says of itself and its first device, for the rows of the table that a query answers."""
+    handle = driver.first("zeDriverGet")
+    device = driver.first("zeDeviceGet", handle)
+    count, extensions = ctypes.c_uint32(256), (Extension * 256)()
+    assert driver.call("zeDriverGetExtensionProperties", handle, ctypes.byref(count), extensions) == 0
+    listed = {extension.name.decode() for extension in extensions}
+    defined = re.findall(r'#define ZE_\w+_NAME +"(\w+)"', (BUILD / "include/level_zero/ze_api.h").read_text())
+    assert defined
+
+    external = (ctypes.c_uint32 * 8)()
+    sub_devices, devices = ctypes.c_uint32(), ctypes.c_uint32()
+    assert driver.call("zeDeviceGetExternalMemoryProperties", device, external) == 0
+    assert driver.call("zeDeviceGetSubDevices", device, ctypes.byref(sub_devices)) == 0
+    assert driver.call("zeDeviceGet", handle, ctypes.byref(devices)) == 0
+    types = external[4] | external[5]  # of allocations, for import and export
+    return {f"`{name}`": name in listed for name in defined} | {
+        "Several top-level devices": devices.value > 1,
+        "Sub-devices": sub_devices.value > 0,
+        "External memory as `OPAQUE_FD`": bool(types & 1),
+        "External memory as `DMA_BUF`": bool(types & 2),
+        "External memory of Windows": bool(types & ~3),
+    }
 
 
 class Support(ProgramTest):
@@ -78,6 +113,39 @@ class Support(ProgramTest):
                 self.assertIn(result, expected | ({UNSUPPORTED_FEATURE} if "has the sensor" in cell else set()), f.name)
                 asked += 1
         self.assertGreater(asked, 8)
+
+    def check_features(self, device: str) -> None:
+        listed = read_features(device)
+        for name, is_there in find_features(Driver(device)).items():
+            cell = listed.get(name, "yes")
+            self.assertTrue(cell.startswith(("where", "yes" if is_there else "no")), f"{name}: {cell}")
+
+    def check_against_device_suite(self, device: str) -> None:
+        """Each core function of which the table says yes succeeds in the suite, which checks what it does; no other."""
+        table = read_table()
+        if not (BUILD / "tests/bin/test_device").exists():
+            self.skipTest("the device suite is not built")
+        if Driver(device).call("zeInit") != 0:
+            self.skipTest(f"there is no {device} device")
+        self.check_features(device)
+        core = [f.name for f in read_registry().functions if re.match("ze[A-Z]", f.name) and f.returns == "ze_result_t"]
+        self.execute(
+            BUILD / "tests/bin/test_device",
+            device,
+            LD_PRELOAD=BUILD / "tests/bin/libwitness.so",
+            ASAN_OPTIONS=f"{self.environment.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0",
+            ZE_ENABLE_TRACING_LAYER=1,
+            WITNESS_FILE="succeeded",
+            WITNESS_FUNCTIONS=" ".join(core),
+        )
+        listed = {name for name in core if table[name][COLUMNS[device]].startswith("yes")}
+        self.assertEqual(set((self.folder / "succeeded").read_text().split()), listed)
+
+    def test_what_works_on_the_cpu_is_what_is_listed(self) -> None:
+        self.check_against_device_suite("cpu")
+
+    def test_what_works_on_a_gpu_is_what_is_listed(self) -> None:
+        self.check_against_device_suite("cuda")
 
 
 if __name__ == "__main__":

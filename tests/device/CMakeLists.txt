@@ -1,4 +1,5 @@
-if(NOT SEALEVEL_DRIVERS OR NOT SEALEVEL_CAN_MAKE_SPIRV)
+find_program(SEALEVEL_SPIRV_AS spirv-as)
+if(NOT SEALEVEL_DRIVERS OR NOT SEALEVEL_CAN_MAKE_SPIRV OR NOT SEALEVEL_SPIRV_AS)
     return()
 endif()
 
@@ -9,12 +10,19 @@ foreach(kernel ${kernels})
     sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/device/${name}.spv ${kernel})
     list(APPEND sources ${PROJECT_BINARY_DIR}/tests/bin/device/${name}.spv)
 endforeach()
-find_program(SEALEVEL_SPIRV_AS spirv-as REQUIRED)
-set(bindless ${PROJECT_BINARY_DIR}/tests/bin/device/bindless.spv)
-add_custom_command(OUTPUT ${bindless} DEPENDS kernels/bindless.spvasm
-                   COMMAND ${SEALEVEL_SPIRV_AS} --target-env spv1.0 ${CMAKE_CURRENT_SOURCE_DIR}/kernels/bindless.spvasm -o ${bindless})
+file(GLOB listings CONFIGURE_DEPENDS kernels/*.spvasm)
+foreach(listing ${listings})
+    cmake_path(GET listing STEM name)
+    set(module ${PROJECT_BINARY_DIR}/tests/bin/device/${name}.spv)
+    add_custom_command(OUTPUT ${module} DEPENDS ${listing} VERBATIM
+        COMMAND ${SEALEVEL_SPIRV_AS} --target-env spv1.0 ${listing} -o ${module})
+    list(APPEND sources ${module})
+endforeach()
 
-sl_add_test(device SOURCES ${sources} ${bindless} LIBRARIES ze_loader sl_api m)
+sl_add_test(device SOURCES ${sources} LIBRARIES ze_loader sl_api m)
+add_test(NAME sub_device COMMAND test_device cpu)
+set_tests_properties(sub_device PROPERTIES LABELS cmocka
+    ENVIRONMENT "SEALEVEL_CPU_SUB_DEVICES=2;ZE_FLAT_DEVICE_HIERARCHY=COMBINED")
 add_dependencies(test_device ze_sealevel_cpu sealevel-compiler)
 # The build tree may be carried to a machine with a GPU.
 set_target_properties(test_device PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

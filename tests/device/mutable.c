@@ -11,7 +11,8 @@ static uint64_t next_id(list_t list, ze_mutable_command_exp_flags_t parts, uint3
 {
     ze_mutable_command_id_exp_desc_t desc = {STYPE(MUTABLE_COMMAND_ID_EXP_DESC), .flags = parts};
     uint64_t id;
-    assert_ok(zeCommandListGetNextCommandIdWithKernelsExp(list, &desc, kernel_count, kernels, &id));
+    assert_ok(kernel_count ? zeCommandListGetNextCommandIdWithKernelsExp(list, &desc, kernel_count, kernels, &id)
+                           : zeCommandListGetNextCommandIdExp(list, &desc, &id));
     return id;
 }
 
