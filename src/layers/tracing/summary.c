@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_ROWS = 12 };
+enum { MOST_ROWS = 12, LONGEST_NAME = 160 };
 
 static int longest_first(const void *left, const void *right)
 {
@@ -15,11 +16,15 @@ static int longest_first(const void *left, const void *right)
     return (a->count < b->count) - (a->count > b->count);
 }
 
+/* SYCL's names can fill a screen. The cut falls between two UTF-8 characters. */
 static void print_row(const struct sl_total *total)
 {
+    int length = (int)strnlen(total->name, LONGEST_NAME);
+    while ((total->name[length] & 0xc0) == 0x80)
+        length--;
     double time = (double)total->nanoseconds;
-    fprintf(stderr, "%12.3f %10" PRIu64 " %12.2f  %s\n", time / 1e6, total->count, time / 1e3 / (double)total->count,
-            total->name);
+    fprintf(stderr, "%12.3f %10" PRIu64 " %12.2f  %.*s%s\n", time / 1e6, total->count,
+            time / 1e3 / (double)total->count, length, total->name, total->name[length] ? "..." : "");
 }
 
 void sl_print_summary(const char *heading, struct sl_total *totals, size_t count)
