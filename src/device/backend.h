@@ -84,6 +84,8 @@ struct sl_backend {
     ze_result_t (*load_code)(struct sl_backend_device *device, const struct sl_code_request *request,
                              struct sl_device_code **code);
     void (*unload_code)(struct sl_device_code *code);
+    /* Optional. What each work-item takes, on a device that gives it registers of its own. */
+    ze_result_t (*count_registers)(const struct sl_device_code *code, uint32_t *registers, uint32_t *stack_bytes);
     /* How many groups of so many work-items surely run at once. */
     ze_result_t (*count_cooperative_groups)(const struct sl_device_code *code, uint32_t group_size,
                                             uint32_t dynamic_local_bytes, uint32_t *count);

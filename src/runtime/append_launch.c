@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sealevel_extensions.h>
 #include <string.h>
 
 static bool has_aligned_pointers(const struct sl_kernel *kernel)
@@ -124,6 +125,17 @@ ze_result_t sl_zeKernelGetBinaryExp(ze_kernel_handle_t hKernel, size_t *pSize, u
     const struct sl_loaded_variant *loaded;
     SL_TRY(get_variant(sl_kernel_from_handle(hKernel), (uint32_t[]){1, 1, 1}, false, &loaded));
     return sl_answer_bytes(pSize, pKernelBinary, loaded->compiled->bytes, loaded->compiled->size);
+}
+
+ze_result_t sl_kernel_count_registers(struct sl_kernel *kernel, void *chain)
+{
+    sealevel_kernel_register_properties_t *out =
+        sl_find_in_chain(chain, SEALEVEL_STRUCTURE_TYPE_KERNEL_REGISTER_PROPERTIES);
+    if (!out || !sl_backend.count_registers)
+        return ZE_RESULT_SUCCESS;
+    const struct sl_loaded_variant *loaded;
+    SL_TRY(get_variant(kernel, (uint32_t[]){1, 1, 1}, false, &loaded));
+    return sl_backend.count_registers(loaded->code, &out->registers, &out->stackBytes);
 }
 
 /* ---- Appending */

@@ -287,7 +287,7 @@ ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t hKernel, ze_kernel_prope
         sl_find_in_chain(out->pNext, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES);
     if (largest)
         largest->maxGroupSize = target->max_group_size;
-    return ZE_RESULT_SUCCESS;
+    return sl_kernel_count_registers(sl_kernel_from_handle(hKernel), out->pNext);
 }
 
 /* One for each pointer argument that lies in an allocation. */

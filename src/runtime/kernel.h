@@ -22,5 +22,7 @@ SL_DEFINE_HANDLE(kernel, ze_kernel_handle_t)
  * `counts`, the code serves any counts. */
 ze_result_t sl_kernel_make_launch(struct sl_kernel *kernel, const ze_group_count_t *counts, bool cooperative,
                                   struct sl_command *command);
+/* Fills in a sealevel_kernel_register_properties_t, if the chain has one and the device can tell. */
+ze_result_t sl_kernel_count_registers(struct sl_kernel *kernel, void *chain);
 /* With the same settings, for zeKernelDestroy; or NULL. */
 struct sl_kernel *sl_kernel_copy(const struct sl_kernel *kernel);

@@ -38,6 +38,7 @@ const struct sl_backend sl_backend = {
     .choose_variant = sl_cuda_choose_variant,
     .load_code = sl_cuda_load_code,
     .unload_code = sl_cuda_unload_code,
+    .count_registers = sl_cuda_count_registers,
     .count_cooperative_groups = sl_cuda_count_cooperative_groups,
     .create_stream = sl_cuda_create_stream,
     .submit = sl_cuda_submit,

@@ -107,6 +107,15 @@ void sl_cuda_unload_code(struct sl_device_code *code)
         sl_cuda_leave(ZE_RESULT_SUCCESS);
 }
 
+ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t *registers, uint32_t *stack_bytes)
+{
+    SL_TRY(sl_cuda_enter(code->device));
+    CUresult result = sl_cuda.cuFuncGetAttribute((int *)registers, CU_FUNC_ATTRIBUTE_NUM_REGS, code->function);
+    if (result == CUDA_SUCCESS)
+        result = sl_cuda.cuFuncGetAttribute((int *)stack_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, code->function);
+    return sl_cuda_leave(sl_cuda_check(code->device, result, "count a kernel's registers"));
+}
+
 ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                              uint32_t dynamic_local_bytes, uint32_t *count)
 {

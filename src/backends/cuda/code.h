@@ -18,6 +18,7 @@ void sl_cuda_choose_variant(const struct sl_kernel_info *kernel, bool cooperativ
 ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_code_request *request,
                               struct sl_device_code **loaded);
 void sl_cuda_unload_code(struct sl_device_code *code);
+ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t *registers, uint32_t *stack_bytes);
 ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                              uint32_t dynamic_local_bytes, uint32_t *count);
 

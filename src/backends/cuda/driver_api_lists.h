@@ -54,6 +54,8 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 122)       \
     X(CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, 134)                        \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                       \
+    X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                        \
+    X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)           \
     X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                           \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)     \
