@@ -84,7 +84,10 @@ ze_result_t sl_zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t hCom
         .kind = SL_COMMAND_COPY,
         .copy = {.width = srcRegion->width, .height = srcRegion->height, .depth = SL_MAX(srcRegion->depth, 1)}};
     struct sl_copy *copy = &command.copy;
-    if (dstRegion->width != copy->width || dstRegion->height != copy->height ||
+    /* For a pitched image, DPC++ gives the pitch as that side's width. */
+    copy->width = SL_MIN(srcRegion->width, dstRegion->width);
+    if ((dstRegion->width != copy->width && dstRegion->width != dstPitch) ||
+        (srcRegion->width != copy->width && srcRegion->width != srcPitch) || dstRegion->height != copy->height ||
         SL_MAX(dstRegion->depth, 1) != copy->depth)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the two regions of a copy differ in size");
     bool is_empty = !copy->width || !copy->height;

@@ -212,6 +212,19 @@ DEVICE_TEST(a_pitched_image_lies_in_the_applications_memory)
     assert_refused(zeImageCreate(fixture.context, fixture.device, &desc, &image), INVALID_ARGUMENT);
 }
 
+DEVICE_TEST(a_copy_between_pitched_rows_may_give_the_pitch_as_a_width)
+{
+    char padded[] = "------", tight[] = "....";
+    ze_copy_region_t wide = {.width = 3, .height = 2}, narrow = {.width = 2, .height = 2};
+    list_t list = new_synchronous_list();
+    assert_ok(zeCommandListAppendMemoryCopyRegion(list, padded, &wide, 3, 0, "abcd", &narrow, 2, 0, NULL, 0, NULL));
+    assert_string_equal(padded, "ab-cd-");
+    assert_ok(zeCommandListAppendMemoryCopyRegion(list, tight, &narrow, 2, 0, padded, &wide, 3, 0, NULL, 0, NULL));
+    assert_string_equal(tight, "abcd");
+    assert_refused(zeCommandListAppendMemoryCopyRegion(list, tight, &narrow, 2, 0, padded, &wide, 4, 0, NULL, 0, NULL),
+                   INVALID_ARGUMENT);
+}
+
 DEVICE_TEST(each_work_item_may_have_its_own_bindless_image_and_sampler)
 {
     enum { IMAGES = 3 };
