@@ -113,12 +113,10 @@ void sl_shared_pages_abandon(struct sl_shared_pages *pages)
     sl_shared_pages_release(pages);
 }
 
-/* Without memory to remember them, the pages stay for good. */
-void sl_shared_pages_release_after(struct sl_shared_pages *pages, struct sl_point written_at)
+void sl_shared_pages_release_after(struct sl_shared_pages *pages, struct sl_point written_at, struct sl_signal *holder)
 {
-    struct late_release *late = pages ? malloc(sizeof *late) : NULL;
-    if (!late)
-        return;
+    _Static_assert(sizeof(struct late_release) <= sizeof(struct sl_signal), "a signal's block has room");
+    struct late_release *late = (void *)holder;
     *late = (struct late_release){.pages = pages, .written_at = written_at};
     postpone(late);
     finish_late_releases();

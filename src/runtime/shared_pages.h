@@ -28,5 +28,6 @@ struct sl_shared_pages *sl_shared_pages_retain(struct sl_shared_pages *pages);
 void sl_shared_pages_release(struct sl_shared_pages *pages); /* takes NULL too */
 /* Likewise, for the pool or event that holds them. If it created them, they can no longer be opened. */
 void sl_shared_pages_abandon(struct sl_shared_pages *pages);
-/* Likewise, for a holder whose last write to them is done at `written_at`. It does not wait for that. */
-void sl_shared_pages_release_after(struct sl_shared_pages *pages, struct sl_point written_at);
+/* Likewise, for a holder whose last write to them is done at `written_at`. It does not wait for that, but
+ * remembers it in the holder's own block, which it frees. So it cannot run out of memory. */
+void sl_shared_pages_release_after(struct sl_shared_pages *pages, struct sl_point written_at, struct sl_signal *holder);

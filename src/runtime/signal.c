@@ -51,10 +51,12 @@ void sl_signal_release(struct sl_signal *signal)
     sl_lock(&signal->lock);
     if (signal->times_slot)
         sl_times_release(signal->times_slot, signal->set_again_at);
-    sl_shared_pages_release_after(signal->external.pages, signal->set_again_at);
     if (signal->external.is_eventfd)
         close(signal->external.eventfd);
-    free(signal);
+    if (signal->external.pages)
+        sl_shared_pages_release_after(signal->external.pages, signal->set_again_at, signal);
+    else
+        free(signal);
 }
 
 void sl_signal_set(struct sl_signal *signal, struct sl_point at, ze_result_t failure, struct sl_waiter **released)

@@ -26,6 +26,7 @@
     do {                                            \
         if (!(condition)) {                         \
             print_message("skipped: %s\n", reason); \
+            close_context();                        \
             skip();                                 \
         }                                           \
     } while (0)
