@@ -287,12 +287,22 @@ uint64_t nanoseconds(void)
     return (uint64_t)now.tv_sec * 1000 * MILLISECOND + (uint64_t)now.tv_nsec;
 }
 
+static bool is_forked;
+
+/* A fork leaves the other threads behind, and with them all that refers to their memory. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming) */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+    return is_forked;
+}
+
 void run_in_child(int (*function)(void *argument), void *argument)
 {
     fflush(NULL);
     pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
+        is_forked = true;
         setenv("CMOCKA_TEST_ABORT", "1", 1);
         setenv("SEALEVEL_VALIDATION_REPORT", "/dev/null", 1); /* a child may leave its objects behind */
         alarm(30);
