@@ -32,7 +32,7 @@ struct format {
 static struct format parse_format(const struct layout *layout, ze_image_format_type_t type, const char *swizzles)
 {
     static const char names[] = "RGBA01";
-    struct format format = {.ze = {layout->layout, type}, .name = layout->name, .swizzles = swizzles};
+    struct format format = {.ze = {.layout = layout->layout, .type = type}, .name = layout->name, .swizzles = swizzles};
     ze_image_format_swizzle_t *places[] = {&format.ze.x, &format.ze.y, &format.ze.z, &format.ze.w};
     char *rest = (char *)layout->name;
     for (int i = 0; i < 4; i++) {
