@@ -142,7 +142,7 @@ static ze_result_t send_note(struct sl_meter *meter, struct sl_device *device, s
         free(note);
         return result;
     }
-    meter->unsent = (struct sl_work){0};
+    meter->unsent = (struct sl_work){0}; /* NOLINT(clang-analyzer-unix.Malloc): `deliver` frees the note */
     return outcome;
 }
 

@@ -91,9 +91,10 @@ static ze_result_t measure_power(zes_pwr_handle_t hPower, uint32_t *instant, uin
     zes_power_energy_counter_t start;
     zes_power_energy_counter_t end;
     SL_TRY(sl_zesPowerGetEnergyCounter(hPower, &start));
-    for (uint64_t deadline = sl_deadline_after(POWER_SAMPLE_NANOSECONDS);
-         sl_futex_wait(&(_Atomic uint32_t){0}, 0, deadline);) {
-    }
+    _Atomic uint32_t never_woken = 0;
+    uint64_t deadline = sl_deadline_after(POWER_SAMPLE_NANOSECONDS);
+    while (sl_futex_wait(&never_woken, 0, deadline))
+        continue;
     SL_TRY(sl_zesPowerGetEnergyCounter(hPower, &end));
     sl_lock(&sl_sysman_lock);
     if (!first->timestamp || start.timestamp < first->timestamp)
