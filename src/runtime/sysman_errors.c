@@ -141,10 +141,13 @@ ze_result_t sl_zesRasGetState(zes_ras_handle_t hRas, ze_bool_t clear, zes_ras_st
     return ZE_RESULT_SUCCESS;
 }
 
+/* Its clients know no category from after the first version of the extension. */
 ze_result_t sl_zesRasGetStateExp(zes_ras_handle_t hRas, uint32_t *pCount, zes_ras_state_exp_t *pState)
 {
     struct counts counts = count_errors(sl_part_of(hRas), 0);
     size_t present[SL_ERROR_SOURCES] = {0};
+    for (size_t i = 0; i < SL_ERROR_SOURCES; i++)
+        counts.is_present[i] &= sources[i].category <= ZES_RAS_ERROR_CATEGORY_EXP_L3FABRIC_ERRORS;
     uint32_t count = sl_answer_count(pCount, pState, list_sources(&counts, present));
     for (uint32_t i = 0; i < count; i++)
         pState[i] = (zes_ras_state_exp_t){sources[present[i]].category, counts.by_source[present[i]]};

@@ -167,3 +167,13 @@ DEVICE_TEST(sysman_agrees_with_proc)
         assert_near(clock.actual, megahertz, megahertz / 4);
     }
 }
+
+DEVICE_TEST(sysman_gives_older_clients_only_the_categories_of_error_that_they_know)
+{
+    skip_unless(COUNT_PARTS(RasErrorSets), "the device counts no errors");
+    zes_ras_state_exp_t counters[16];
+    uint32_t count = COUNT(counters);
+    assert_ok(zesRasGetStateExp(PART(zes_ras_handle_t, RasErrorSets, 0), &count, counters));
+    while (count--)
+        assert_in_range(counters[count].category, 0, ZES_RAS_ERROR_CATEGORY_EXP_L3FABRIC_ERRORS);
+}
