@@ -57,7 +57,7 @@ ze_result_t sl_zeEventQueryKernelTimestampsExt(ze_event_handle_t hEvent, ze_devi
 {
     if (!sl_answer_count(pCount, pResults, 1))
         return ZE_RESULT_SUCCESS;
-    ze_kernel_timestamp_result_t times;
+    ze_kernel_timestamp_result_t times = {0};
     SL_TRY(sl_zeEventQueryKernelTimestamp(hEvent, &times));
     if (pResults->pKernelTimestampsBuffer)
         *pResults->pKernelTimestampsBuffer = times;

@@ -68,14 +68,17 @@ def find_features(driver: Driver) -> dict[str, bool]:
     assert defined
 
     external = (ctypes.c_uint32 * 8)()
+    access = (ctypes.c_uint32 * 10)()
     sub_devices, devices = ctypes.c_uint32(), ctypes.c_uint32()
     assert driver.call("zeDeviceGetExternalMemoryProperties", device, external) == 0
     assert driver.call("zeDeviceGetSubDevices", device, ctypes.byref(sub_devices)) == 0
     assert driver.call("zeDeviceGet", handle, ctypes.byref(devices)) == 0
+    assert driver.call("zeDeviceGetMemoryAccessProperties", device, access) == 0
     types = external[4] | external[5]  # of allocations, for import and export
     return {f"`{name}`": name in listed for name in defined} | {
         "Several top-level devices": devices.value > 1,
         "Sub-devices": sub_devices.value > 0,
+        "Memory from `malloc` in kernels": access[8] != 0,
         "External memory as `OPAQUE_FD`": bool(types & 1),
         "External memory as `DMA_BUF`": bool(types & 2),
         "External memory of Windows": bool(types & ~3),

@@ -84,7 +84,8 @@ SYSFS_TEST(sysman_invents_no_sensor)
     assert_ok(zesDeviceEccAvailable(sysman_device(), &has_ecc));
     assert_false(has_ecc);
     assert_refused(zesDeviceGetCardPowerDomain(sysman_device(), &(zes_pwr_handle_t){0}), UNSUPPORTED_FEATURE);
-    assert_refused(zesDevicePciGetState(sysman_device(), &(zes_pci_state_t){0}), UNSUPPORTED_FEATURE);
+    assert_refused(zesDevicePciGetState(sysman_device(), &(zes_pci_state_t){.stype = ZES_STRUCTURE_TYPE_PCI_STATE}),
+                   UNSUPPORTED_FEATURE);
 }
 
 SYSFS_TEST(sysman_reads_the_clocks_of_all_cores)

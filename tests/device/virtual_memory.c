@@ -164,4 +164,5 @@ DEVICE_TEST(exported_physical_memory_of_the_host_is_imported_as_an_allocation)
     assert_int_equal(*imported, 17);
     assert_ok(zeMemFree(fixture.context, imported));
     assert_int_equal(*mapped, 17);
+    assert_ok(zePhysicalMemDestroy(fixture.context, physical));
 }
