@@ -1,6 +1,7 @@
 /* The validation layer prints each finding, and notes it in a file by which this process learns of it. */
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/host_lines.h"
 #include "cli/run.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +37,7 @@ static int run(char **arguments)
     status = sl_run_child(arguments);
     bool has_findings = lseek(report, 0, SEEK_END) != 0;
     close(report);
+    sl_print_host_lines(path);
     unlink(path);
     if (has_findings)
         sl_complain(EXIT_FAILURE, "the program has faults");

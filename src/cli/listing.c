@@ -1,5 +1,6 @@
 #include "cli/listing.h"
 
+#include "cli/child.h"
 #include "cli/command.h"
 #include <dirent.h>
 #include <errno.h>
@@ -10,10 +11,8 @@
 
 bool sl_listing_begin(struct sl_listing *listing, const char *extension)
 {
-    const char *parent = getenv("TMPDIR");
     listing->extension = extension;
-    snprintf(listing->folder, sizeof listing->folder, "%s/sealevel-compile-XXXXXX",
-             parent && *parent == '/' ? parent : P_tmpdir);
+    snprintf(listing->folder, sizeof listing->folder, "%s/sealevel-compile-XXXXXX", sl_temporary_folder());
     if (mkdtemp(listing->folder) && setenv("SEALEVEL_DUMP", listing->folder, true) == 0)
         return true;
     sl_complain(EXIT_FAILURE, "cannot create %s: %s", listing->folder, strerror(errno));

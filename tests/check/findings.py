@@ -88,14 +88,14 @@ class Shapes(Checking):
     def test_host_faults_lead_to_their_lines(self) -> None:
         if not shutil.which("addr2line"):
             self.skipTest("addr2line is not installed")
-        copy, *accesses = self.check(SHAPES, "host")[1]
-        self.assertRegex(copy, "use after free: a copy reads 100 bytes at offset 0 of freed device allocation")
-        self.assertEqual(len(accesses), 3)
-        cases = [(0, "host access: host code", "store"), (1, "host access: host code", "memcpy")]
-        for index, words, comment in [*cases, (2, "use after free: host code", "load"), (2, "freed", "free")]:
-            ((file, offset),) = re.findall(rf"{words} at (\S+)\+(0x\w+)", accesses[index])
-            line = line_of(Path(__file__).with_name("shapes.c"), f"/* {comment} */")
-            self.assertRegex(self.execute("addr2line", "-i", "-e", file, offset).stdout, rf"shapes\.c:{line}\b")
+        log = self.execute(SEALEVEL, "check", "--device", "cpu", SHAPES, "host", status=1).stderr
+        self.assertIn("use after free: a copy reads 100 bytes at offset 0 of freed device allocation", log)
+        lines = dict(re.findall(r"sealevel: (\S+) is \S*shapes\.c:(\d+)\n", log))
+        places = re.findall(r"(?:host access|use after free): host code at (\S+)", log)
+        places.append(re.findall(r"freed at (\S+)", log)[-1])
+        source = Path(__file__).with_name("shapes.c")
+        expected = [str(line_of(source, f"/* {word} */")) for word in ("store", "memcpy", "load", "free")]
+        self.assertEqual([lines[place] for place in places], expected)
 
 
 if __name__ == "__main__":
