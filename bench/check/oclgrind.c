@@ -17,7 +17,8 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 }
 
 cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr, const void *src_ptr,
-                          size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)
+                          size_t size, cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                          cl_event *event)
 {
     for (int i = 0; i < buffer_count; i++)
         if (buffers[i] == dst_ptr)

@@ -122,7 +122,7 @@ class Usage(CompilerTest):
 
 
 class SourceLines(CompilerTest):
-    def test_accesses_carry_their_line_for_the_checker_only(self) -> None:
+    def test_accesses_carry_their_line_on_the_cpu_only(self) -> None:
         head = '%file = OpString "a.cl"\n%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"'
         body = """
             OpLine %file 7 1
@@ -130,10 +130,11 @@ class SourceLines(CompilerTest):
             %line = OpExtInst %void %debug DebugLine %source %two %two %one %one
             OpStore %out %one Volatile"""
         module = kernel(body, "%source = OpExtInst %void %debug DebugSource %file", head)
-        code = self.lowered(module, options=("--architecture", "check"))
-        nodes = re.findall(r"store .*!sl.line (!\d+)", code)
-        self.assertEqual([re.findall(node + ' = !{!"a.cl", i32 (.*)}', code) for node in nodes], [["7"], ["2"]])
-        self.assertNotIn("sl.line", self.lowered(module))
+        code = self.lowered(module)
+        nodes = re.findall(r"store .*!dbg (!\d+)", code)
+        self.assertEqual([re.findall(node + r" = !DILocation\(line: (\d+)", code) for node in nodes], [["7"], ["2"]])
+        self.assertIn('DIFile(filename: "a.cl"', code)
+        self.assertNotIn("!dbg", self.lowered(module, options=("--target", "ptx")))
 
 
 class Printing(CompilerTest):

@@ -21,10 +21,13 @@ function(add_at_each_level name)
 endfunction()
 
 add_at_each_level(kernels_cases runner --modules ${CMAKE_CURRENT_BINARY_DIR}/modules ${CMAKE_CURRENT_SOURCE_DIR}/cases)
+# The cases for what stepwise code does in a way of its own.
+file(GLOB stepwise_cases CONFIGURE_DEPENDS cases/subgroup-*.cl cases/group-*.cl cases/generic-*.cl cases/barrier-i*.cl
+     cases/barrier-early-return.cl cases/work-item-queries.cl)
 add_test(NAME kernels_cases_stepwise
          COMMAND Python3::Interpreter -B -m runner --modules ${CMAKE_CURRENT_BINARY_DIR}/modules --debug-info --cpu-only
-                 --loader $<TARGET_FILE:ze_loader> ${CMAKE_CURRENT_SOURCE_DIR}/cases)
-set_tests_properties(kernels_cases_stepwise PROPERTIES ENVIRONMENT "${python_path};SEALEVEL_DEBUGGER=1" COST 30)
+                 --loader $<TARGET_FILE:ze_loader> ${stepwise_cases})
+set_tests_properties(kernels_cases_stepwise PROPERTIES ENVIRONMENT "${python_path};SEALEVEL_DEBUGGER=1")
 
 # A device that lacks a size of sub-group refuses the whole module, so the second batch has only the size that all have.
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
