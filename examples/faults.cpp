@@ -46,9 +46,8 @@ static void use_after_free(sycl::queue &queue, int *)
 {
     int *counter = sycl::malloc_shared<int>(1, queue);
     sycl::free(counter, queue);
-    queue.single_task<class freed>([=] {
-        sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device>(*counter).fetch_add(1);
-    });
+    queue.single_task<class freed>(
+        [=] { sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device>(*counter).fetch_add(1); });
 }
 
 static void divergent_barrier(sycl::queue &queue, int *)
@@ -75,10 +74,14 @@ static void host_access(sycl::queue &, int *numbers)
 int main(int argc, char **argv)
 {
     const std::pair<const char *, void (*)(sycl::queue &, int *)> faults[] = {
-        {"usm_overrun", usm_overrun},       {"accessor_overrun", accessor_overrun},
-        {"local_overrun", local_overrun},   {"private_overrun", private_overrun},
-        {"use_after_free", use_after_free}, {"divergent_barrier", divergent_barrier},
-        {"race", race},                     {"host_access", host_access},
+        {"usm_overrun", usm_overrun},
+        {"accessor_overrun", accessor_overrun},
+        {"local_overrun", local_overrun},
+        {"private_overrun", private_overrun},
+        {"use_after_free", use_after_free},
+        {"divergent_barrier", divergent_barrier},
+        {"race", race},
+        {"host_access", host_access},
     };
     sycl::queue queue;
     int *numbers = sycl::malloc_device<int>(100, queue);

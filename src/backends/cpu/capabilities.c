@@ -167,6 +167,7 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     caps->flags = ZE_DEVICE_PROPERTY_FLAG_INTEGRATED | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
     caps->vendor_id = processor.vendor_id;
     caps->clock_mhz = sl_machine_clock_mhz();
+    cpu->has_profiler = sl_look_for_profiler();
     cpu->has_debugger = sl_look_for_debugger();
     cpu->checks = sl_setting_flag("SEALEVEL_CHECK_KERNELS", false);
     cpu->tuning =

@@ -25,6 +25,7 @@ struct sl_cpu {
     uint64_t memory_bytes;
     size_t page_size;
     bool has_debugger;
+    bool has_profiler;
     bool checks;           /* see check.h */
     enum sl_tuning tuning; /* see tuner.h */
 };

@@ -23,10 +23,15 @@ static int open_list(const char *path)
     return -1;
 }
 
+/* perf sets PERF_BUILDID_DIR for the programs that it starts. */
+bool sl_look_for_profiler(void)
+{
+    return sl_setting_flag("SEALEVEL_PERF_MAP", secure_getenv("PERF_BUILDID_DIR") != NULL);
+}
+
 bool sl_announce_to_profiler(const char *name, const void *image, size_t size)
 {
-    /* perf sets this variable for the programs that it starts. */
-    if (!sl_setting_flag("SEALEVEL_PERF_MAP", secure_getenv("PERF_BUILDID_DIR") != NULL))
+    if (!sl_cpu.has_profiler)
         return false;
     char path[64];
     char readable[1024];

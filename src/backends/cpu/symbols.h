@@ -15,5 +15,7 @@ void sl_withdraw_from_debugger(struct sl_announcement *announcement);
 
 /* ---- profiler.c */
 
+/* Called once, as the driver starts: whether perf started the process, or SEALEVEL_PERF_MAP asks for its list. */
+bool sl_look_for_profiler(void);
 /* True if the code was listed for perf. Its addresses must then never hold other code. */
 bool sl_announce_to_profiler(const char *name, const void *image, size_t size);
