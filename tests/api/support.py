@@ -142,6 +142,8 @@ class Support(ProgramTest):
             WITNESS_FUNCTIONS=" ".join(core),
         )
         listed = {name for name in core if table[name][COLUMNS[device]].startswith("yes")}
+        if device == "cuda":  # the suite finds its edges between sub-devices, which a GPU lacks
+            listed -= {"zeFabricEdgeGetVerticesExp", "zeFabricEdgeGetPropertiesExp"}
         self.assertEqual(set((self.folder / "succeeded").read_text().split()), listed)
 
     def test_what_works_on_the_cpu_is_what_is_listed(self) -> None:

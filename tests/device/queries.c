@@ -40,3 +40,25 @@ DEVICE_TEST(an_error_leaves_its_reason)
     assert_ok(zeDriverGetLastErrorDescription(fixture.driver, &reason));
     assert_string_equal(reason, "churn has 2 arguments, so none with the index 7");
 }
+
+DEVICE_TEST(a_whole_device_has_no_root_and_can_have_a_context_to_itself)
+{
+    ze_device_handle_t root = fixture.device;
+    assert_ok(zeDeviceGetRootDevice(fixture.device, &root));
+    assert_null(root);
+    ze_context_handle_t context;
+    assert_ok(
+        zeContextCreateEx(fixture.driver, &(ze_context_desc_t){STYPE(CONTEXT_DESC)}, 1, &fixture.device, &context));
+    assert_ok(zeContextSystemBarrier(context, fixture.device));
+    assert_ok(zeContextDestroy(context));
+}
+
+DEVICE_TEST(a_device_on_a_pci_bus_tells_its_address)
+{
+    skip_unless(has_extension(ZE_PCI_PROPERTIES_EXT_NAME), "the device is not on a PCI bus");
+    ze_pci_ext_properties_t pci = {STYPE(PCI_EXT_PROPERTIES),
+                                   .address = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX}};
+    assert_ok(zeDevicePciGetPropertiesExt(fixture.device, &pci));
+    assert_true(pci.address.domain < UINT32_MAX && pci.address.bus < 256 && pci.address.device < 32 &&
+                pci.address.function < 8);
+}
