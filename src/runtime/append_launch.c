@@ -2,8 +2,8 @@
 #include "runtime/mutable.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sealevel_extensions.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool has_aligned_pointers(const struct sl_kernel *kernel)
