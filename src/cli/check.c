@@ -15,8 +15,8 @@ static int run(char **arguments)
 {
     const char *device = NULL;
     for (;;) {
-        if (sl_take_flag(&arguments, "--ignore-leaks"))
-            setenv("SEALEVEL_VALIDATE_LEAKS", "0", true);
+        if (sl_take_flag(&arguments, "--leaks"))
+            setenv("SEALEVEL_VALIDATE_LEAKS", "1", true);
         else if (!sl_take_option(&arguments, "--device", &device))
             break;
     }
@@ -29,6 +29,8 @@ static int run(char **arguments)
     if (report < 0)
         return sl_complain(EXIT_FAILURE, "cannot create %s: %s", path, strerror(errno));
     setenv("SEALEVEL_VALIDATE", "1", true);
+    /* Many sound programs leave their objects to the end of the process. */
+    setenv("SEALEVEL_VALIDATE_LEAKS", "0", false);
     setenv("SEALEVEL_CHECK_KERNELS", "1", false);
     /* In a pool, an overrun of one allocation would land unseen in the next. */
     setenv("UR_L0_DISABLE_USM_ALLOCATOR", "1", false);
@@ -46,10 +48,10 @@ static int run(char **arguments)
 
 const struct sl_subcommand sl_check_command = {
     .name = "check",
-    .synopsis = "[--device cpu|cuda] [--ignore-leaks] -- PROGRAM [ARGUMENT...]",
+    .synopsis = "[--device cpu|cuda] [--leaks] -- PROGRAM [ARGUMENT...]",
     .summary = "Runs a program with its calls and its kernels on the CPU checked, and fails if one is at fault.",
     .details = "  --device NAME    offer only the CPU, or only the NVIDIA GPUs\n"
-               "  --ignore-leaks   the program may leave its objects to the end of the process\n\n"
+               "  --leaks          objects that are left at the end of the process are faults too\n\n"
                "The exit status is the program's, or 1 if that is 0 and there was a finding.\n",
     .run = run,
 };

@@ -96,10 +96,11 @@ class Command(ProgramTest):
         self.assertIn("cuda", done.stderr)
 
     def test_check_fails_exactly_when_there_is_a_finding(self) -> None:
-        self.assertEqual(self.execute(SEALEVEL, "check", "--", EXAMPLE).stderr, "")
+        self.assertEqual(self.execute(SEALEVEL, "check", "--leaks", "--", EXAMPLE).stderr, "")
         self.execute(SEALEVEL, "run", BUILD / "tests/cli/leak")
-        self.assertIn("zeContextCreate", self.execute(SEALEVEL, "check", BUILD / "tests/cli/leak", status=1).stderr)
-        self.assertEqual(self.execute(SEALEVEL, "check", "--ignore-leaks", BUILD / "tests/cli/leak").stderr, "")
+        self.assertEqual(self.execute(SEALEVEL, "check", BUILD / "tests/cli/leak").stderr, "")
+        done = self.execute(SEALEVEL, "check", "--leaks", BUILD / "tests/cli/leak", status=1)
+        self.assertIn("zeContextCreate", done.stderr)
 
     def test_check_passes_on_signals_and_exit_status(self) -> None:
         self.execute(SEALEVEL, "check", "sh", "-c", "exit 7", status=7)

@@ -5,7 +5,7 @@ import subprocess
 
 from harness import BUILD, ProgramTest, main
 
-SUITE = [BUILD / "tests/bin/test_device", "cpu"]
+SUITE = [str(BUILD / "tests/bin/test_device"), "cpu"]
 
 
 class Tuning(ProgramTest):
