@@ -74,7 +74,7 @@ static void image_and_sampler(void)
     ze_image_handle_t view;
     ze_sampler_handle_t sampler;
     const ze_image_desc_t *desc = DESC(image_desc, IMAGE_DESC, .type = ZE_IMAGE_TYPE_2D, .width = 2, .height = 2,
-                                       .depth = 1, .format = {ZE_IMAGE_FORMAT_LAYOUT_8, ZE_IMAGE_FORMAT_TYPE_UINT});
+                                       .depth = 1, .format = {.layout = ZE_IMAGE_FORMAT_LAYOUT_8});
     char texels[4] = {0};
     CALL(zeSamplerCreate(scene.context, scene.device, DESC(sampler_desc, SAMPLER_DESC), &sampler));
     CALL(zeImageCreate(scene.context, scene.device, desc, &image));

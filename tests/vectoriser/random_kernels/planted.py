@@ -45,7 +45,7 @@ FAULTS = [Fault(*fields) for fields in (
     ("later barriers are dropped", "crossing.c", "barrier(inst))", "barrier(inst) && regions->all.count < 3)"),
     ("a load is repeated after a barrier", "crossing.c", "return reads_launch_constants(s, inst);", "return true;"),
     ("a gang's value is kept for the group", "crossing.c", " || sl_map_get(&s->differing, value))", ")"),
-    ("a gang's value from a join is kept for the group", "crossing.c", "(LLVMIsAPHINode(inst) && node->joins)", "false"),
+    ("a value from a join is kept for the group", "crossing.c", "(LLVMIsAPHINode(inst) && node->joins)", "false"),
     ("gangs save to the same place", "regions.c", "sl_const_i64(c, s->gang_bytes)", "sl_const_i64(c, 0)"),
     ("a saved mask is lost", "regions.c", "LLVMBuildSExt(", "LLVMBuildZExt("),
     ("a gang sees the next round's value", "regions.c", "= kept_once;", f"= kept_once ? {RELOAD} : NULL;"),
