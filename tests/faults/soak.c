@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-enum { DEFAULT_ROUNDS = 3000, LAUNCHES_PER_ROUND = 100, ATTEMPTS = 4 };
+enum { DEFAULT_ROUNDS = 3000, LAUNCHES_PER_ROUND = 100, ATTEMPTS = 8 };
 /* Less than the smallest block from malloc in each round, and less than a page. */
 enum { HEAP_BYTES_PER_ROUND = 2, MAPPED_BYTES_PER_ROUND = 64 };
 

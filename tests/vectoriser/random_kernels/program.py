@@ -19,6 +19,7 @@ GROUP_SHAPES = [
 WORDS = ["v0", "v1", "v2", "v3", "v4"]
 VARIABLES = [*WORDS, "wide", "narrow", "tiny"]
 SHARED = ["u0", "u1"]  # the same in all work-items of a group
+OTHER_WAY = "way = b; marks[id]++;"  # the store keeps the branch from becoming a select
 
 PROLOGUE = """\
 #define CLAMP(value, low, high) ((value) < (low) ? (low) : (value) > (high) ? (high) : (value))
@@ -41,6 +42,7 @@ kernel void run(global uint *out, global uchar *marks, global uint *counters, gl
 """
 GROUP_PROLOGUE = """\
     local uint slots[128];
+    uint way; // differs between work-items only by the way that they came
     uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
     uint me = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
     u1 += get_group_id(0);
@@ -185,9 +187,9 @@ class Program:
             lane = f", ({source}) % get_sub_group_size()" if operation == "shuffle" else ""
             return [f"{target} = sub_group_{operation}({value}{lane});"]
         other = self.pick("(me + 1) % size", "size - 1 - me", "me / 2", lambda: f"{self.value(place)} % size")
-        update = self.pick("", f"if ({self.condition(place)}) slots[me] += {self.leaf(place)};")
+        update = self.pick("", f"if ({self.condition(place)}) {{ slots[me] += {self.leaf(place)}; {OTHER_WAY} }}")
         barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
-        return [f"slots[me] = {value}; {update}", barrier, f"{target} += slots[{other}];", barrier]
+        return [f"slots[me] = {value}; way = a; {update}", barrier, f"{target} += slots[{other}] + way;", barrier]
 
     def apart(self, place: Place) -> Place:
         """Some lanes only. They must not leave a loop whose barriers the others still meet at."""
