@@ -166,7 +166,9 @@ static void begin_trial(struct sl_tuner *tuner, struct sl_round *round)
 {
     bool is_for_round = tuner->ordered_for == round;
     tuner->ordered_for = NULL;
-    tuner->due += sl_cpu.tuning == SL_TUNING_EAGER ? 0 : tuner->order.nanoseconds * RUN_PER_COMPILE;
+    /* While the kernel was not running, or the process was stopped, the compiler took nothing from it. */
+    uint64_t cost = SL_MIN(tuner->order.nanoseconds, tuner->now - tuner->due);
+    tuner->due += cost * RUN_PER_COMPILE;
     if (!is_for_round)
         return;
     tuner->trial = (struct sl_trial){0};

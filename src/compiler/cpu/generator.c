@@ -125,7 +125,7 @@ static void optimize(struct sl_cpu_kernel *k)
     if (is_refined_to_one_lane(k))
         sl_run_passes(c, "function(loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,gvn,"
                          "loop(loop-idiom,indvars),loop-vectorize,slp-vectorizer," COMBINE
-                         ",simplifycfg,loop-unroll<O2>," COMBINE ")");
+                         ",simplifycfg,loop-unroll<O2;no-runtime>," COMBINE ")");
     else if (k->is_serial)
         sl_run_passes(c, "function(loop(indvars),loop-vectorize," COMBINE ",simplifycfg)");
     sl_finish_stage(c, "optimized");

@@ -1,6 +1,7 @@
 #include "compiler/cpu/isa.h"
 
 #include "program/check_abi.h"
+#include <llvm-c/Support.h>
 #include <string.h>
 
 static const char *keep_message(struct sl_compile *c, char *message)
@@ -24,8 +25,21 @@ static bool is_architecture(const struct sl_compile *c, const char *name)
     return strcmp(c->target->architecture, name) == 0;
 }
 
+/* A short loop that straddles two lines of 64 bytes takes a cycle more for each round. */
+static void align_loops(void)
+{
+#if defined(__x86_64__)
+    static const char *const options[] = {"sealevel-compiler", "-x86-experimental-pref-innermost-loop-alignment=6"};
+    static bool done;
+    if (!done)
+        LLVMParseCommandLineOptions(SL_COUNT(options), options, NULL);
+    done = true;
+#endif
+}
+
 LLVMTargetMachineRef sl_create_cpu_machine(struct sl_compile *c)
 {
+    align_loops();
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     const char *triple = keep_message(c, LLVMGetDefaultTargetTriple());
