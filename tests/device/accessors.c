@@ -63,6 +63,17 @@ DEVICE_TEST(an_event_tells_its_descriptor_and_its_pool)
     assert_ok(zeEventDestroy(event));
 }
 
+/* The device may be writing it, which on the CPU would race with a plain copy. */
+static uint64_t read_counter(uint64_t address)
+{
+    uint64_t *counter = (uint64_t *)(uintptr_t)address;
+    if (fixture.is_cpu)
+        return __atomic_load_n(counter, __ATOMIC_ACQUIRE);
+    uint64_t now;
+    copy_now(&now, counter, sizeof now);
+    return now;
+}
+
 DEVICE_TEST(the_counter_of_an_event_reaches_its_value_when_the_event_is_signalled)
 {
     event_t event = new_counter_event(ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE);
@@ -75,13 +86,11 @@ DEVICE_TEST(the_counter_of_an_event_reaches_its_value_when_the_event_is_signalle
     assert_ok(zeEventCounterBasedGetDeviceAddress(event, &value, &address));
     assert_ok(zeDeviceGetCounterBasedEventMaxValue(fixture.device, &limit));
     assert_true(value <= limit);
-    uint64_t now;
-    copy_now(&now, (void *)(uintptr_t)address, sizeof now);
-    assert_true(now < value);
+    assert_true(read_counter(address) < value);
     assert_ok(zeEventHostSignal(start));
     finish(list);
-    while (now < value)
-        copy_now(&now, (void *)(uintptr_t)address, sizeof now);
+    while (read_counter(address) < value)
+        continue;
 }
 
 DEVICE_TEST(both_queries_of_an_events_times_agree)

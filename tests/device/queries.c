@@ -41,11 +41,11 @@ DEVICE_TEST(an_error_leaves_its_reason)
     assert_string_equal(reason, "churn has 2 arguments, so none with the index 7");
 }
 
-DEVICE_TEST(a_whole_device_has_no_root_and_can_have_a_context_to_itself)
+DEVICE_TEST(only_a_sub_device_has_a_root_and_any_can_have_a_context_to_itself)
 {
     ze_device_handle_t root = fixture.device;
     assert_ok(zeDeviceGetRootDevice(fixture.device, &root));
-    assert_null(root);
+    assert_int_equal(root != NULL, !!(fixture.properties.flags & ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE));
     ze_context_handle_t context;
     assert_ok(
         zeContextCreateEx(fixture.driver, &(ze_context_desc_t){STYPE(CONTEXT_DESC)}, 1, &fixture.device, &context));

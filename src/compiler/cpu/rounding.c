@@ -42,7 +42,7 @@ static void take_apart(struct sl_compile *c, LLVMValueRef call)
 static LLVMValueRef build_without_flags(struct sl_compile *c, LLVMValueRef inst)
 {
     unsigned count = sl_value_operand_count(inst);
-    LLVMValueRef operands[3];
+    LLVMValueRef operands[3] = {0};
     if (LLVMIsAPHINode(inst) || count > SL_COUNT(operands))
         return NULL;
     for (unsigned i = 0; i < count; i++)
