@@ -10,6 +10,7 @@ function(add_example name)
     add_dependencies(examples example_${name})
 endfunction()
 
+add_example(first)
 add_example(saxpy)
 add_example(reduction)
 add_example(mandelbrot m)

@@ -1,4 +1,4 @@
-/* The first steps: shared memory, kernel arguments, and a list that is recorded once and run many times. */
+/* Shared memory, kernel arguments, and a list that is recorded once and run many times. */
 #include "common.h"
 
 enum { COUNT = 1 << 23 };
