@@ -20,4 +20,9 @@ sl_add_test(faults_soak SOURCES soak.c LIBRARIES faults_lives)
 # Their functions stand in for the C library's.
 set_target_properties(test_faults_allocation test_faults_container PROPERTIES ENABLE_EXPORTS ON)
 
+foreach(name allocation soak)
+    add_test(NAME faults_${name}_cuda COMMAND test_faults_${name})
+    set_tests_properties(faults_${name}_cuda PROPERTIES ENVIRONMENT SEALEVEL_TEST_DEVICE=cuda LABELS cmocka RUN_SERIAL ON)
+endforeach()
+
 sl_add_python_test(faults_settings settings.py)

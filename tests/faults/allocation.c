@@ -61,6 +61,8 @@ static int start_in_shortage(const void *argument)
 static void refuse_each_request(int (*attempt)(const void *trial), const struct life *life)
 {
     unsigned failures = 0;
+    if (lacks_device())
+        skip();
     for (int lasts = 0; lasts < 2; lasts++) {
         struct trial trial = {life, 0, lasts};
         for (int status; (status = status_of_child(attempt, &trial)) != W_EXITCODE(NOTHING_REFUSED, 0);) {
@@ -95,6 +97,9 @@ int main(int argc, char **argv)
             (struct CMUnitTest){lives[i].name, life_survives_each_refusal, .initial_state = (void *)&lives[i]};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
+    /* What NVIDIA's library makes of a refusal is not ours to test. */
+    if (wants_gpu())
+        confine_shortage("sealevel_cuda");
     setenv("SEALEVEL_LOG", "off", false);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

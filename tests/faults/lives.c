@@ -40,16 +40,17 @@ static void allocations(void)
 
 static void virtual_memory(void)
 {
-    enum { SIZE = 1 << 16 };
+    size_t size;
     ze_physical_mem_handle_t pages;
     void *address;
-    CALL(zePhysicalMemCreate(scene.context, scene.device, DESC(physical_mem_desc, PHYSICAL_MEM_DESC, .size = SIZE),
+    CALL(zeVirtualMemQueryPageSize(scene.context, scene.device, 1, &size));
+    CALL(zePhysicalMemCreate(scene.context, scene.device, DESC(physical_mem_desc, PHYSICAL_MEM_DESC, .size = size),
                              &pages));
-    CALL(zeVirtualMemReserve(scene.context, NULL, SIZE, &address));
-    CALL(zeVirtualMemMap(scene.context, address, SIZE, pages, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    CALL(zeVirtualMemReserve(scene.context, NULL, size, &address));
+    CALL(zeVirtualMemMap(scene.context, address, size, pages, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
     use_memory(address);
-    CALL(zeVirtualMemUnmap(scene.context, address, SIZE));
-    CALL(zeVirtualMemFree(scene.context, address, SIZE));
+    CALL(zeVirtualMemUnmap(scene.context, address, size));
+    CALL(zeVirtualMemFree(scene.context, address, size));
     CALL(zePhysicalMemDestroy(scene.context, pages));
 }
 
@@ -291,8 +292,10 @@ static void linked_modules(void)
     CALL(zeKernelSetGroupSize(kernel, 1, 1, 1));
     CALL(zeKernelSetArgumentValue(kernel, 0, sizeof calls, (const void *)&calls));
     SUBMIT(zeCommandListAppendLaunchKernel(scene.list, kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL));
+    uint32_t found = 0;
+    SUBMIT(zeCommandListAppendMemoryCopy(scene.list, &found, calls, sizeof found, NULL, 0, NULL));
     WAIT(zeCommandListHostSynchronize(scene.list, FOREVER));
-    REQUIRE_RESULT(*calls == 41);
+    REQUIRE_RESULT(found == 41);
     CALL(zeKernelDestroy(kernel));
     for (size_t i = 0; i < COUNT(modules); i++)
         CALL(zeModuleDestroy(modules[i]));

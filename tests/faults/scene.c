@@ -48,14 +48,39 @@ int status_of_child(int (*function)(const void *argument), const void *argument)
     return status;
 }
 
-static void find_cpu(void)
+bool wants_gpu(void)
+{
+    const char *name = getenv("SEALEVEL_TEST_DEVICE");
+    return name && strcmp(name, "cuda") == 0;
+}
+
+/* The CPU's driver comes last. */
+static void find_device(void)
 {
     ze_driver_handle_t drivers[8];
     uint32_t count = COUNT(drivers);
     CALL(zeInit(0));
     CALL(zeDriverGet(&count, drivers));
-    scene.driver = drivers[count - 1];
+    scene.driver = drivers[wants_gpu() ? 0 : count - 1];
     CALL(zeDeviceGet(scene.driver, &(uint32_t){1}, &scene.device));
+}
+
+static int look_for_gpu(const void *unused)
+{
+    enum { NVIDIA = 0x10de };
+    ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    (void)unused;
+    find_device();
+    CALL(zeDeviceGetProperties(scene.device, &properties));
+    return properties.vendorId != NVIDIA;
+}
+
+bool lacks_device(void)
+{
+    bool lacks = wants_gpu() && status_of_child(look_for_gpu, NULL) == W_EXITCODE(1, 0);
+    if (lacks)
+        puts("there is no NVIDIA GPU");
+    return lacks;
 }
 
 static ze_module_desc_t read_module(const char *path, uint8_t bytes[LARGEST_MODULE])
@@ -74,7 +99,7 @@ void open_scene(void)
     scene.work = read_module(MODULE_FOLDER "/work.spv", modules[0]);
     scene.importer = read_module(MODULE_FOLDER "/importer.spv", modules[1]);
     scene.library = read_module(MODULE_FOLDER "/library.spv", modules[2]);
-    find_cpu();
+    find_device();
     CALL(zeContextCreate(scene.driver, DESC(context_desc, CONTEXT_DESC), &scene.context));
     size_t size = ITEMS * sizeof *scene.counts;
     CALL(

@@ -1,4 +1,5 @@
-/* What the lives of lives.h start from, on the CPU device, and how their calls are judged. */
+/* What the lives of lives.h start from, and how their calls are judged. The device is the CPU, or with
+ * SEALEVEL_TEST_DEVICE=cuda an NVIDIA GPU. */
 #pragma once
 
 #include <level_zero/ze_api.h>
@@ -41,6 +42,10 @@ ze_result_t note_doubt(ze_result_t result);
 extern bool (*is_excused)(ze_result_t error);
 /* Ends the process after an error that is not excused. */
 bool must_repeat(ze_result_t result, const char *call, const char *file, int line);
+
+bool wants_gpu(void);
+/* Says so if the GPU is wanted and there is none. This process stays free to fork. */
+bool lacks_device(void);
 
 void open_scene(void);
 void close_scene(void);

@@ -3,14 +3,17 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 /* A sanitizer allocates before it can check anything. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
 #define STAND_IN UNCHECKED __attribute__((visibility("default")))
+#define CALLER __builtin_return_address(0)
 #define NEXT(function)                 \
     static __typeof__(function) *next; \
     if (!next)                         \
@@ -19,6 +22,12 @@
 static atomic_long left = LONG_MAX;
 static atomic_bool is_lasting, has_refused, has_ever_refused;
 static _Thread_local bool is_exempt;
+static const char *only_library;
+
+void confine_shortage(const char *library)
+{
+    only_library = library;
+}
 
 void begin_shortage(long granted, bool lasts)
 {
@@ -39,9 +48,15 @@ bool cancel_shortage(void)
     return has_ever_refused;
 }
 
-UNCHECKED static bool refuses(void)
+UNCHECKED static bool counts(void *caller)
 {
-    if (is_exempt)
+    struct dl_find_object found;
+    return !only_library || (_dl_find_object(caller, &found) == 0 && strstr(found.dlfo_link_map->l_name, only_library));
+}
+
+UNCHECKED static bool refuses(void *caller)
+{
+    if (is_exempt || !counts(caller))
         return false;
     long place = left--;
     if (place > 0 || (place < 0 && !is_lasting))
@@ -54,49 +69,49 @@ UNCHECKED static bool refuses(void)
 STAND_IN void *malloc(size_t size)
 {
     NEXT(malloc);
-    return refuses() ? NULL : next(size);
+    return refuses(CALLER) ? NULL : next(size);
 }
 
 STAND_IN void *calloc(size_t nmemb, size_t size)
 {
     NEXT(calloc);
-    return refuses() ? NULL : next(nmemb, size);
+    return refuses(CALLER) ? NULL : next(nmemb, size);
 }
 
 STAND_IN void *realloc(void *ptr, size_t size)
 {
     NEXT(realloc);
-    return refuses() ? NULL : next(ptr, size);
+    return refuses(CALLER) ? NULL : next(ptr, size);
 }
 
 STAND_IN void *aligned_alloc(size_t alignment, size_t size)
 {
     NEXT(aligned_alloc);
-    return refuses() ? NULL : next(alignment, size);
+    return refuses(CALLER) ? NULL : next(alignment, size);
 }
 
 STAND_IN int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     NEXT(posix_memalign);
-    return refuses() ? ENOMEM : next(memptr, alignment, size);
+    return refuses(CALLER) ? ENOMEM : next(memptr, alignment, size);
 }
 
 STAND_IN void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     NEXT(mmap);
-    return refuses() ? MAP_FAILED : next(addr, len, prot, flags, fd, offset);
+    return refuses(CALLER) ? MAP_FAILED : next(addr, len, prot, flags, fd, offset);
 }
 
 STAND_IN int memfd_create(const char *name, unsigned flags)
 {
     NEXT(memfd_create);
-    return refuses() ? -1 : next(name, flags);
+    return refuses(CALLER) ? -1 : next(name, flags);
 }
 
 STAND_IN int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *), void *arg)
 {
     NEXT(pthread_create);
-    return refuses() ? EAGAIN : next(newthread, attr, start_routine, arg);
+    return refuses(CALLER) ? EAGAIN : next(newthread, attr, start_routine, arg);
 }
 
 /* A sanitizer calls this as a thread starts, and cannot do without it. */

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+/* From now on only the requests count that come straight from a library with this in its name. */
+void confine_shortage(const char *library);
 /* After `granted` more requests, of any thread, refuses the next one, or all until the shortage is ended. */
 void begin_shortage(long granted, bool lasts);
 /* Whether a request was refused since the last call. One that has not begun yet stays planned. */

@@ -3,6 +3,7 @@
 #include "lives.h"
 
 #include <dirent.h>
+#include <level_zero/zes_api.h>
 #include <malloc.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -20,7 +21,7 @@ enum { HEAP_BYTES_PER_ROUND = 2, MAPPED_BYTES_PER_ROUND = 64 };
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
 
 struct usage {
-    long heap, mapped, descriptors;
+    long heap, mapped, descriptors, on_card;
 };
 
 static long rounds = DEFAULT_ROUNDS;
@@ -44,12 +45,26 @@ static long mapped_bytes(void)
     return strtol(text, NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
+/* Of all processes, so nothing else may use the GPU meanwhile. */
+static long bytes_on_card(void)
+{
+    zes_mem_handle_t memory;
+    zes_mem_state_t state = {.stype = ZES_STRUCTURE_TYPE_MEM_STATE};
+    if (!wants_gpu())
+        return 0;
+    CALL(zesDeviceEnumMemoryModules(scene.device, &(uint32_t){1}, &memory));
+    CALL(zesMemoryGetState(memory, &state));
+    return (long)(state.size - state.free);
+}
+
 /* A sanitizer maps more and more, since it holds freed memory back. */
 static struct usage measure(void)
 {
+    long on_card = bytes_on_card();
     if (__sanitizer_get_current_allocated_bytes)
-        return (struct usage){(long)__sanitizer_get_current_allocated_bytes(), 0, count_descriptors()};
-    return (struct usage){(long)(mallinfo2().uordblks + mallinfo2().hblkhd), mapped_bytes(), count_descriptors()};
+        return (struct usage){(long)__sanitizer_get_current_allocated_bytes(), 0, count_descriptors(), on_card};
+    return (struct usage){(long)(mallinfo2().uordblks + mallinfo2().hblkhd), mapped_bytes(), count_descriptors(),
+                          on_card};
 }
 
 static struct usage growth_over(long count, void (*live)(void))
@@ -59,7 +74,7 @@ static struct usage growth_over(long count, void (*live)(void))
         live();
     struct usage after = measure();
     return (struct usage){after.heap - before.heap, after.mapped - before.mapped,
-                          after.descriptors - before.descriptors};
+                          after.descriptors - before.descriptors, after.on_card - before.on_card};
 }
 
 /* A worker may start, or a pool fill, at any time, but only a leak shows in every attempt. */
@@ -70,10 +85,10 @@ static int stays_flat(const void *argument)
     growth_over(rounds / 10, life->live);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         struct usage growth = growth_over(rounds, life->live);
-        printf("%ld rounds add %ld bytes of heap, %ld mapped bytes and %ld descriptors\n", rounds, growth.heap,
-               growth.mapped, growth.descriptors);
+        printf("%ld rounds add %ld bytes of heap, %ld mapped bytes, %ld descriptors and %ld bytes on a GPU\n", rounds,
+               growth.heap, growth.mapped, growth.descriptors, growth.on_card);
         if (growth.heap <= HEAP_BYTES_PER_ROUND * rounds && growth.mapped <= MAPPED_BYTES_PER_ROUND * rounds &&
-            growth.descriptors <= 0) {
+            growth.descriptors <= 0 && growth.on_card <= 0) {
             close_scene();
             return EXIT_SUCCESS;
         }
@@ -83,6 +98,8 @@ static int stays_flat(const void *argument)
 
 static void life_leaves_nothing_behind(void **state)
 {
+    if (lacks_device())
+        skip();
     assert_int_equal(status_of_child(stays_flat, *state), 0);
 }
 
