@@ -29,15 +29,13 @@ add_test(NAME kernels_cases_stepwise
                  --loader $<TARGET_FILE:ze_loader> ${stepwise_cases})
 set_tests_properties(kernels_cases_stepwise PROPERTIES ENVIRONMENT "${python_path};SEALEVEL_DEBUGGER=1")
 
-# A device that lacks a size of sub-group refuses the whole module, so the second batch has only the size that all have.
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
-set(write ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
-          random_kernels write ${random} --count 20 --statements 6 60)
 file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels/*.*)
 add_custom_command(
-    OUTPUT ${random}/0.json ${random}/20.json
-    COMMAND ${write}
-    COMMAND ${write} --first 20 --sub-groups 32
+    OUTPUT ${random}/0.json
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${random}
+    COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
+            random_kernels write ${random} --count 40 --statements 6 60
     DEPENDS ${generator}
     VERBATIM)
 add_custom_target(random_kernels ALL DEPENDS ${random}/0.json)

@@ -61,7 +61,7 @@ def main() -> int:
     writer.add_argument("folder", type=Path)
     writer.add_argument("--first", type=int, default=0, metavar="SEED")
     writer.add_argument("--count", type=int, default=100)
-    writer.add_argument("--batch", type=int, default=50, help="kernels in one module")
+    writer.add_argument("--batch", type=int, default=50, help="kernels in one list of launches")
     writer.add_argument("--statements", type=int, nargs=2, default=[6, 300], metavar=("FEWEST", "MOST"))
     writer.add_argument("--sub-groups", type=int, nargs="+", default=[8, 16, 32], metavar="SIZE")
     runner = commands.add_parser("run", help="needs only the drivers")
@@ -74,8 +74,8 @@ def main() -> int:
     planter.add_argument("build", type=Path, help="made with Ninja")
     planter.add_argument("--fault", default="", metavar="TEXT", help="only faults with this in their name")
     for command in runner, planter:
-        command.add_argument("paths", nargs="+", type=Path, help="a file of each batch, or folders of batches")
-        command.add_argument("--timeout", type=float, default=600, metavar="SECONDS", help="for one batch")
+        command.add_argument("paths", nargs="+", type=Path, help="batches (.json), or folders of them")
+        command.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for one kernel")
     options = parser.parse_args()
     status: int = options.command(options)
     return status

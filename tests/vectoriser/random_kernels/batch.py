@@ -1,11 +1,13 @@
-"""A batch is three files: the source of some kernels, their SPIR-V, and their launches with digests of the results."""
+"""A batch is a file of launches with digests of their results. Beside it lie each kernel's source and SPIR-V."""
 
+import contextlib
 import ctypes
 import hashlib
 import json
 import math
 import os
 import random
+import re
 import struct
 import subprocess
 import tempfile
@@ -13,13 +15,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from runner.level_zero import Launch
-from runner.spirv import CLANG, run_tool
+from runner.spirv import CLANG, Untranslated, run_tool
 
-from .program import COUNTERS, INPUT_MARGIN, ROWS, TABLE_BYTES, Program
+from .frame import CELL_BYTES, COUNTERS, INPUT_MARGIN, INPUT_WORDS, PRELUDE, ROWS, TABLE_BYTES
+from .program import Program
 
 HERE = Path(__file__).parent
 PATTERN_LENGTH = 97
-OUTPUTS = ("out", "marks", "counters")
+OUTPUTS = ("out", "marks", "counters", "cells")
+TRANSLATOR = ["llvm-spirv-15", "-o", "-"]
 
 
 class HostLaunch(ctypes.Structure):
@@ -27,7 +31,7 @@ class HostLaunch(ctypes.Structure):
         *((name, ctypes.c_uint * 3) for name in ("group_size", "group_count", "offset")),
         *((name, ctypes.c_uint) for name in ("sub_group_size", "a", "b")),
         ("run", ctypes.c_void_p),
-        ("buffers", ctypes.c_void_p * 5),
+        ("buffers", ctypes.c_void_p * 6),
     )
 
 
@@ -39,6 +43,7 @@ class Kernel:
     groups: list[int]
     offset: list[int]
     sub_group: int
+    is_optimised: bool
     expected: list[str] = field(default_factory=list)
 
     def launch(self) -> Launch:
@@ -47,10 +52,10 @@ class Kernel:
         items = math.prod(global_size)
         numbers = [source.getrandbits(source.choice([3, 8, 32])) for _ in range(PATTERN_LENGTH)]
         words = struct.pack(f"{PATTERN_LENGTH}I", *numbers)
-        buffers = [bytes(4 * ROWS * items), bytes(2 * items), bytes(4 * COUNTERS)]
-        buffers += [repeat(words, 4 * (6 * items + INPUT_MARGIN)), repeat(words[::4], TABLE_BYTES)]
+        buffers = [bytes(4 * ROWS * items), bytes(2 * items), bytes(4 * COUNTERS), bytes(CELL_BYTES * items)]
+        buffers += [repeat(words, 4 * (INPUT_WORDS * items + INPUT_MARGIN)), repeat(words[::4], TABLE_BYTES)]
         launch = Launch(f"run{self.seed}", global_size, self.group, self.offset, dict(enumerate(buffers)))
-        launch.values = {index: (4, struct.pack("I", source.getrandbits(bits))) for index, bits in ((5, 4), (6, 32))}
+        launch.values = {index: (4, struct.pack("I", source.getrandbits(bits))) for index, bits in ((6, 4), (7, 32))}
         return launch
 
 
@@ -62,10 +67,11 @@ def digests(buffers: dict[int, bytes]) -> list[str]:
     return [hashlib.sha256(buffers[index]).hexdigest()[:16] for index in range(len(OUTPUTS))]
 
 
-def build_for_host(source: Path) -> ctypes.CDLL:
+def build_for_host(source: str) -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as scratch:
         command = [os.environ.get("CC", "cc"), "-w", "-pipe", "-shared", "-fPIC", "-include", str(HERE / "host.h")]
-        subprocess.run([*command, HERE / "host.c", "-xc", source, "-o", f"{scratch}/host.so"], check=True)
+        command += [str(HERE / "host.c"), "-xc", "-", "-o", f"{scratch}/host.so"]
+        subprocess.run(command, input=source.encode(), check=True)
         return ctypes.CDLL(f"{scratch}/host.so")
 
 
@@ -80,21 +86,31 @@ def run_on_host(kernel: Kernel, host: ctypes.CDLL) -> dict[int, bytes]:
     return {index: array.raw for index, array in enumerate(arrays)}
 
 
+def translate(source: str, optimise: bool) -> tuple[bytes, bool]:
+    """The module, and whether clang has optimised it: the translator refuses some of what it then makes."""
+    clang = [*CLANG.split(), "-cl-std=CL2.0", "-fno-strict-aliasing", "-o", "-"]
+    if optimise:
+        listing = run_tool([*clang, "-O2", "-S", "-fno-vectorize", "-fno-slp-vectorize"], source.encode())
+        listing = re.sub(rb"= freeze (<.*?>|\S+) ([^,\n]+)", rb"= bitcast \1 \2 to \1", listing)
+        bitcode = run_tool([*clang, "-x", "ir", "-Xclang", "-disable-llvm-passes"], listing)
+        with contextlib.suppress(Untranslated):
+            return run_tool(TRANSLATOR, bitcode), True
+    return run_tool(TRANSLATOR, run_tool([*clang, "-O0"], source.encode())), False
+
+
 def write(path: Path, programs: dict[int, Program]) -> None:
-    source = "".join(program.source for program in programs.values())
-    path.with_suffix(".cl").write_text(source)
-    # The translator refuses most of these kernels once clang has optimised them.
-    bitcode = run_tool([*CLANG.split(), "-cl-std=CL2.0", "-O0", "-o", "-"], source.encode())
-    path.with_suffix(".spv").write_bytes(run_tool(["llvm-spirv-15", "-o", "-"], bitcode))
-    host = build_for_host(path.with_suffix(".cl"))
+    host = build_for_host(PRELUDE + "".join(program.source for program in programs.values()))
     kernels = []
     for seed, made in programs.items():
-        kernel = Kernel(seed, made.statements, list(made.group), list(made.groups), list(made.offset), made.sub_group)
+        path.with_name(f"{seed}.cl").write_text(PRELUDE + made.source)
+        module, is_optimised = translate(PRELUDE + made.source, made.is_optimised)
+        path.with_name(f"{seed}.spv").write_bytes(module)
+        shape = list(made.group), list(made.groups), list(made.offset)
+        kernel = Kernel(seed, made.statements, *shape, made.sub_group, is_optimised)
         kernel.expected = digests(run_on_host(kernel, host))
         kernels.append(asdict(kernel))
     path.with_suffix(".json").write_text(json.dumps(kernels))
 
 
-def read(path: Path) -> tuple[bytes, list[Kernel]]:
-    kernels = [Kernel(**fields) for fields in json.loads(path.with_suffix(".json").read_text())]
-    return path.with_suffix(".spv").read_bytes(), kernels
+def read(path: Path) -> list[Kernel]:
+    return [Kernel(**fields) for fields in json.loads(path.with_suffix(".json").read_text())]

@@ -11,29 +11,23 @@ from .batch import Kernel
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 
 
-def faults(worker: Worker, device: int, module: bytes, kernels: list[Kernel]) -> Iterator[str]:
-    """What is wrong with each kernel, or an empty text."""
+def fault(worker: Worker, device: int, module: bytes, kernel: Kernel) -> str:
+    """What is wrong with the kernel, or an empty text."""
     try:
-        results = worker.run(device, module, [kernel.launch() for kernel in kernels])
+        (buffers,) = worker.run(device, module, [kernel.launch()])
     except Failure as failure:
-        if len(kernels) == 1:
-            yield str(failure)
-        else:
-            for kernel in kernels:
-                yield from faults(worker, device, module, [kernel])
-        return
-    for kernel, buffers in zip(kernels, results):
-        found = zip(batch.OUTPUTS, batch.digests(buffers), kernel.expected)
-        yield ", ".join(f"`{name}` differs from the host's" for name, actual, expected in found if actual != expected)
+        return str(failure)
+    found = zip(batch.OUTPUTS, batch.digests(buffers), kernel.expected)
+    return ", ".join(f"`{name}` differs from the host's" for name, actual, expected in found if actual != expected)
 
 
 def outcomes(worker: Worker, device: int, path: Path) -> Iterator[tuple[str, str]]:
     """The outcome of each kernel, and a text about it."""
-    module, kernels = batch.read(path)
     info = worker.devices()[device]
-    if lacking := {kernel.sub_group for kernel in kernels} - info.sub_group_sizes - {0}:
-        for kernel in kernels:
-            yield SKIPPED, f"seed {kernel.seed}: {info.name} has no sub-groups of {min(lacking)}, as its module needs"
-        return
-    for kernel, fault in zip(kernels, faults(worker, device, module, kernels)):
-        yield FAILED if fault else PASSED, f"seed {kernel.seed} of {path.with_suffix('.cl')} on {info.name}: {fault}"
+    for kernel in batch.read(path):
+        source = path.with_name(f"{kernel.seed}.cl")
+        if kernel.sub_group and kernel.sub_group not in info.sub_group_sizes:
+            yield SKIPPED, f"{source}: {info.name} has no sub-groups of {kernel.sub_group}"
+        else:
+            text = fault(worker, device, source.with_suffix(".spv").read_bytes(), kernel)
+            yield FAILED if text else PASSED, f"{source} on {info.name}: {text}"

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <ucontext.h>
 
-enum { LARGEST_GROUP = 128, STACK_BYTES = 64 * 1024 };
+enum { LARGEST_GROUP = 256, STACK_BYTES = 64 * 1024 };
 
 static struct launch launch;
 static uint group, group_items, item;
@@ -77,6 +77,36 @@ void atomic_add(uint *address, uint value)
     *address += value;
 }
 
+uint rotate(uint value, uint count)
+{
+    return value << count % 32 | value >> -count % 32;
+}
+
+uint mul_hi(uint a, uint b)
+{
+    return (ulong)a * b >> 32;
+}
+
+uint add_sat(uint a, uint b)
+{
+    return a + b < a ? ~0U : a + b;
+}
+
+uint abs_diff(uint a, uint b)
+{
+    return a < b ? b - a : a - b;
+}
+
+uint popcount(uint value)
+{
+    return __builtin_popcount(value);
+}
+
+uint clz(uint value)
+{
+    return value ? __builtin_clz(value) : 32;
+}
+
 /* Combines what the lanes from `first` up to `end` offer. */
 static uint combine(uint value, uint first, uint end, bool takes_largest)
 {
@@ -122,7 +152,7 @@ uint sub_group_shuffle(uint value, uint lane)
 static void run_item(void)
 {
     void **buffers = launch.buffers;
-    launch.run(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], launch.a, launch.b);
+    launch.run(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5], launch.a, launch.b);
     has_ended[item] = true;
 }
 

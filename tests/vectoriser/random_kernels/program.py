@@ -3,68 +3,22 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-ROWS = 6  # of results for each work-item
-COUNTERS = 4
-TABLE_BYTES = 65536  # so that a 16-bit index can wrap within it
-INPUT_MARGIN = 64
+from . import frame
+from .expressions import Expressions, Place
+from .frame import CELLS, COUNTERS, INPUT_WORDS, MAILBOX, OWN_CELLS, ROWS, SHARED, VARIABLES, WORDS
 
 GROUP_SHAPES = [
-    (1, 1, 1), (3, 1, 1), (7, 1, 1), (16, 1, 1), (37, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1),
+    (1, 1, 1), (3, 1, 1), (7, 1, 1), (16, 1, 1), (37, 1, 1), (64, 1, 1), (96, 1, 1), (128, 1, 1), (256, 1, 1),
     (4, 4, 1), (8, 8, 1), (16, 4, 1), (32, 2, 1), (5, 3, 1), (12, 6, 1), (24, 2, 1), (2, 16, 1), (1, 9, 1),
-    (4, 2, 4), (3, 5, 2), (8, 2, 3),
+    (16, 16, 1), (64, 2, 1), (4, 2, 4), (3, 5, 2), (8, 2, 3),
 ]  # fmt: skip
-WORDS = ["v0", "v1", "v2", "v3", "v4"]
-VARIABLES = [*WORDS, "wide", "narrow", "tiny"]
-SHARED = ["u0", "u1"]  # the same in all work-items of a group
 OTHER_WAY = "way = b; marks[id]++;"  # the store keeps the branch from becoming a select
-
-PROLOGUE = """\
-#define CLAMP(value, low, high) ((value) < (low) ? (low) : (value) > (high) ? (high) : (value))
-kernel void run(global uint *out, global uchar *marks, global uint *counters, global const uint *in,
-                global const uchar *table, uint a, uint b)
-{
-    uint x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
-    uint width = get_global_size(0), total = width * get_global_size(1) * get_global_size(2);
-    uint id = (get_global_id(2) * get_global_size(1) + y) * width + x;
-    uint u0 = a, u1 = b, v0 = id, v1 = a, v2 = in[id], v3 = x, v4 = y, sum = 0, i0, i1, i2, i3, i4, i5;
-    ulong wide = get_global_id(0);
-    ushort narrow = x + 65520;
-    uchar tiny = 3;
-    // The same as `id`, which no compiler can know.
-    uint own = id + (v2 != *(volatile global const uint *)(in + id));
-    uint words[8];
-    uchar bytes[12] = {1, 2, 3};
-    for (i0 = 0; i0 < 8; i0++)
-        words[i0] = id + i0;
-"""
-GROUP_PROLOGUE = """\
-    local uint slots[128];
-    uint way; // differs between work-items only by the way that they came
-    uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
-    uint me = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
-    u1 += get_group_id(0);
-"""
-EPILOGUE = """\
-    out[id] = sum + v0 + 3 * v1 + 5 * v2 + 7 * v3 + 11 * v4 + (uint)(wide ^ wide >> 32) + narrow + tiny + u0 + u1
-              + words[v0 % 8] + bytes[v1 % 12];
-}
-"""
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 
 
-@dataclass(frozen=True)
-class Place:
-    """What a statement may do where it stands."""
-
-    depth: int = 0
-    together: bool = True  # the whole group is here, so it may meet
-    loops: int = 0
-    may_leave_loop: bool = False
-
-
-class Program:
+class Program(Expressions):
     def __init__(self, seed: int, lengths: list[int], sub_groups: list[int]) -> None:
         self.random = random.Random(seed)
         # Compile time follows length, and most faults need only a few statements, so long kernels are the rarer.
@@ -75,82 +29,17 @@ class Program:
         self.group = self.random.choice(GROUP_SHAPES)
         self.groups = (self.random.randint(1, 3), self.random.randint(1, 2), 1)
         self.offset = (self.random.choice([0, 0, 5, 2**31 - 9]), self.random.choice([0, 0, 0, 2]), 0)
+        self.own_cells = {kind: self.random.choice(OWN_CELLS) for kind in CELLS}
+        self.is_optimised = self.random.random() < 0.5
         self.labels = 0
         attribute = f"__attribute__((intel_reqd_sub_group_size({self.sub_group})))\n" if self.sub_group else ""
         body = []
         while self.left > 0:
             body += self.block(Place())
         self.statements = wanted - self.left
-        self.source = PROLOGUE.replace("kernel void run", f"{attribute}kernel void run{seed}")
-        self.source += GROUP_PROLOGUE if self.uses_groups else ""
-        self.source += "".join(line + "\n" for line in body) + EPILOGUE
-
-    def pick(self, *choices: str | Callable[[], str]) -> str:
-        choice = self.random.choice(choices)
-        return choice if isinstance(choice, str) else choice()
-
-    def small(self) -> str:
-        return f"{self.random.choice([0, 1, 1, 2, 3, 4, 7, 8, 16, 31, 32])}u"
-
-    def shared(self, place: Place) -> str:
-        counters = [f"i{level}" for level in range(place.loops)] if place.together else []
-        return self.pick("a", "b", *SHARED, *counters, self.small)
-
-    def leaf(self, place: Place) -> str:
-        ids = ["me", "(uint)get_local_id(0)", "(uint)get_local_id(1)"] if self.uses_groups else []
-        lanes = ["get_sub_group_local_id()", "get_sub_group_id()"] if self.sub_group else []
-        counters = [f"i{level}" for level in range(place.loops)]
-        variables = [f"(uint){name}" for name in VARIABLES]
-        return self.pick(*variables, "id", "x", "y", *ids, *lanes, *counters, lambda: self.shared(place))
-
-    def load(self, place: Place, depth: int) -> str:
-        index, shared = self.value(place, depth), self.shared(place)
-        return self.pick(
-            f"in[id + {shared} % {INPUT_MARGIN}]",
-            f"in[(int)(id * {self.random.randint(2, 6)} + {shared} % 4)]",
-            f"in[total - 1 - id + {self.small()}]",
-            f"in[id / {self.random.choice([2, 4, 8, 32])}]",
-            f"in[y * width + {shared} % 8]",
-            f"in[{index} % total]",
-            f"in[{index} & 31]",
-            f"in[CLAMP((int)(id + {shared} % 4) - 2, 0, (int)total - 1)]",
-            f"in[id / (b % 50 + 1) + (id + {self.small()}) % (a * 9 + 1) % total]",
-            "in[(id & ((1u << a % 8) - 1)) + (id ^ (a & 4) << 3)]",
-            f"(((uint)get_global_id(0) == {shared}) + (get_global_id(0) < a + 20) * 2)",
-            f"(uint)table[(ushort){index}]",
-            f"(uint)table[32768 + (short){index}]",
-            f"words[{index} % 8]",
-            f"words[{shared} % 8]",
-            f"(uint)bytes[{index} % 12]",
-        )
-
-    def value(self, place: Place, depth: int = 2) -> str:
-        if depth == 0 or self.random.random() < 0.25:
-            return self.leaf(place)
-        one, other = self.value(place, depth - 1), self.value(place, depth - 1)
-        return self.pick(
-            f"({one} + {other})",
-            f"({one} - {self.shared(place)})",
-            f"({one} {self.pick('*', '&', '|', '^')} {self.pick(other, self.small)})",
-            f"({one} {self.pick('<<', '>>')} {self.random.choice([1, 2, 3, 5, 16])})",
-            f"({one} {self.pick('/', '%')} ({self.pick(other, self.small, lambda: self.shared(place))} | 1))",
-            f"(uint)((int){one} {self.pick('/', '%')} (int)(({other} << 2) | 2))",
-            f"(uint)((wide + {one}) {self.pick('/', '%')} ((ulong){other} + 1))",
-            f"(uint)((long)(int){one} >> {self.random.choice([1, 20, 33])})",
-            f"(uint)((float)({one} & 1023) * 0.25f + (float)({other} & 7))",
-            lambda: f"({self.condition(place, depth - 1)} ? {one} : {other})",
-            lambda: self.load(place, depth - 1),
-            lambda: self.load(place, depth - 1),
-        )
-
-    def condition(self, place: Place, depth: int = 1) -> str:
-        one = self.value(place, depth)
-        return self.pick(
-            f"{one} % {self.random.choice([2, 3, 5, 40])} == 0",
-            f"{one} {self.pick('<', '>', '!=')} {self.pick(self.small, lambda: self.value(place, depth))}",
-            f"({one} & 4) && {self.value(place, depth)} % 3",
-            f"{self.shared(place)} % 2",
-        )
+        self.source = f"{attribute}kernel void run{seed}{frame.PROLOGUE}"
+        self.source += frame.GROUP_PROLOGUE if self.uses_groups else ""
+        self.source += "".join(line + "\n" for line in body) + frame.EPILOGUE
 
     def simple(self, place: Place) -> list[str]:
         value, target = self.value(place), self.pick(*VARIABLES)
@@ -174,10 +63,37 @@ class Program:
             f"{{ uint k = {value} % total; while (k < total && k % 9) sum += words[in[k++] % 8] + x; v3 += k; }}",
             f"marks[{self.pick('id', 'total + total - 1 - id')}] = {value};",
             f"atomic_add(counters + {self.pick(value, self.small)} % {COUNTERS}, {self.leaf(place)});",
+            f"{{ uint k; for (k = id; k < total * (a % {INPUT_WORDS}); k += total) sum = sum * 5 + in[k]; }}",
+            f"{{ int k; for (k = 0; k < (int)(a % 6); k++) sum += in[(int)y * (int)a % 9 + k] * in[k * width + x]; }}",
+            f"{{ uint steps = 0, found = search(in, total, {value}, &steps); {target} = found * 16 + steps; }}",
+            f"{{ uint *p = {self.condition(place)} ? (uint *)words + {value} % 8 : {self.pointer(place)}; *p += sum + 1; }}",
+            f"quad {self.pick('=', '+=', '^=')} ((global const uint4 *)in)[{self.pick('id', f'{value} % total')}];",
+            f"quad = quad * (uint4){{{value}, 3, {self.leaf(place)}, 1}} + (quad >> 3);",
+            f"quad[{self.pick('0', '2', f'{self.leaf(place)} % 4')}] = {value};",
+            f"record = stir(record, {value});",
+            f"{target} += descend({value}, {self.leaf(place)} % 3);",
         ]
         if place.together:
             statements.append(f"{self.pick(*SHARED)} += {self.shared(place)};")
         return [self.random.choice(statements)]
+
+    def pointer(self, place: Place) -> str:
+        return self.pick("&v4", "&record.word", "(uint *)out + total + id", f"words + {self.shared(place)} % 8")
+
+    def cell(self, place: Place) -> list[str]:
+        """Writes or reads the work-item's own element of some type."""
+        kind, value, target = self.pick(*CELLS), self.value(place), self.pick(*WORDS)
+        cell = f"((global {kind} *)(cells + {CELLS[kind]} * total))[{self.own_cells[kind]}]"
+        choices = {
+            "uint4": [f"{cell} = quad;", f"{cell} += quad;", f"quad ^= {cell};"],
+            "uint2": [f"{cell} = (uint2){{{value}, sum}};", f"{cell} += (uint2){{{value}, 1}};"],
+            "struct record": [f"{cell}.word = {value};", f"{cell}.bytes[{value} % 3]++;", f"record = {cell};"],
+            "ulong": [f"{cell} = wide * {value};", f"wide += {cell};"],
+            "double": [f"{cell} = {value} * 0.25;", f"{target} += (uint){cell};"],
+            "float": [f"{cell} = ({value} & 4095) * 0.5f;", f"{target} += (uint){cell};"],
+            "ushort": [f"{cell} = {value};", f"{cell} += {value};", f"{target} += {cell};"],
+        }
+        return [self.pick(*choices[kind])]
 
     def meeting(self, place: Place) -> list[str]:
         target, value = self.pick(*WORDS), self.value(place)
@@ -188,8 +104,20 @@ class Program:
             return [f"{target} = sub_group_{operation}({value}{lane});"]
         other = self.pick("(me + 1) % size", "size - 1 - me", "me / 2", lambda: f"{self.value(place)} % size")
         update = self.pick("", f"if ({self.condition(place)}) {{ slots[me] += {self.leaf(place)}; {OTHER_WAY} }}")
-        barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
-        return [f"slots[me] = {value}; way = a; {update}", barrier, f"{target} += slots[{other}] + way;", barrier]
+        mailbox = f"((global uint *)(cells + {MAILBOX} * total))[group * size + "
+        fold = "if (me < way && me + way < size) slots[me] += slots[me + way];"
+        exchange = (f"slots[me] = {value}; way = a; {update}", f"{target} += slots[{other}] + way;")
+        phases = self.random.choice([
+            exchange,
+            exchange,
+            exchange,
+            (f"{mailbox}me] = {value};", f"{target} += {mailbox}{other}];"),
+            (f"tile[me * 3] = {value}; tile[me * 3 + 1] = sum;", f"{target} += tile[({other}) * 3 + a % 2];"),
+            ("slots[me] = 0;", f"atomic_add(slots + {other}, {value});", f"{target} += slots[me];"),
+            (f"slots[me] = {value};", f"for (way = 128; way; way /= 2) {{ {fold} {BARRIER} }} {target} += slots[0];"),
+            (f"if (me == {self.shared(place)} % size) slots[0] = {value};", f"{self.pick(*SHARED)} += slots[0];"),
+        ])  # fmt: skip
+        return [line for phase in phases for line in (phase, BARRIER)]
 
     def apart(self, place: Place) -> Place:
         """Some lanes only. They must not leave a loop whose barriers the others still meet at."""
@@ -211,7 +139,8 @@ class Program:
         return [f"for ({counter} = 0; {counter} < {limit}; {counter}++) {{", *self.block(inner), "}"]
 
     def switch(self, place: Place) -> list[str]:
-        lines = [f"switch ({self.value(place)} % 5) {{"]
+        # The translator has no type for the three bits to which clang would cut a selector whose range it knows.
+        lines = [f"switch (in[{self.value(place)} % total]) {{"]
         inner = replace(place, together=False, may_leave_loop=False)
         for label in ("case 0", "case 3", "default"):
             lines += [f"{label}:", *self.block(inner), self.pick("break;", ";")]
@@ -237,7 +166,7 @@ class Program:
         return [f"if ({condition}) {self.pick(*ways)}"]
 
     def block(self, place: Place) -> list[str]:
-        kinds = {self.simple: 12, self.jump: 2 if place.depth else 0}
+        kinds = {self.simple: 12, self.cell: 2, self.jump: 2 if place.depth else 0}
         if self.meets and place.together:
             kinds[self.meeting] = 4
         if place.depth < 5 and self.left > 0:
