@@ -1,3 +1,5 @@
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+
 kernel void add(global uint *data, uint amount)
 {
     data[get_global_id(0)] += amount;
@@ -57,6 +59,14 @@ kernel void add_neighbours(global uint *out, global const uint *in, uint index)
     *out = in[(int)index] + in[(int)(index + 1)];
 }
 
+/* Behind its guard the first index is an `or`, which differs from the sum where the guard fails. */
+kernel void mark_beside_guarded(global int *out, int x, int y)
+{
+    if ((uint)x < 64)
+        out[y * 64 + x] = 7;
+    out[y * 64 + x + 1] = 9;
+}
+
 kernel void publish(global int *data, global atomic_int *flag, local atomic_int *count)
 {
     *data = atomic_fetch_add_explicit(count, 1, memory_order_relaxed, memory_scope_work_group);
@@ -85,6 +95,27 @@ kernel void sum_four(global uint *out, global const uint *in)
 {
     size_t i = get_global_id(0);
     out[i] = in[4 * i] + in[4 * i + 1] + in[4 * i + 2] + in[4 * i + 3];
+}
+
+/* Its loads may take the cache that is not kept coherent. */
+kernel void rotate_constants(global uint *out, constant uint *in)
+{
+    size_t i = get_global_id(0);
+    out[i] = in[(i + get_local_size(0)) % get_global_size(0)] + 1;
+}
+
+/* Its lanes part for a long and uneven time, in a branch that none skips, though the compiler cannot know that. */
+kernel void count_lanes_after_parting(global uint *out, volatile global uint *lock)
+{
+    size_t i = get_global_id(0);
+    if (out[i])
+        return;
+    if (i % 3) {
+        while (atomic_cmpxchg(lock, 0, 1))
+            ;
+        atomic_xchg(lock, 0);
+    }
+    out[i] = sub_group_reduce_add(1);
 }
 
 kernel void sum_column(global int *out, global const int *in, int width, int rows)

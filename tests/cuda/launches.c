@@ -89,6 +89,65 @@ static void each_launch_of_a_chain_sees_all_writes_of_the_last(void **state)
             assert_int_equal(words[y * WIDTH + x], 1 << STEPS);
 }
 
+static void each_launch_of_a_chain_sees_the_constants_that_the_last_wrote(void **state)
+{
+    (void)state;
+    enum { GROUPS = 100, GROUP_SIZE = 128, WORDS = GROUPS * GROUP_SIZE, BYTES = WORDS * sizeof(uint32_t), STEPS = 900 };
+    const struct gpu *gpu = require_gpu();
+    uint32_t *words = allocate_words(gpu, WORDS);
+    void *buffers[] = {allocate_device(gpu, BYTES), allocate_device(gpu, BYTES)};
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "rotate_constants", GROUP_SIZE);
+    volatile uint32_t *release = NULL;
+    append_copy(list, buffers[0], words, BYTES);
+    for (int step = 0; step < STEPS; step++) {
+        SET_ARGUMENT(kernel, 0, buffers[1 - step % 2]);
+        SET_ARGUMENT(kernel, 1, buffers[step % 2]);
+        append_launch(list, kernel, GROUPS);
+        /* So that the rest follow each other without a gap. */
+        release = release ? release : append_hold(gpu, list);
+    }
+    *release = 1;
+    append_copy(list, words, buffers[STEPS % 2], BYTES);
+    finish(list);
+    for (int i = 0; i < WORDS; i++)
+        assert_int_equal(words[i], STEPS);
+}
+
+static void access_beside_one_that_was_skipped_has_its_own_address(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    uint32_t *words = allocate_words(gpu, 256);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "mark_beside_guarded", 1);
+    SET_ARGUMENT(kernel, 0, words);
+    SET_ARGUMENT(kernel, 1, 70);
+    SET_ARGUMENT(kernel, 2, 1);
+    append_launch(list, kernel, 1);
+    finish(list);
+    for (int i = 0; i < 256; i++)
+        assert_int_equal(words[i], i == 64 + 70 + 1 ? 9 : 0);
+}
+
+static void sub_group_that_has_parted_meets_again_for_a_reduction(void **state)
+{
+    (void)state;
+    enum { GROUPS = 4, GROUP_SIZE = 64, ITEMS = GROUPS * GROUP_SIZE };
+    const struct gpu *gpu = require_gpu();
+    uint32_t *counts = allocate_words(gpu, ITEMS);
+    void *lock = allocate_device(gpu, sizeof *counts);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "count_lanes_after_parting", GROUP_SIZE);
+    append_copy(list, lock, counts, sizeof *counts);
+    SET_ARGUMENT(kernel, 0, counts);
+    SET_ARGUMENT(kernel, 1, lock);
+    append_launch(list, kernel, GROUPS);
+    finish(list);
+    for (int i = 0; i < ITEMS; i++)
+        assert_int_equal(counts[i], 32);
+}
+
 static void largest_cooperative_launch_passes_device_barriers(void **state)
 {
     (void)state;
@@ -119,6 +178,9 @@ int main(void)
         cmocka_unit_test(group_counts_pass_65535_in_y_and_z),
         cmocka_unit_test(local_variables_and_arguments_together_fill_all_local_memory),
         cmocka_unit_test(each_launch_of_a_chain_sees_all_writes_of_the_last),
+        cmocka_unit_test(each_launch_of_a_chain_sees_the_constants_that_the_last_wrote),
+        cmocka_unit_test(access_beside_one_that_was_skipped_has_its_own_address),
+        cmocka_unit_test(sub_group_that_has_parted_meets_again_for_a_reduction),
         cmocka_unit_test(largest_cooperative_launch_passes_device_barriers),
         cmocka_unit_test(kernel_takes_aligned_and_unaligned_pointers_in_turn),
     };

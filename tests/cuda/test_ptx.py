@@ -30,6 +30,11 @@ class Ptx(ProgramTest):
         self.assertRegex(self.ptx("add_neighbours"), r"ld\.global.*\+4\]")
         self.assertNotRegex(self.ptx("add_neighbours", "general"), r"ld\.global.*\+4\]")
 
+    def test_an_address_from_behind_a_guard_is_shared_only_as_a_true_sum(self) -> None:
+        text = self.ptx("mark_beside_guarded")
+        self.assertRegex(text, r"st\.global.*\+4\]")
+        self.assertNotIn("or.b32", text)
+
     def test_a_column_is_walked_in_steps_only_in_small_allocations(self) -> None:
         special, general = self.ptx("sum_column"), self.ptx("sum_column", "general")
         self.assertLess(special.count("mul.wide"), general.count("mul.wide"))

@@ -22,8 +22,9 @@ struct access {
     LLVMValueRef address;
     uint32_t constant, steps;
     LLVMValueRef stride;
-    const struct access *earlier; /* the next leader, whose address is known wherever this one's is */
-    bool is_skippable;            /* its address is computed before a branch that may go around the access */
+    struct access *earlier; /* the next leader, whose address is known wherever this one's is */
+    bool is_skippable;      /* its address is computed before a branch that may go around the access */
+    bool has_followers, is_secured;
     struct family {
         LLVMValueRef array;
         LLVMTypeRef element;
@@ -127,12 +128,13 @@ static LLVMValueRef strided_distance(struct sl_compile *c, const struct access *
 
 typedef LLVMValueRef distance_function(struct sl_compile *c, const struct access *leader, const struct access *access);
 
-static bool derive_address(struct sl_compile *c, const struct access *leader, struct access *access,
+static bool derive_address(struct sl_compile *c, struct access *leader, struct access *access,
                            distance_function *find_distance)
 {
     for (int i = 0; leader && i < MOST_LEADERS; i++, leader = leader->earlier) {
         LLVMValueRef distance = are_related(leader, access) ? find_distance(c, leader, access) : NULL;
         if (distance) {
+            leader->has_followers = true;
             access->address =
                 LLVMBuildGEP2(c->builder, access->family.element, leader->address, SL_VALUES(distance), "");
             return true;
@@ -193,6 +195,33 @@ static void share_in_block(struct sl_compile *c, struct sl_map *leaders, LLVMBas
     }
 }
 
+/* What LLVM has concluded from a guard, that a sum never wraps or never carries and so may be an `or`, does not hold
+ * where the access is skipped. */
+static void make_plain_sums(struct sl_compile *c, LLVMValueRef value, int depth)
+{
+    bool is_product = LLVMIsABinaryOperator(value) && LLVMGetInstructionOpcode(value) == LLVMMul;
+    if (depth > MOST_TERMS + 1 || (!is_sum(value) && !is_product))
+        return;
+    for (int i = 0; i < 2; i++)
+        make_plain_sums(c, LLVMGetOperand(value, i), depth + 1);
+    if (LLVMGetInstructionOpcode(value) == LLVMOr) {
+        LLVMPositionBuilderBefore(c->builder, value);
+        sl_replace_instruction(value, LLVMBuildAdd(c->builder, LLVMGetOperand(value, 0), LLVMGetOperand(value, 1), ""));
+    } else {
+        LLVMSetNSW(value, false);
+        LLVMSetNUW(value, false);
+    }
+}
+
+static void secure_skippable_leaders(struct sl_compile *c, struct access *leader)
+{
+    for (; leader && !leader->is_secured; leader = leader->earlier) {
+        if (leader->is_skippable && leader->has_followers)
+            make_plain_sums(c, LLVMGetOperand(LLVMGetOperand(leader->address, 1), 0), 0);
+        leader->is_secured = true;
+    }
+}
+
 /* LLVM's NVPTX target makes the same step for simple sums, and takes `inbounds` as its proof. */
 static void forbid_sharing(struct sl_compile *c)
 {
@@ -213,4 +242,7 @@ void sl_ptx_share_neighbours_addresses(struct sl_ptx *p)
     struct sl_map leaders = {0};
     sl_foreach_block(block, p->entry)
         share_in_block(p->c, &leaders, block);
+    /* Only now, since the leaders name the instructions that this replaces. */
+    sl_foreach_block(block, p->entry)
+        secure_skippable_leaders(p->c, sl_map_get(&leaders, block));
 }

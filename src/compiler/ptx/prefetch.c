@@ -72,6 +72,16 @@ static LLVMValueRef root_of(LLVMValueRef pointer)
 
 /* ---- Forms */
 
+/* The later group's index into an array among the arguments may lie beyond it. */
+static bool is_fixed_argument(LLVMValueRef pointer)
+{
+    for (; LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer); pointer = LLVMGetOperand(pointer, 0))
+        for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
+            if (!LLVMIsAConstant(LLVMGetOperand(pointer, i)))
+                return false;
+    return LLVMIsAArgument(pointer);
+}
+
 static bool may_be_repeated(LLVMValueRef inst)
 {
     switch (LLVMGetInstructionOpcode(inst)) {
@@ -87,7 +97,7 @@ static bool may_be_repeated(LLVMValueRef inst)
     case LLVMICmp:
     case LLVMSelect: return true;
     case LLVMGetElementPtr: return LLVMGetNumOperands(inst) == 2;
-    case LLVMLoad: return LLVMIsAArgument(root_of(LLVMGetOperand(inst, 0)));
+    case LLVMLoad: return is_fixed_argument(LLVMGetOperand(inst, 0));
     default: return LLVMIsACastInst(inst) || register_dimension(inst, "ntid.") >= 0;
     }
 }
