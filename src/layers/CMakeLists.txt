@@ -2,7 +2,7 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 sl_generate(signatures ${generated} OUTPUTS types.h signatures.c)
 add_library(sl_layer_common STATIC common/call.c common/layer.c ${generated}/types.h ${generated}/signatures.c)
 target_include_directories(sl_layer_common PUBLIC ${generated})
-target_link_libraries(sl_layer_common PUBLIC sl_api_support sl_portable)
+target_link_libraries(sl_layer_common PUBLIC sl_api_support sl_base)
 
 foreach(layer validation tracing)
     sl_generate(${layer} ${generated}/${layer} OUTPUTS entry_points.c)

@@ -20,7 +20,7 @@ endif()
 
 add_library(mock_cases STATIC ${folder}/cases.c)
 target_include_directories(mock_cases PUBLIC ${folder}/..)
-target_link_libraries(mock_cases PUBLIC sl_api_support sl_portable)
+target_link_libraries(mock_cases PUBLIC sl_api_support sl_base)
 target_link_options(mock_cases INTERFACE $<$<BOOL:${WIN32}>:-static>)
 target_compile_definitions(mock_cases PRIVATE
     MOCK_FOLDER="$<TARGET_FILE_DIR:mock_driver>" LOADER_FOLDER="$<TARGET_FILE_DIR:ze_loader>")

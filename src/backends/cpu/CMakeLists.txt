@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-sl_add_driver(cpu SOURCES ${sources} LIBRARIES sl_portable ${CMAKE_DL_LIBS})
+sl_add_driver(cpu SOURCES ${sources})
