@@ -1,29 +1,51 @@
 #include "base/per_thread.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
-static unsigned long create_key(struct sl_per_thread *variable)
+static unsigned long create_key(struct sl_thread_pointer *pointer, void (*destroy)(void *value))
 {
     pthread_key_t key;
     unsigned long earlier = 0;
-    if (pthread_key_create(&key, variable->destroy) == 0 &&
-        !atomic_compare_exchange_strong(&variable->key, &earlier, key + 1UL))
+    if (pthread_key_create(&key, destroy) == 0 && !atomic_compare_exchange_strong(&pointer->key, &earlier, key + 1UL))
         pthread_key_delete(key);
-    return variable->key;
+    return pointer->key;
+}
+
+static bool set(struct sl_thread_pointer *pointer, void *value, void (*destroy)(void *value))
+{
+    unsigned long key = atomic_load_explicit(&pointer->key, memory_order_acquire) ?: create_key(pointer, destroy);
+    return key && pthread_setspecific((pthread_key_t)(key - 1), value) == 0;
+}
+
+bool sl_thread_pointer_set(struct sl_thread_pointer *pointer, void *value)
+{
+    return set(pointer, value, NULL);
 }
 
 void *sl_per_thread_get(struct sl_per_thread *variable)
 {
-    unsigned long key = atomic_load_explicit(&variable->key, memory_order_acquire) ?: create_key(variable);
-    if (!key)
-        return NULL;
-    void *block = pthread_getspecific((pthread_key_t)(key - 1));
+    void *block = sl_thread_pointer_get(&variable->block);
     if (block)
         return block;
     block = calloc(1, variable->size);
-    if (block && pthread_setspecific((pthread_key_t)(key - 1), block) == 0)
+    if (block && set(&variable->block, block, variable->destroy))
         return block;
     free(block);
     return NULL;
+}
+
+void sl_bind(struct sl_binding *binding, void *value)
+{
+    while (!sl_thread_pointer_set(&binding->own, value) &&
+           !atomic_compare_exchange_strong(&binding->spare, &(void *){NULL}, value))
+        sched_yield();
+}
+
+void sl_unbind(struct sl_binding *binding)
+{
+    if (sl_thread_pointer_get(&binding->own))
+        sl_thread_pointer_set(&binding->own, NULL);
+    else
+        binding->spare = NULL;
 }

@@ -1,16 +1,49 @@
-/* A block of memory for each thread, which starts zeroed. In a library that was opened at run time, a _Thread_local
- * variable is allocated at its first use too, but the C library ends the process if that fails. */
+/* What each thread has for itself. In a library that was opened at run time, a _Thread_local variable is allocated at
+ * its first use, and the C library ends the process if that fails. So no library of ours has one.
+ *
+ * All these are static, in a library that is never unloaded. */
 #pragma once
 
 #include "base/macros.h"
+#include <pthread.h>
 #include <stdatomic.h>
 
-/* Static, in a library that is never unloaded. */
+/* A pointer, which starts as NULL. */
+struct sl_thread_pointer {
+    atomic_ulong key; /* plus one */
+};
+
+static inline void *sl_thread_pointer_get(struct sl_thread_pointer *pointer)
+{
+    unsigned long key = atomic_load_explicit(&pointer->key, memory_order_acquire);
+    return key ? pthread_getspecific((pthread_key_t)(key - 1)) : NULL;
+}
+
+/* False if memory ran out, which it does not in a thread that has set this pointer before. */
+bool sl_thread_pointer_set(struct sl_thread_pointer *pointer, void *value);
+
+/* A block of memory, which starts zeroed. */
 struct sl_per_thread {
     size_t size;
     void (*destroy)(void *block); /* when its thread ends; `free` will do */
-    atomic_ulong key;             /* plus one */
+    struct sl_thread_pointer block;
 };
 
 /* NULL if memory ran out. */
 void *sl_per_thread_get(struct sl_per_thread *variable);
+
+/* A pointer that a thread sets for a while, where it has nobody to tell of a failure. Threads that lack the memory for
+ * one of their own take turns with the spare. */
+struct sl_binding {
+    struct sl_thread_pointer own;
+    void *_Atomic spare;
+};
+
+void sl_bind(struct sl_binding *binding, void *value);
+void sl_unbind(struct sl_binding *binding);
+
+/* Only between those two. */
+static inline void *sl_bound(struct sl_binding *binding)
+{
+    return sl_thread_pointer_get(&binding->own) ?: binding->spare;
+}

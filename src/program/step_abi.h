@@ -2,7 +2,8 @@
  * each work-item a stack of its own, so that it can wait at a barrier with its frames and variables in place.
  *
  * A stack's size is a power of two and also its alignment, and the work-item's record lies at its upper end. The code,
- * and a debugger in any frame, thus find the record from the stack pointer. */
+ * and a debugger in any frame, thus find the record from the stack pointer. The stacks are part of the scratch, behind
+ * the local memory, so code for whose stacks there is no memory is refused when it is loaded. */
 #pragma once
 
 #include "program/cpu_abi.h"
@@ -28,6 +29,12 @@ struct sl_stepwise_kernel {
     uint32_t sub_group_size;
     uint32_t waits; /* whether it calls one of the two functions at the end */
 };
+
+/* Work-items that never wait share one stack. A further one allows for their alignment. */
+static inline uint64_t sl_stepwise_scratch_bytes(uint64_t local_bytes, uint64_t stack_bytes, uint64_t stack_count)
+{
+    return local_bytes + SL_CPU_SCRATCH_ALIGNMENT + (stack_count + 1) * stack_bytes;
+}
 
 /* The kernel's sl_cpu_entry passes its arguments on to this. */
 void sl_host_run_work_items(const struct sl_cpu_grid *grid, const void *arguments, void *scratch, uint64_t first_group,

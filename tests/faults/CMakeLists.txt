@@ -5,7 +5,7 @@ endif()
 foreach(name work importer library)
     list(APPEND modules ${PROJECT_BINARY_DIR}/tests/bin/faults/${name}.spv)
 endforeach()
-sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/work.spv work.cl)
+sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/work.spv work.cl -g)
 sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/importer.spv ../device/kernels/importer.cl)
 sl_add_spirv(${PROJECT_BINARY_DIR}/tests/bin/faults/library.spv ../device/kernels/library.cl)
 
@@ -14,7 +14,7 @@ target_link_libraries(faults_lives PUBLIC ze_loader)
 target_compile_definitions(faults_lives PRIVATE MODULE_FOLDER="${PROJECT_BINARY_DIR}/tests/bin/faults")
 add_dependencies(faults_lives product)
 
-sl_add_test(faults_allocation SOURCES allocation.c shortage.c LIBRARIES faults_lives ${CMAKE_DL_LIBS})
+sl_add_test(faults_allocation SOURCES allocation.c shortage.c tools.c LIBRARIES faults_lives ${CMAKE_DL_LIBS})
 sl_add_test(faults_container SOURCES container.c LIBRARIES faults_lives)
 sl_add_test(faults_soak SOURCES soak.c LIBRARIES faults_lives)
 # Their functions stand in for the C library's.
@@ -25,4 +25,5 @@ foreach(name allocation soak)
     set_tests_properties(faults_${name}_cuda PROPERTIES ENVIRONMENT SEALEVEL_TEST_DEVICE=cuda LABELS cmocka RUN_SERIAL ON)
 endforeach()
 
+sl_add_python_test(faults_libraries libraries.py)
 sl_add_python_test(faults_settings settings.py)

@@ -1,25 +1,33 @@
 /* Each request for memory or a thread fails in turn, in a process of its own: once, and then also all that follow until
  * a call reports it. That call must say that memory ran out, and work when it is made again. Unless it queued work or
- * waited for it, all results must be right. Under AddressSanitizer nothing may leak either. */
-#include "lives.h"
+ * waited for it, all results must be right. Under AddressSanitizer nothing may leak either.
+ *
+ * All this is done again under each tool, which must not accuse the program of anything meanwhile. */
 #include "shortage.h"
+#include "tools.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
-enum { NOTHING_REFUSED = 77, MOST_REQUESTS = 5000, SECONDS_PER_TRIAL = 20 };
+enum { NOTHING_REFUSED = 77, MOST_REQUESTS = 5000, SECONDS_PER_TRIAL = 20, NAME_SIZE = 64, KEYS_WITH_ROOM = 32 };
 
 struct trial {
+    int (*attempt)(const struct trial *trial);
     const struct life *life;
     long granted;
     bool lasts;
 };
+
+static const struct tool *tool; /* or NULL */
+static FILE *errors;            /* a trial's standard error */
 
 static bool is_shortage(ze_result_t error)
 {
@@ -27,23 +35,29 @@ static bool is_shortage(ze_result_t error)
            (error == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY || error == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
-static int live_through_shortage(const void *argument)
+static void *live(void *argument)
 {
     const struct trial *trial = argument;
-    alarm(SECONDS_PER_TRIAL);
-    open_scene();
-    is_excused = is_shortage;
     begin_shortage(trial->granted, trial->lasts);
     trial->life->live();
-    bool has_refused = cancel_shortage();
+    return cancel_shortage() ? argument : NULL;
+}
+
+/* On a new thread, which has yet to get all that a thread has for itself. */
+static int live_through_shortage(const struct trial *trial)
+{
+    pthread_t thread;
+    void *has_refused = NULL;
+    open_scene();
+    is_excused = is_shortage;
+    REQUIRE(pthread_create(&thread, NULL, live, (void *)trial) == 0 && pthread_join(thread, &has_refused) == 0);
     close_scene();
     return has_refused ? EXIT_SUCCESS : NOTHING_REFUSED;
 }
 
 /* A driver that did not start stays off. */
-static int start_in_shortage(const void *argument)
+static int start_in_shortage(const struct trial *trial)
 {
-    const struct trial *trial = argument;
     uint32_t count = 0;
     begin_shortage(trial->granted, trial->lasts);
     ze_result_t result = zeInit(0) ?: zeDriverGet(&count, NULL);
@@ -58,14 +72,48 @@ static int start_in_shortage(const void *argument)
     return has_refused ? EXIT_SUCCESS : NOTHING_REFUSED;
 }
 
-static void refuse_each_request(int (*attempt)(const void *trial), const struct life *life)
+static int run_trial(const void *argument)
+{
+    const struct trial *trial = argument;
+    alarm(SECONDS_PER_TRIAL);
+    dup2(fileno(errors), STDERR_FILENO);
+    for (size_t i = 0; tool && tool->settings[i]; i++)
+        putenv((char *)tool->settings[i]);
+    return trial->attempt(trial);
+}
+
+/* A finding starts with its rule in brackets, or names a kernel or host code. */
+static bool is_false_finding(const char *line)
+{
+    bool is_finding = strstr(line, "warning: [") || strstr(line, ": kernel ") || strstr(line, ": host code");
+    return is_finding && !strstr(line, "is not checked in full") &&
+           !(tool && tool->allowed_finding && strstr(line, tool->allowed_finding));
+}
+
+static int status_of_trial(const struct trial *trial)
+{
+    assert_non_null(errors = tmpfile());
+    int status = status_of_child(run_trial, trial);
+    bool has_failed = status != 0 && status != W_EXITCODE(NOTHING_REFUSED, 0);
+    char line[4096];
+    for (rewind(errors); fgets(line, sizeof line, errors);) {
+        if (has_failed || is_false_finding(line)) {
+            fputs(line, stderr);
+            status = has_failed ? status : W_EXITCODE(EXIT_FAILURE, 0);
+        }
+    }
+    fclose(errors);
+    return status;
+}
+
+static void survives_each_refusal(void **state)
 {
     unsigned failures = 0;
     if (lacks_device())
         skip();
     for (int lasts = 0; lasts < 2; lasts++) {
-        struct trial trial = {life, 0, lasts};
-        for (int status; (status = status_of_child(attempt, &trial)) != W_EXITCODE(NOTHING_REFUSED, 0);) {
+        struct trial trial = {*state ? live_through_shortage : start_in_shortage, *state, 0, lasts};
+        for (int status; (status = status_of_trial(&trial)) != W_EXITCODE(NOTHING_REFUSED, 0);) {
             if (status != 0)
                 print_error("status %#x after %ld requests%s\n", status, trial.granted,
                             lasts ? ", with none later" : "");
@@ -78,28 +126,36 @@ static void refuse_each_request(int (*attempt)(const void *trial), const struct 
     assert_int_equal(failures, 0);
 }
 
-static void life_survives_each_refusal(void **state)
+static struct CMUnitTest test_of(const struct life *life, char name[NAME_SIZE])
 {
-    refuse_each_request(live_through_shortage, *state);
+    snprintf(name, NAME_SIZE, "%s%s%s", life ? life->name : "start", tool ? "_under_" : "", tool ? tool->name : "");
+    return (struct CMUnitTest){name, survives_each_refusal, .initial_state = (void *)life};
 }
 
-static void start_survives_each_refusal(void **state)
+static int run_tests_of_tool(void)
 {
-    (void)state;
-    refuse_each_request(start_in_shortage, NULL);
+    char names[LIFE_COUNT + 2][NAME_SIZE];
+    struct CMUnitTest tests[LIFE_COUNT + 2];
+    size_t count = 0;
+    if (tool)
+        tests[count++] = test_of(&tool->own_life, names[LIFE_COUNT + 1]);
+    for (size_t i = 0; i <= LIFE_COUNT && !(tool && tool->changes_only_launches); i++)
+        tests[count++] = test_of(i ? &lives[i - 1] : NULL, names[i]);
+    return _cmocka_run_group_tests("allocation", tests, count, NULL, NULL);
 }
 
 int main(int argc, char **argv)
 {
-    struct CMUnitTest tests[LIFE_COUNT + 1] = {cmocka_unit_test(start_survives_each_refusal)};
-    for (size_t i = 0; i < LIFE_COUNT; i++)
-        tests[i + 1] =
-            (struct CMUnitTest){lives[i].name, life_survives_each_refusal, .initial_state = (void *)&lives[i]};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     /* What NVIDIA's library makes of a refusal is not ours to test. */
     if (wants_gpu())
         confine_shortage("sealevel_cuda");
-    setenv("SEALEVEL_LOG", "off", false);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    /* The C library has room in each thread for the first keys' values, and allocates for the rest. */
+    for (int i = 0; i < KEYS_WITH_ROOM; i++)
+        pthread_key_create(&(pthread_key_t){0}, NULL);
+    int failures = run_tests_of_tool();
+    for (tool = tools; tool < tools + TOOL_COUNT && !wants_gpu(); tool++)
+        failures += run_tests_of_tool();
+    return failures != 0;
 }

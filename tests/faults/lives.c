@@ -301,7 +301,6 @@ static void linked_modules(void)
         CALL(zeModuleDestroy(modules[i]));
 }
 
-#define LIFE(name) {#name, name}
 const struct life lives[] = {
     LIFE(context),           LIFE(allocations),    LIFE(virtual_memory),       LIFE(exported_memory),
     LIFE(image_and_sampler), LIFE(immediate_list), LIFE(queue_fence_and_list), LIFE(cloned_list),

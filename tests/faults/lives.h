@@ -9,5 +9,7 @@ struct life {
     void (*live)(void);
 };
 
+#define LIFE(name) {#name, name}
+
 enum { LIFE_COUNT = 17 };
 extern const struct life lives[LIFE_COUNT];

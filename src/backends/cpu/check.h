@@ -40,6 +40,8 @@ ze_result_t sl_check_allocate(struct sl_memory *memory);
 void sl_check_free(const struct sl_memory *memory);
 /* Gives up the second mapping of memory that is about to be shared with another process. */
 void sl_check_open_to_host(const struct sl_memory *memory);
+/* Rises when a block that was found may no longer be as it was. */
+extern _Atomic uint64_t sl_check_block_changes;
 /* The block whose area holds the address. */
 bool sl_check_find_block(const void *address, struct sl_checked_block *block);
 /* Such as "4 bytes at offset 400 of device allocation 2 (0x7f00), which has 400", and where it was made. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { NAME_SIZE = 160, LARGEST_VALUE = 512 };
+enum { NAME_SIZE = 160 };
 
 static const char out_of_bounds[] = "out of bounds";
 
@@ -23,17 +23,16 @@ static void report(const struct sl_access *a, const char *fault, const char *whe
 /* A faulty load gives zeros and a faulty store is dropped, so that the program goes on. */
 static void *refuse(const struct sl_access *a)
 {
-    static _Thread_local _Alignas(LARGEST_VALUE) char nowhere[LARGEST_VALUE];
-    return a->site->flags & SL_ACCESS_BLOCK ? NULL : memset(nowhere, 0, sizeof nowhere);
+    return a->site->flags & SL_ACCESS_BLOCK ? NULL : memset(sl_checked_group()->nowhere, 0, SL_LARGEST_VALUE);
 }
 
 /* ---- Variables and local arguments */
 
-static uint64_t size_of(const struct sl_checked_object *object)
+static uint64_t size_of(const struct sl_checked_group *group, const struct sl_checked_object *object)
 {
     if (object->kind != SL_OBJECT_LOCAL_ARGUMENT)
         return object->size;
-    const struct sl_command *command = sl_checked_group->command;
+    const struct sl_command *command = group->command;
     struct sl_local_argument argument;
     memcpy(&argument, (const char *)command->payload + command->launch.kernel->arguments[object->size].offset,
            sizeof argument);
@@ -64,9 +63,9 @@ void sl_check_describe_local(const struct sl_access *a, char *text, size_t room)
     snprintf(text, room, "offset %td of %s", a->address - a->within.start, name);
 }
 
-static void *check_in_object(const struct sl_access *a)
+static void *check_in_object(const struct sl_checked_group *group, const struct sl_access *a)
 {
-    uint64_t size = size_of(a->within.object);
+    uint64_t size = size_of(group, a->within.object);
     if (sl_check_lies_within(a->within.start, size, a->address, a->size))
         return a->address;
     if (is_new(a, out_of_bounds)) {
@@ -96,10 +95,10 @@ static size_t count_objects_to(const struct sl_checked_group *group, const void 
 
 void sl_host_check_object(const struct sl_checked_object *object, const void *start)
 {
-    struct sl_checked_group *group = sl_checked_group;
+    struct sl_checked_group *group = sl_checked_group();
     size_t at = count_objects_to(group, start);
     struct sl_placed_object placed = {start, object};
-    if ((at && group->objects.items[at - 1].start == start) || !size_of(object) ||
+    if ((at && group->objects.items[at - 1].start == start) || !size_of(group, object) ||
         !sl_array_push(&group->arena, &group->objects, placed))
         return;
     memmove(group->objects.items + at + 1, group->objects.items + at, (group->objects.count - 1 - at) * sizeof placed);
@@ -112,9 +111,9 @@ static struct sl_placed_object find_object(const struct sl_checked_group *group,
 {
     size_t count = count_objects_to(group, origin);
     const struct sl_placed_object *objects = group->objects.items;
-    if (count > 1 && address < origin && objects[count - 2].start + size_of(objects[count - 2].object) == origin)
+    if (count > 1 && address < origin && objects[count - 2].start + size_of(group, objects[count - 2].object) == origin)
         return objects[count - 2];
-    if (count && sl_check_lies_within(objects[count - 1].start, size_of(objects[count - 1].object), origin, 0))
+    if (count && sl_check_lies_within(objects[count - 1].start, size_of(group, objects[count - 1].object), origin, 0))
         return objects[count - 1];
     return (struct sl_placed_object){0};
 }
@@ -168,25 +167,43 @@ static void *check_in_allocation(const struct sl_access *a, const struct sl_chec
     return refuse(a);
 }
 
+/* Valid until the next call. */
+static const struct sl_checked_block *find_block(struct sl_checked_group *group, const void *address)
+{
+    struct sl_checked_block *recent = group->recent_blocks;
+    uint64_t changes = sl_check_block_changes;
+    if (group->block_changes != changes) {
+        memset(recent, 0, sizeof group->recent_blocks);
+        group->block_changes = changes;
+    }
+    for (unsigned i = 0; i < SL_RECENT_BLOCKS; i++)
+        if (sl_check_lies_within(recent[i].area, recent[i].area_size, address, 1))
+            return &recent[i];
+    if (!sl_check_find_block(address, &recent[group->next_recent_block % SL_RECENT_BLOCKS]))
+        return NULL;
+    return &recent[group->next_recent_block++ % SL_RECENT_BLOCKS];
+}
+
 static void *check_bounds(struct sl_checked_group *group, struct sl_access *a, const void *origin)
 {
     if (!a->within.object && group->objects.count)
         a->within = find_object(group, origin, a->address);
     if (a->within.object)
-        return check_in_object(a);
+        return check_in_object(group, a);
     /* A pointer may be kept outside its allocation, as for an array that is counted from 1. */
-    struct sl_checked_block block;
-    if (sl_check_find_block(origin, &block) && sl_check_lies_within(block.start, block.size, origin, 0))
-        return check_in_allocation(a, &block);
+    const struct sl_checked_block *block = find_block(group, origin);
+    if (block && sl_check_lies_within(block->start, block->size, origin, 0))
+        return check_in_allocation(a, block);
     if (sl_check_lies_within(group->scratch, group->scratch_bytes, a->address, a->size))
         return a->address;
-    return sl_check_find_block(a->address, &block) ? check_in_allocation(a, &block) : check_in_system_memory(group, a);
+    block = find_block(group, a->address);
+    return block ? check_in_allocation(a, block) : check_in_system_memory(group, a);
 }
 
 void *sl_host_check_access(const struct sl_access_site *site, void *address, uint64_t size, const void *origin,
                            const struct sl_checked_object *object, uint64_t value, uint32_t item, uint32_t is_local)
 {
-    struct sl_checked_group *group = sl_checked_group;
+    struct sl_checked_group *group = sl_checked_group();
     struct sl_access a = {site, address, size, item, {origin, object}};
     if (!size)
         return address;

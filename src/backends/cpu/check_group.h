@@ -4,6 +4,7 @@
 
 #include "backends/cpu/check.h"
 #include "base/array.h"
+#include "base/per_thread.h"
 #include "program/check_abi.h"
 
 struct sl_placed_object {
@@ -17,7 +18,7 @@ struct sl_checked_item {
     uint32_t sub_group_barriers;
 };
 
-enum { SL_KNOWN_PAGES = 64, SL_ITEM_NAME_SIZE = 96 };
+enum { SL_KNOWN_PAGES = 64, SL_RECENT_BLOCKS = 8, SL_LARGEST_VALUE = 512, SL_ITEM_NAME_SIZE = 96 };
 
 struct sl_checked_group {
     const struct sl_command *command;
@@ -36,9 +37,19 @@ struct sl_checked_group {
     struct sl_arena arena;
     SL_ARRAY(struct sl_placed_object) objects; /* by address */
     uintptr_t known_pages[2][SL_KNOWN_PAGES];  /* of the system's memory, that can be read, and written */
+    /* A kernel goes back and forth between a few allocations. */
+    struct sl_checked_block recent_blocks[SL_RECENT_BLOCKS];
+    unsigned next_recent_block;
+    uint64_t block_changes; /* sl_check_block_changes, when they were found */
+    char *nowhere;          /* for faulty accesses: SL_LARGEST_VALUE bytes, and aligned to as many */
 };
 
-extern _Thread_local struct sl_checked_group *sl_checked_group;
+extern struct sl_binding sl_running_group;
+
+static inline struct sl_checked_group *sl_checked_group(void)
+{
+    return sl_bound(&sl_running_group);
+}
 
 struct sl_access {
     const struct sl_access_site *site;

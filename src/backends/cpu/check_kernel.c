@@ -7,12 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-_Thread_local struct sl_checked_group *sl_checked_group;
+struct sl_binding sl_running_group;
 
 void sl_check_name_item(uint32_t item, char text[SL_ITEM_NAME_SIZE])
 {
-    const struct sl_cpu_grid *grid = sl_checked_group->grid;
-    uint64_t group = sl_checked_group->number;
+    const struct sl_cpu_grid *grid = sl_checked_group()->grid;
+    uint64_t group = sl_checked_group()->number;
     uint64_t ids[3];
     for (int i = 0; i < 3; i++) {
         ids[i] =
@@ -25,7 +25,7 @@ void sl_check_name_item(uint32_t item, char text[SL_ITEM_NAME_SIZE])
 
 bool sl_check_is_new_in_kernel(const char *fault, const char *verb, const char *place)
 {
-    const char *kernel = sl_checked_group->command->launch.kernel->name;
+    const char *kernel = sl_checked_group()->command->launch.kernel->name;
     return sl_check_is_new((const char *[]){fault, verb, kernel, place, NULL}, *place ? NULL : place);
 }
 
@@ -34,7 +34,7 @@ void sl_check_report_item(const char *fault, const char *place, uint32_t item, c
     char kernel[SL_CHECK_TEXT_SIZE / 2];
     char who[SL_ITEM_NAME_SIZE];
     char what[2 * SL_CHECK_TEXT_SIZE];
-    sl_readable_kernel_name(sl_checked_group->command->launch.kernel->name, kernel, sizeof kernel);
+    sl_readable_kernel_name(sl_checked_group()->command->launch.kernel->name, kernel, sizeof kernel);
     sl_check_name_item(item, who);
     va_list arguments;
     va_start(arguments, format);
@@ -47,7 +47,7 @@ void sl_check_report_item(const char *fault, const char *place, uint32_t item, c
 
 static void report_divergence(const char *place, uint32_t item)
 {
-    struct sl_checked_group *group = sl_checked_group;
+    struct sl_checked_group *group = sl_checked_group();
     bool first_waits = group->barrier != NULL;
     const char *elsewhere = first_waits ? place : NULL;
     const char *waits_at = first_waits ? group->barrier : place;
@@ -64,7 +64,7 @@ static void report_divergence(const char *place, uint32_t item)
 
 void sl_host_check_barrier(const char *place, uint32_t item)
 {
-    struct sl_checked_group *group = sl_checked_group;
+    struct sl_checked_group *group = sl_checked_group();
     if (!group->items || group->has_diverged)
         return;
     if (!group->arrivals) {
@@ -79,10 +79,11 @@ void sl_host_check_barrier(const char *place, uint32_t item)
 
 void sl_host_check_sub_group_barrier(uint32_t sub_group, uint32_t item)
 {
-    if (!sl_checked_group->items)
+    struct sl_checked_item *items = sl_checked_group()->items;
+    if (!items)
         return;
-    sl_checked_group->items[item].sub_group = sub_group;
-    sl_checked_group->items[item].sub_group_barriers++;
+    items[item].sub_group = sub_group;
+    items[item].sub_group_barriers++;
 }
 
 static void start_group(struct sl_checked_group *group, uint64_t number)
@@ -100,7 +101,9 @@ static void start_group(struct sl_checked_group *group, uint64_t number)
 void sl_check_run_groups(const struct sl_command *command, sl_cpu_entry *entry, const struct sl_cpu_grid *grid,
                          void *scratch, uint64_t scratch_bytes, uint64_t first, uint64_t end)
 {
+    _Alignas(SL_LARGEST_VALUE) char nowhere[SL_LARGEST_VALUE];
     struct sl_checked_group group = {.command = command,
+                                     .nowhere = nowhere,
                                      .grid = grid,
                                      .scratch = scratch,
                                      .scratch_bytes = scratch_bytes,
@@ -110,12 +113,12 @@ void sl_check_run_groups(const struct sl_command *command, sl_cpu_entry *entry, 
         sl_check_is_new((const char *[]){command->launch.kernel->name, NULL}, NULL))
         sl_check_report("kernel %s is not checked in full: there is no memory for it", command->launch.kernel->name);
 
-    sl_checked_group = &group;
+    sl_bind(&sl_running_group, &group);
     for (uint64_t number = first; number < end; number++) {
         start_group(&group, number);
         entry(grid, command->payload, scratch, number, number + 1);
     }
-    sl_checked_group = NULL;
+    sl_unbind(&sl_running_group);
     free(group.items);
     sl_arena_finish(&group.arena);
     sl_check_end_races(&group);

@@ -17,10 +17,11 @@ static struct {
     struct sl_checked_block *blocks; /* by address */
     size_t count, capacity;
     uint64_t last_number;
-    _Atomic uint64_t changes;
     char *freed[MOST_FREED]; /* a ring of areas */
     size_t next_freed;
 } table = {.lock = PTHREAD_RWLOCK_INITIALIZER};
+
+_Atomic uint64_t sl_check_block_changes;
 
 static struct sigaction earlier_handler;
 
@@ -49,27 +50,10 @@ static struct sl_checked_block *block_at(const void *address)
 
 bool sl_check_find_block(const void *address, struct sl_checked_block *block)
 {
-    /* A kernel goes back and forth between a few arrays. */
-    enum { RECENT = 8 };
-    static _Thread_local struct {
-        struct sl_checked_block blocks[RECENT];
-        uint64_t changes;
-        unsigned next;
-    } recent;
-    if (recent.changes != table.changes) {
-        memset(recent.blocks, 0, sizeof recent.blocks);
-        recent.changes = table.changes;
-    }
-    for (unsigned i = 0; i < RECENT; i++) {
-        if (sl_check_lies_within(recent.blocks[i].area, recent.blocks[i].area_size, address, 1)) {
-            *block = recent.blocks[i];
-            return true;
-        }
-    }
     pthread_rwlock_rdlock(&table.lock);
     const struct sl_checked_block *found = block_at(address);
     if (found)
-        *block = recent.blocks[recent.next++ % RECENT] = *found;
+        *block = *found;
     pthread_rwlock_unlock(&table.lock);
     return found;
 }
@@ -255,7 +239,7 @@ void sl_check_open_to_host(const struct sl_memory *memory)
     if (block && mprotect(block->start, pages_of(block), PROT_READ | PROT_WRITE) == 0) {
         unmap_alias(block);
         block->alias = block->start;
-        table.changes++;
+        sl_check_block_changes++;
     }
     pthread_rwlock_unlock(&table.lock);
 }
@@ -279,7 +263,7 @@ void sl_check_free(const struct sl_memory *memory)
         forget_locked(table.freed[table.next_freed]);
         table.freed[table.next_freed] = area;
         table.next_freed = (table.next_freed + 1) % MOST_FREED;
-        table.changes++;
+        sl_check_block_changes++;
     }
     pthread_rwlock_unlock(&table.lock);
     sl_cpu_free(&rest);

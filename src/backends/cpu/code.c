@@ -60,7 +60,8 @@ static ze_result_t load(const struct sl_cpu_device *device, const struct sl_code
                         struct sl_device_code **code)
 {
     const struct sl_code *compiled = request->code;
-    if (compiled->scratch_bytes > sl_cpu.memory_bytes / sl_cpu.thread_count)
+    /* Under a debugger the scratch is mostly stacks, of which little is touched. */
+    if (compiled->tiling != SL_TILING_STEPS && compiled->scratch_bytes > sl_cpu.memory_bytes / sl_cpu.thread_count)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                         "the private memory of %s does not fit into the machine's", request->kernel->name);
     if (!sl_spare_thread_reserve(compiled->scratch_bytes + device->base.capabilities.target.max_local_memory))

@@ -35,7 +35,8 @@ struct sl_thread *sl_thread_current(void)
 bool sl_thread_grow_scratch(struct sl_thread *thread, uint64_t size)
 {
     size = sl_align_up(size, SCRATCH_MARGIN);
-    char *area = mmap(NULL, size + 2UL * SCRATCH_MARGIN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *area = mmap(NULL, size + 2UL * SCRATCH_MARGIN, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED)
         return false;
     release_scratch(thread);

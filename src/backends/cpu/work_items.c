@@ -2,9 +2,8 @@
  * IDs, each until it ends or has to wait. */
 #include "backends/cpu/cpu.h"
 
-#include "base/log.h"
+#include "base/per_thread.h"
 #include "program/step_abi.h"
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -17,7 +16,7 @@ struct turn {
     uint64_t value;
 };
 
-static _Thread_local struct group {
+struct group {
     const struct sl_stepwise_kernel *kernel;
     const struct sl_cpu_grid *grid;
     const void *arguments;
@@ -25,14 +24,26 @@ static _Thread_local struct group {
     uint32_t item_count;
     uint32_t stack_count; /* one, if no work-item ever waits */
     char *stacks;
-    struct turn *turns; /* one for each stack */
     struct turn *running;
     ucontext_t scheduler;
     struct sl_exchange exchange;
     bool spans_device; /* the barrier that it waits at */
-} *current;
+};
 
-static void yield(enum state state)
+static struct sl_binding running_group;
+
+/* From the bottom, a stack has its turn, a closed page, its frames and its work-item's record. */
+static struct turn *turn_of(const struct group *group, uint32_t item)
+{
+    return (struct turn *)(group->stacks + item % group->stack_count * group->kernel->stack_bytes);
+}
+
+static char *guard_of(struct turn *turn)
+{
+    return (char *)turn + sl_align_up(sizeof *turn, sl_cpu.page_size);
+}
+
+static void yield(struct group *current, enum state state)
 {
     current->running->state = state;
     swapcontext(&current->running->context, &current->scheduler);
@@ -40,15 +51,17 @@ static void yield(enum state state)
 
 void sl_host_wait_for_group(uint32_t spans_device)
 {
+    struct group *current = sl_bound(&running_group);
     current->spans_device = spans_device;
-    yield(AT_BARRIER);
+    yield(current, AT_BARRIER);
 }
 
 const struct sl_exchange *sl_host_meet_sub_group(uint32_t place, uint64_t value)
 {
+    struct group *current = sl_bound(&running_group);
     current->running->place = place;
     current->running->value = value;
-    yield(AT_MEETING);
+    yield(current, AT_MEETING);
     return &current->exchange;
 }
 
@@ -60,6 +73,7 @@ static void start_work_item(void)
 #elif defined(__GCC_HAVE_DWARF2_CFI_ASM)
     __asm__ volatile(".cfi_undefined x30");
 #endif
+    const struct group *current = sl_bound(&running_group);
     current->kernel->run_work_item(current->arguments);
     current->running->state = ENDED;
 }
@@ -68,9 +82,9 @@ static void prepare(struct group *group, uint64_t group_number, uint32_t item)
 {
     const struct sl_stepwise_kernel *kernel = group->kernel;
     const struct sl_cpu_grid *grid = group->grid;
-    char *stack = group->stacks + item % group->stack_count * kernel->stack_bytes;
-    struct turn *turn = &group->turns[item % group->stack_count];
-    struct sl_work_item *record = (struct sl_work_item *)(stack + kernel->stack_bytes) - 1;
+    struct turn *turn = turn_of(group, item);
+    char *stack = guard_of(turn);
+    struct sl_work_item *record = (struct sl_work_item *)((char *)turn + kernel->stack_bytes) - 1;
     *record = (struct sl_work_item){.sub_group_id = item / kernel->sub_group_size,
                                     .sub_group_local_id = item % kernel->sub_group_size,
                                     .local_memory = group->local_memory,
@@ -100,19 +114,21 @@ static void resume(struct group *group, struct turn *turn)
 }
 
 /* False if no lane waits for the others. */
-static bool hold_meeting(struct sl_exchange *exchange, struct turn *lanes, uint32_t count)
+static bool hold_meeting(struct group *group, uint32_t first, uint32_t count)
 {
     uint32_t place = UINT32_MAX;
     for (uint32_t i = 0; i < count; i++)
-        if (lanes[i].state == AT_MEETING)
-            place = SL_MIN(place, lanes[i].place);
+        if (turn_of(group, first + i)->state == AT_MEETING)
+            place = SL_MIN(place, turn_of(group, first + i)->place);
+    struct sl_exchange *exchange = &group->exchange;
     *exchange = (struct sl_exchange){0};
     for (uint32_t i = 0; i < count; i++) {
-        if (lanes[i].state == AT_MEETING && lanes[i].place == place) {
-            lanes[i].state = READY;
+        struct turn *lane = turn_of(group, first + i);
+        if (lane->state == AT_MEETING && lane->place == place) {
+            lane->state = READY;
             exchange->lanes |= 1U << i;
-            exchange->true_lanes |= (uint32_t)(lanes[i].value != 0) << i;
-            exchange->values[i] = lanes[i].value;
+            exchange->true_lanes |= (uint32_t)(lane->value != 0) << i;
+            exchange->values[i] = lane->value;
         }
     }
     return exchange->lanes;
@@ -122,18 +138,17 @@ static bool hold_meeting(struct sl_exchange *exchange, struct turn *lanes, uint3
 static bool run_to_barrier(struct group *group)
 {
     for (uint32_t first = 0; first < group->item_count; first += group->kernel->sub_group_size) {
-        struct turn *lanes = group->turns + first;
         uint32_t count = SL_MIN(group->kernel->sub_group_size, group->item_count - first);
         do {
-            for (uint32_t i = 0; i < count; i++)
-                if (lanes[i].state == READY)
-                    resume(group, &lanes[i]);
-        } while (hold_meeting(&group->exchange, lanes, count));
+            for (uint32_t i = first; i < first + count; i++)
+                if (turn_of(group, i)->state == READY)
+                    resume(group, turn_of(group, i));
+        } while (hold_meeting(group, first, count));
     }
     bool any_waits = false;
     for (uint32_t i = 0; i < group->item_count; i++) {
-        if (group->turns[i].state == AT_BARRIER) {
-            group->turns[i].state = READY;
+        if (turn_of(group, i)->state == AT_BARRIER) {
+            turn_of(group, i)->state = READY;
             any_waits = true;
         }
     }
@@ -145,22 +160,18 @@ static void run_group(struct group *group, uint64_t number)
     for (uint32_t item = 0; item < group->item_count; item++) {
         prepare(group, number, item);
         if (!group->kernel->waits)
-            resume(group, group->turns);
+            resume(group, turn_of(group, item));
     }
     while (group->kernel->waits && run_to_barrier(group))
         if (group->spans_device)
             sl_host_device_barrier(group->grid->launch);
 }
 
-/* The lowest page of each stays closed. */
-static bool open_stacks(struct group *group, char *area)
+/* A guard that the system refuses only leaves an overflow unnoticed. */
+static void protect_guards(const struct group *group, int protection)
 {
-    size_t size = group->kernel->stack_bytes;
-    group->stacks = area + (sl_align_up((uintptr_t)area, size) - (uintptr_t)area);
     for (uint32_t i = 0; i < group->stack_count; i++)
-        if (mprotect(group->stacks + i * size + sl_cpu.page_size, size - sl_cpu.page_size, PROT_READ | PROT_WRITE) != 0)
-            return false;
-    return true;
+        mprotect(guard_of(turn_of(group, i)), sl_cpu.page_size, protection);
 }
 
 void sl_host_run_work_items(const struct sl_cpu_grid *grid, const void *arguments, void *scratch, uint64_t first_group,
@@ -172,21 +183,14 @@ void sl_host_run_work_items(const struct sl_cpu_grid *grid, const void *argument
                           .local_memory = scratch,
                           .item_count = grid->group_size[0] * grid->group_size[1] * grid->group_size[2]};
     group.stack_count = kernel->waits ? group.item_count : 1;
-    group.turns = calloc(group.stack_count, sizeof *group.turns);
-    size_t size = (group.stack_count + 1) * kernel->stack_bytes;
-    char *area = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (group.turns && area != MAP_FAILED && open_stacks(&group, area)) {
-        current = &group;
-        for (uint64_t number = first_group; number < end_group; number++)
-            run_group(&group, number);
-        current = NULL;
-    } else {
-        sl_log(
-            SL_LOG_WARNING,
-            "a kernel did not run: there is no memory for the stacks of %u work-items; SEALEVEL_DEBUGGER=0 needs none",
-            group.stack_count);
-    }
-    if (area != MAP_FAILED)
-        munmap(area, size);
-    free(group.turns);
+    uintptr_t end_of_local_memory = (uintptr_t)scratch + kernel->local_bytes + grid->dynamic_local_bytes;
+    uint64_t start = sl_align_up(end_of_local_memory + SL_CPU_SCRATCH_ALIGNMENT, kernel->stack_bytes);
+    group.stacks = (char *)scratch + (start - (uintptr_t)scratch);
+
+    protect_guards(&group, PROT_NONE);
+    sl_bind(&running_group, &group);
+    for (uint64_t number = first_group; number < end_group; number++)
+        run_group(&group, number);
+    sl_unbind(&running_group);
+    protect_guards(&group, PROT_READ | PROT_WRITE);
 }

@@ -300,6 +300,8 @@ void sl_build_stepwise(struct sl_cpu_kernel *k, struct sl_code *code)
     build_entry(&s);
     code->lanes = 1;
     code->tiling = SL_TILING_STEPS;
-    code->scratch_bytes = k->local_bytes + SL_CPU_SCRATCH_ALIGNMENT;
+    const uint32_t *size = c->variant.group_size;
+    uint64_t items = size[0] ? (uint64_t)size[0] * size[1] * size[2] : c->target->max_group_size;
+    code->scratch_bytes = sl_stepwise_scratch_bytes(k->local_bytes, s.stack_bytes, s.waits ? items : 1);
     sl_finish_stage(c, "stepwise");
 }

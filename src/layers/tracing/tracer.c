@@ -1,5 +1,6 @@
 #include "layers/tracing/tracer.h"
 
+#include "base/per_thread.h"
 #include "base/portable/platform.h"
 #include "layers/tracing/recorder.h"
 #include "layers/tracing/spans.h"
@@ -27,7 +28,7 @@ struct _zel_tracer_handle_t {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static zel_tracer_handle_t enabled_tracers;          /* in the order of enabling */
 static atomic_uint tracer_counts[SL_FUNCTION_COUNT]; /* of enabled tracers with a callback for the function */
-static _Thread_local bool is_in_callback;
+static struct sl_thread_pointer call_in_callback;    /* whose callbacks this thread is running */
 
 static void lock(void)
 {
@@ -60,10 +61,10 @@ static void call_typed(void *callback, const struct sl_call *call, uintptr_t res
                                                                           instance);
 }
 
+/* The thread must have set `call_in_callback`, which this clears. */
 static void run_callbacks(struct sl_traced_call *traced, zel_tracer_reg_t when, uintptr_t result)
 {
     const struct sl_call *call = &traced->call;
-    is_in_callback = true;
     for (uint32_t i = 0; i < traced->visit_count; i++) {
         struct sl_tracer_visit *visit = &traced->visits[i];
         const struct callbacks *callbacks = &visit->tracer->callbacks[when];
@@ -74,7 +75,7 @@ static void run_callbacks(struct sl_traced_call *traced, zel_tracer_reg_t when, 
             callbacks->generic[call->function](sl_functions[call->function].name, call->arguments, result, user_data,
                                                &visit->instance_data);
     }
-    is_in_callback = false;
+    sl_thread_pointer_set(&call_in_callback, NULL);
 }
 
 static void collect_visits(struct sl_traced_call *traced)
@@ -95,7 +96,8 @@ static void collect_visits(struct sl_traced_call *traced)
 void sl_trace_before(struct sl_traced_call *traced)
 {
     traced->visit_count = 0;
-    if (atomic_load_explicit(&tracer_counts[traced->call.function], memory_order_relaxed) && !is_in_callback) {
+    if (atomic_load_explicit(&tracer_counts[traced->call.function], memory_order_relaxed) &&
+        !sl_thread_pointer_get(&call_in_callback) && sl_thread_pointer_set(&call_in_callback, traced)) {
         collect_visits(traced);
         run_callbacks(traced, ZEL_REGISTER_PROLOGUE, 0);
     }
@@ -113,6 +115,7 @@ void sl_trace_after(struct sl_traced_call *traced, uintptr_t result)
     }
     if (!traced->visit_count)
         return;
+    sl_thread_pointer_set(&call_in_callback, traced);
     run_callbacks(traced, ZEL_REGISTER_EPILOGUE, result);
     for (uint32_t i = 0; i < traced->visit_count; i++)
         traced->visits[i].tracer->running_calls--;
@@ -132,7 +135,7 @@ static ze_result_t lock_when_idle(zel_tracer_handle_t tracer, ze_result_t if_bus
             return ZE_RESULT_SUCCESS;
         unlock();
         /* A callback that waited might be waiting for its own call. */
-        if (is_enabled || is_in_callback)
+        if (is_enabled || sl_thread_pointer_get(&call_in_callback))
             return if_busy;
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
     }

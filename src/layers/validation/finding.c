@@ -1,6 +1,7 @@
 #include "layers/validation/finding.h"
 
 #include "base/finding.h"
+#include "base/per_thread.h"
 #include "base/portable/diagnostics.h"
 #include "base/portable/platform.h"
 #include <inttypes.h>
@@ -26,7 +27,7 @@ static const char *const rule_names[SL_RULE_COUNT] = {
     [SL_RULE_PERFORMANCE] = "performance",
 };
 
-static _Thread_local char refusal[TEXT_SIZE];
+static struct sl_per_thread refusals = {.size = TEXT_SIZE, .destroy = free};
 
 void sl_report(const char *text)
 {
@@ -43,8 +44,9 @@ ze_result_t sl_finding(const struct sl_call *call, enum sl_rule rule, ze_result_
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
     const char *function = sl_functions[call->function].name;
-    if (result != ZE_RESULT_SUCCESS)
-        snprintf(refusal, sizeof refusal, "%.80s: %s", function, detail);
+    char *refusal = result == ZE_RESULT_SUCCESS ? NULL : sl_per_thread_get(&refusals);
+    if (refusal)
+        snprintf(refusal, TEXT_SIZE, "%.80s: %s", function, detail);
 
     uint64_t count = ++repeats[call->function][rule];
     if (count > MOST_REPEATS)
@@ -80,11 +82,14 @@ struct sl_text sl_name_argument(const struct sl_call *call, unsigned index, uint
 
 void sl_describe_refusal(const char **description)
 {
-    if (description && refusal[0])
+    const char *refusal = sl_thread_pointer_get(&refusals.block);
+    if (description && refusal && refusal[0])
         *description = refusal;
 }
 
 void sl_forget_refusal(void)
 {
-    refusal[0] = '\0';
+    char *refusal = sl_thread_pointer_get(&refusals.block);
+    if (refusal)
+        refusal[0] = '\0';
 }
