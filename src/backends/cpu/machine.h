@@ -1,7 +1,7 @@
 /* What the operating system and the processor say about the machine. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/system.h"
 #include <sched.h>
 
 #define SL_FIRST_CPU "/sys/devices/system/cpu/cpu0"
@@ -20,10 +20,3 @@ uint32_t sl_machine_clock_mhz(void);
 uint32_t sl_machine_threads_per_core(void);
 /* As far as this process may use them: its affinity and its control groups count. */
 uint32_t sl_machine_usable_threads(const cpu_set_t *affinity);
-uint64_t sl_machine_usable_memory(void);
-uint64_t sl_machine_free_memory(void);
-
-/* The start of a small file, with a NUL after it. False if it cannot be read. */
-bool sl_read_text(const char *path, char *text, size_t size);
-/* The number after `key` in such a file, or with "" the first; 0 if there is none. */
-uint64_t sl_read_number(const char *path, const char *key);
