@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-static const char *const level_names[] = {"off", "warning", "error", "info", "debug", "0", "1", "2", NULL};
-static const enum sl_log_level named_levels[] = {SL_LOG_OFF,   SL_LOG_WARNING, SL_LOG_ERROR, SL_LOG_INFO,
-                                                 SL_LOG_DEBUG, SL_LOG_OFF,     SL_LOG_INFO,  SL_LOG_DEBUG};
+static const char *const level_names[] = {"off", "warning", "error", "info", "debug", "0", "1", "2", "warn", NULL};
+static const enum sl_log_level named_levels[] = {SL_LOG_OFF, SL_LOG_WARNING, SL_LOG_ERROR, SL_LOG_INFO,   SL_LOG_DEBUG,
+                                                 SL_LOG_OFF, SL_LOG_INFO,    SL_LOG_DEBUG, SL_LOG_WARNING};
 
 bool sl_log_enabled(enum sl_log_level level)
 {
@@ -31,5 +31,16 @@ void sl_log(enum sl_log_level level, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     /* One call, so that the lines of several threads do not mix. */
-    fprintf(stderr, "sealevel: %s: %s\n", level_names[level], text);
+    sl_print_error("sealevel: %s: %s\n", level_names[level], text);
+}
+
+void sl_print_error(const char *format, ...)
+{
+    unsigned held = sl_hold_write_signals();
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fflush(stderr);
+    sl_release_write_signals(held);
 }

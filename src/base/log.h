@@ -13,3 +13,5 @@ enum sl_log_level {
 
 bool sl_log_enabled(enum sl_log_level level);
 void sl_log(enum sl_log_level level, const char *format, ...) SL_PRINTF(2, 3);
+/* At any level. Unlike fprintf, it does not end the program if standard error is a pipe that nobody reads. */
+void sl_print_error(const char *format, ...) SL_PRINTF(1, 2);

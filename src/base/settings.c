@@ -8,16 +8,12 @@
 #include <string.h>
 #include <strings.h>
 
-#ifdef _WIN32
-#define secure_getenv getenv
-#endif
-
 enum { LONGEST_WORD = 64 };
 
 bool sl_setting_text(const char *name, char *text, size_t size)
 {
-    /* A set-user-ID program must not write where its caller says. */
-    const char *value = secure_getenv(name);
+    char room[SL_PATH_SIZE];
+    const char *value = sl_environment_get(name, room);
     if (!value)
         return false;
     while (isspace((unsigned char)*value))
@@ -32,6 +28,24 @@ bool sl_setting_text(const char *name, char *text, size_t size)
     memcpy(text, value, length);
     text[length] = '\0';
     return length > 0;
+}
+
+bool sl_setting_path(const char *name, char path[SL_PATH_SIZE])
+{
+    char typed[SL_PATH_SIZE];
+    char home[SL_PATH_SIZE] = "";
+    if (!sl_setting_text(name, typed, sizeof typed))
+        return false;
+    /* Quotes, and files of settings, keep the shell from doing this. */
+    bool is_at_home = typed[0] == '~' && (typed[1] == '/' || !typed[1]);
+    if ((is_at_home && !sl_setting_text("HOME", home, sizeof home)) ||
+        snprintf(path, SL_PATH_SIZE, "%s%s", home, typed + is_at_home) >= SL_PATH_SIZE) {
+        sl_log(SL_LOG_WARNING, "%s=%s is ignored: HOME is not set, or too long", name, typed);
+        *path = '\0';
+        return false;
+    }
+    sl_make_path_absolute(path);
+    return true;
 }
 
 int sl_setting_choice(const char *name, const char *const choices[], int fallback)

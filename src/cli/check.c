@@ -1,4 +1,5 @@
 /* The validation layer prints each finding, and notes it in a file by which this process learns of it. */
+#include "base/settings.h"
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/host_lines.h"
@@ -9,7 +10,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static bool copy_findings(int report, const char *path)
+{
+    static char bytes[1 << 16];
+    ssize_t size;
+    while ((size = read(report, bytes, sizeof bytes)) > 0 && sl_append_to_file(path, bytes, (size_t)size))
+        continue;
+    return size == 0;
+}
 
 static int run(char **arguments)
 {
@@ -28,6 +39,12 @@ static int run(char **arguments)
     int report = mkostemp(path, O_CLOEXEC);
     if (report < 0)
         return sl_complain(EXIT_FAILURE, "cannot create %s: %s", path, strerror(errno));
+    /* A process that cannot write its finding still changes the file's time. */
+    struct stat created = {0};
+    futimens(report, (struct timespec[2]){0});
+    fstat(report, &created);
+    char users_report[SL_PATH_SIZE] = "";
+    sl_setting_path("SEALEVEL_VALIDATION_REPORT", users_report);
     setenv("SEALEVEL_VALIDATE", "1", true);
     /* Many sound programs leave their objects to the end of the process. */
     setenv("SEALEVEL_VALIDATE_LEAKS", "0", false);
@@ -37,7 +54,10 @@ static int run(char **arguments)
     setenv("SEALEVEL_VALIDATION_REPORT", path, true);
 
     status = sl_run_child(arguments);
-    bool has_findings = lseek(report, 0, SEEK_END) != 0;
+    struct stat result;
+    bool has_findings = fstat(report, &result) != 0 || result.st_size || result.st_mtime != created.st_mtime;
+    if (*users_report && !copy_findings(report, users_report))
+        sl_complain(EXIT_FAILURE, "cannot write to %s: %s", users_report, strerror(errno));
     close(report);
     sl_print_host_lines(path);
     unlink(path);

@@ -1,6 +1,7 @@
 /* The driver compiles, so that the code is what a program would get. The report is read from its native binary. */
 #include "cli/command.h"
 #include "cli/devices.h"
+#include "cli/files.h"
 #include "cli/listing.h"
 #include "cli/tree.h"
 #include "program/locate.h"
@@ -124,9 +125,13 @@ static bool read_input(struct session *session, ze_module_desc_t *desc)
     desc->pInputModule = bytes.items;
     desc->inputSize = bytes.count;
     desc->format = sl_is_native_binary(bytes.items, bytes.count) ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV;
-    if (done && !bytes.count)
-        sl_complain(EXIT_FAILURE, "%s is empty", session->options.input);
-    return done && bytes.count;
+    const char *output = session->options.output;
+    const char *fault = !bytes.count ? "is empty" : NULL;
+    if (desc->format != ZE_MODULE_FORMAT_NATIVE && output && sl_is_same_file(session->options.input, output))
+        fault = "would be overwritten by its native binary: give -o another name";
+    if (done && fault)
+        sl_complain(EXIT_FAILURE, "%s %s", session->options.input, fault);
+    return done && !fault;
 }
 
 static bool create_module(struct session *session, ze_device_handle_t device)
@@ -271,15 +276,6 @@ static bool report(const struct session *session, const void *binary, size_t siz
     return done;
 }
 
-static bool write_file(const char *path, const void *bytes, size_t size)
-{
-    FILE *file = fopen(path, "wb");
-    if (!file)
-        return report_errno(path);
-    bool written = fwrite(bytes, 1, size, file) == size;
-    return (fclose(file) == 0 && written) || report_errno(path);
-}
-
 static bool deliver(struct session *session)
 {
     size_t size = 0;
@@ -287,7 +283,8 @@ static bool deliver(struct session *session)
     uint8_t *binary = sl_arena_alloc(&session->arena, size);
     const char *output = session->options.output;
     return sl_call_succeeds(zeModuleGetNativeBinary(session->module, &size, binary), "native binary") &&
-           (!output || write_file(output, binary, size)) && (session->options.listed || report(session, binary, size));
+           (!output || sl_replace_file(output, binary, size) || report_errno(output)) &&
+           (session->options.listed || report(session, binary, size));
 }
 
 static bool prepare_dump(const char *folder)

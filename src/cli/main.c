@@ -53,7 +53,7 @@ static bool take_help(char ***arguments)
 
 static void print_usage(FILE *stream)
 {
-    fputs("Runs Level Zero and SYCL programs on any CPU and on NVIDIA GPUs.\n\n", stream);
+    fputs("Runs Level Zero and SYCL programs on x86-64 and AArch64 CPUs and on NVIDIA GPUs.\n\n", stream);
     for (size_t i = 0; i < SL_COUNT(commands); i++)
         fprintf(stream, "  sealevel %s %s\n      %s\n", commands[i]->name, commands[i]->synopsis, commands[i]->summary);
     fputs("  sealevel COMMAND --help\n  sealevel --version\n", stream);

@@ -3,9 +3,11 @@
 #include "cli/command.h"
 #include "cli/devices.h"
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* As a shell has them. */
@@ -31,12 +33,33 @@ int sl_prepare_program(char ***arguments, const char *device)
     return EXIT_SUCCESS;
 }
 
+static int refuse_program(const char *name, int error)
+{
+    return sl_complain(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", name, strerror(error));
+}
+
+int sl_find_program(const char *name, char path[SL_PATH_SIZE])
+{
+    int error = ENOENT;
+    const char *folders = strchr(name, '/') ? "" : getenv("PATH") ?: "/bin:/usr/bin";
+    do {
+        int length = (int)strcspn(folders, ":");
+        snprintf(path, SL_PATH_SIZE, "%.*s%s%s", length, folders, length ? "/" : "", name);
+        struct stat status;
+        if (stat(path, &status) == 0) {
+            if (S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+                return EXIT_SUCCESS;
+            error = EACCES;
+        }
+        folders += length;
+    } while (*folders++);
+    return refuse_program(name, error);
+}
+
 int sl_become_program(char **arguments)
 {
     execvp(arguments[0], arguments);
-    int error = errno;
-    return sl_complain(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", arguments[0],
-                       strerror(error));
+    return refuse_program(arguments[0], errno);
 }
 
 static int run(char **arguments)

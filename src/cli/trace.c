@@ -1,7 +1,9 @@
 /* The tracing layer writes the trace. This process saves what one that died had not yet written. */
+#include "base/portable/platform.h"
 #include "base/trace_spool.h"
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/files.h"
 #include "cli/run.h"
 #include <dirent.h>
 #include <errno.h>
@@ -31,21 +33,18 @@ static int prepare(char ***arguments, const char *device)
     return status;
 }
 
-/* Each traced process appends to the file, from whatever folder it is in by then. */
-static int create_trace(const char *file)
+/* Each traced process appends to the file, from whatever folder it is in by then. The descriptor keeps the reader of
+ * a pipe waiting for them. */
+static int create_trace(const char *file, char path[SL_PATH_SIZE])
 {
-    char folder[PATH_MAX] = "";
-    char *path;
-    if ((*file != '/' && !getcwd(folder, sizeof folder)) ||
-        asprintf(&path, "%s%s%s", folder, *folder ? "/" : "", file) < 0)
-        return -1;
+    snprintf(path, SL_PATH_SIZE, "%s", file);
+    sl_make_path_absolute(path);
     setenv("SEALEVEL_TRACE", path, true);
-    free(path);
-    return open(file, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    return open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 }
 
 /* A process that still runs will write its own. False if the trace cannot be written. */
-static bool save_spool(int folder, const char *name, int trace)
+static bool save_spool(int folder, const char *name, const char *trace)
 {
     static struct sl_spool spool;
     pid_t process = (pid_t)strtol(name, NULL, 10);
@@ -54,11 +53,11 @@ static bool save_spool(int folder, const char *name, int trace)
         return true;
     bool is_whole = read(file, &spool, sizeof spool) == sizeof spool && spool.used <= sizeof spool.bytes;
     close(file);
-    return !is_whole || !spool.used || write(trace, spool.bytes, spool.used) == spool.used;
+    return !is_whole || !spool.used || sl_append_to_file(trace, spool.bytes, spool.used);
 }
 
 /* Also removes the folder. False if any of the trace could not be written. */
-static bool save_spools(const char *path, int trace)
+static bool save_spools(const char *path, const char *trace)
 {
     DIR *folder = opendir(path);
     bool is_complete = true;
@@ -72,7 +71,7 @@ static bool save_spools(const char *path, int trace)
     return is_complete;
 }
 
-static int record(char **arguments, const char *file, int trace)
+static int record(char **arguments, const char *file, const char *trace)
 {
     /* Without the folder, a process that dies loses its last records. */
     char spools[PATH_MAX];
@@ -82,7 +81,7 @@ static int record(char **arguments, const char *file, int trace)
     bool is_complete = !has_spools || save_spools(spools, trace);
 
     struct stat result;
-    bool is_empty = fstat(trace, &result) == 0 && S_ISREG(result.st_mode) && !result.st_size;
+    bool is_empty = stat(trace, &result) == 0 && S_ISREG(result.st_mode) && !result.st_size;
     if (!is_complete)
         sl_complain(EXIT_FAILURE, "cannot write all of %s", file);
     else if (is_empty && !status)
@@ -104,14 +103,17 @@ static int run(char **arguments)
             break;
     }
     /* A wrong command line must not cost an earlier trace. */
-    int status = prepare(&arguments, device);
+    char path[SL_PATH_SIZE];
+    int status = prepare(&arguments, device) ?: sl_find_program(arguments[0], path);
     if (status)
         return status;
-    int trace = create_trace(file);
+    if (sl_is_same_file(file, path))
+        return sl_complain(SL_EXIT_USAGE, "the trace would overwrite the program, %s", file);
+    int trace = create_trace(file, path);
     if (trace < 0)
         return sl_complain(EXIT_FAILURE, "cannot write %s: %s", file, strerror(errno));
-    setenv("SEALEVEL_TRACE_DEVICE", calls_only ? "0" : "1", true);
-    status = record(arguments, file, trace);
+    setenv("SEALEVEL_TRACE_DEVICE", calls_only ? "0" : "1", calls_only);
+    status = record(arguments, file, path);
     close(trace);
     return status;
 }

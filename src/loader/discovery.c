@@ -66,6 +66,8 @@ static void add_listed_drivers(char *list)
         if (*path)
             sl_driver_add(path, SL_TYPE_ANY, false);
     }
+    if (!sl_drivers)
+        sl_diagnose(SL_LOG_WARNING, "ZE_ENABLE_ALT_DRIVERS lists no driver");
 }
 
 void sl_discover_drivers(void)
@@ -73,9 +75,9 @@ void sl_discover_drivers(void)
     if (sl_switch_is_on("ZE_ENABLE_NULL_DRIVER"))
         sl_driver_add(SL_NULL_DRIVER, SL_TYPE_ANY, false);
     char *list = sl_environment_copy("ZE_ENABLE_ALT_DRIVERS");
-    if (list)
-        add_listed_drivers(list);
-    else
+    if (sl_environment_equals("ZE_ENABLE_ALT_DRIVERS", ""))
         sl_system_list_drivers();
+    else if (list)
+        add_listed_drivers(list);
     free(list);
 }

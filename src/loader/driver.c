@@ -115,6 +115,8 @@ static void load(struct sl_driver *driver)
         rule_out(driver, library.exists ? library.reason : "no such file");
         if (!library.exists && driver->may_be_absent)
             driver->file.state = SEALEVEL_DRIVER_STATE_NOT_FOUND;
+        if (!driver->may_be_absent)
+            sl_diagnose(SL_LOG_WARNING, "cannot load the driver %s: %s", driver->name, driver->file.reason);
         return;
     }
     if (is_loaded_under_other_name(driver)) {

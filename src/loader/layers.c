@@ -9,7 +9,6 @@
 #include <layers/sealevel_tracing.h>
 #include <layers/zel_tracing_ddi.h>
 #include <layers/zel_tracing_register_cb.h>
-#include <stdlib.h>
 
 struct layer {
     const char *name;
@@ -63,13 +62,23 @@ static void choose_top_layer(void)
     sl_dispatch_through_layer(top->library ? &top->tables : NULL);
 }
 
+/* At exit the recorder reads the devices' clocks, through us and the drivers that we hold. */
+static void stay_loaded(void)
+{
+    char path[SL_PATH_SIZE];
+    char reason[256];
+    if (sl_library_locate(&tracing, path, &(uintptr_t){0}))
+        sl_library_open(path, reason, sizeof reason);
+}
+
 void sl_layers_open(void)
 {
     if (sl_switch_is_on("ZE_ENABLE_VALIDATION_LAYER") || sl_setting_flag("SEALEVEL_VALIDATE", false))
         load(&validation, SL_LOG_WARNING);
-    char *trace_file = sl_environment_copy("SEALEVEL_TRACE");
-    tracing_is_always_on = (trace_file || sl_switch_is_on("ZE_ENABLE_TRACING_LAYER")) && load(&tracing, SL_LOG_WARNING);
-    free(trace_file);
+    bool records = !sl_environment_equals("SEALEVEL_TRACE", "");
+    tracing_is_always_on = (records || sl_switch_is_on("ZE_ENABLE_TRACING_LAYER")) && load(&tracing, SL_LOG_WARNING);
+    if (records && tracing.library)
+        stay_loaded();
     choose_top_layer();
 }
 

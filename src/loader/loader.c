@@ -1,7 +1,7 @@
 #include "loader/loader.h"
 
 #include "base/portable/diagnostics.h"
-#include "base/portable/platform.h"
+#include "base/settings.h"
 #include "loader/discovery.h"
 #include "loader/dispatch.h"
 #include "loader/driver.h"
@@ -11,6 +11,7 @@
 #include <loader/ze_loader.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct teardown_callback {
     struct teardown_callback *next;
@@ -81,10 +82,10 @@ static void open_once(void)
         .wrap_all = sl_environment_equals("ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0"),
         .reverse_kinds = sl_switch_is_on("ZE_ENABLE_PCI_ID_DEVICE_ORDER"),
         .order = sl_environment_copy("ZEL_DRIVERS_ORDER"),
-        .library_folder = sl_environment_copy("ZEL_LIBRARY_PATH"),
     };
-    if (!sl_settings.library_folder)
-        sl_settings.library_folder = sl_system_layer_folder();
+    char folder[SL_PATH_SIZE];
+    sl_settings.library_folder =
+        sl_setting_path("ZEL_LIBRARY_PATH", folder) ? strdup(folder) : sl_system_layer_folder();
     sl_system_watch_exit();
     sl_discover_drivers();
     sl_layers_open();
@@ -173,7 +174,6 @@ void sl_loader_finalise(bool unloading)
     sl_layers_close();
     sl_drivers_close();
     sl_wrappers_free();
-    sl_diagnostics_close();
     free(sl_settings.order);
     free(sl_settings.library_folder);
 }

@@ -43,14 +43,8 @@ static bool folder_from(struct sl_cache *cache, const char *variable, const char
 bool sl_cache_init(struct sl_cache *cache)
 {
     cache->limit = sl_setting_number("SEALEVEL_CACHE_SIZE", 1, MOST_MEBIBYTES, DEFAULT_MEBIBYTES) << 20;
-    char named[PATH_MAX];
-    if (!sl_setting_text("SEALEVEL_CACHE_DIR", named, sizeof named))
-        return folder_from(cache, "XDG_CACHE_HOME", "/sealevel") || folder_from(cache, "HOME", "/.cache/sealevel");
-    /* Quotes, and files of settings, keep the shell from doing this. */
-    if (strncmp(named, "~/", 2) == 0)
-        return folder_from(cache, "HOME", named + 1);
-    memcpy(cache->folder, named, strlen(named) + 1);
-    return true;
+    return sl_setting_path("SEALEVEL_CACHE_DIR", cache->folder) || folder_from(cache, "XDG_CACHE_HOME", "/sealevel") ||
+           folder_from(cache, "HOME", "/.cache/sealevel");
 }
 
 bool sl_cache_is_wanted(void)

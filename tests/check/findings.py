@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 from pathlib import Path
 
 from harness import BUILD, ROOT, SEALEVEL, ProgramTest, gdb, line_of, main
@@ -54,6 +55,10 @@ class Example(Checking):
         printed, (finding,) = self.check(EXAMPLE, "host_access")
         self.assertIn("data[3] is 1", printed)
         self.assertRegex(finding, r"host access: host code at \S*faults\+0x\w+ touches offset 12 of device")
+
+    def test_a_signal_that_the_program_raises_is_passed_on(self) -> None:
+        program = BUILD / "tests/layers/traced", BUILD / "tests/bin/device/basic.spv", "churn", "raise"
+        self.check("sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *program, status=-signal.SIGSEGV)
 
     def test_a_debugger_stops_at_the_finding(self) -> None:
         shown, _ = self.check(*gdb(["run", "frame function private_overrun", "print rest"], EXAMPLE, "private_overrun"))

@@ -25,5 +25,6 @@ foreach(name allocation soak)
     set_tests_properties(faults_${name}_cuda PROPERTIES ENVIRONMENT SEALEVEL_TEST_DEVICE=cuda LABELS cmocka RUN_SERIAL ON)
 endforeach()
 
+sl_add_python_test(faults_files files.py)
 sl_add_python_test(faults_libraries libraries.py)
 sl_add_python_test(faults_settings settings.py)

@@ -55,6 +55,11 @@ class Settings(ProgramTest):
         self.assertIn("ZE_ENABLE_LOADER_INTERCEPT is ignored", self.describe(ZE_ENABLE_LOADER_INTERCEPT="true")[1])
         self.assertIn("ZE_LOADER_DEBUG_TRACE", self.describe(ZE_ENABLE_LOADER_DEBUG_TRACE="1 ")[1])
 
+    def test_a_list_of_drivers_that_gives_none_is_named(self) -> None:
+        for typed in ",", "absent.so", self.folder, f"{CPU_DRIVER}:":
+            warnings = self.execute(SEALEVEL, "info", status=1, ZE_ENABLE_ALT_DRIVERS=typed).stderr
+            self.assertRegex(warnings, "warning: (ZE_ENABLE_ALT_DRIVERS lists no|cannot load the) driver")
+
     def test_the_cache_goes_where_it_is_meant_to(self) -> None:
         folders = {"~/one": "home/one", f" {self.folder}/t wo/ ": "t wo", "three": "three"}
         for typed, meant in folders.items():

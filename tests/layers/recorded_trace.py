@@ -102,6 +102,13 @@ class Trace(ProgramTest):
         names, _ = self.trace(TRACED, MODULE, "churn", "fork")
         self.assertEqual([names.count(name) for name in ("zeInit", "churn", "zeContextGetStatus")], [1, 3, 2])
 
+    def test_forks_beside_a_busy_thread_never_hang(self) -> None:
+        self.execute(TRACED, MODULE, "churn", "fork-often", SEALEVEL_TRACE="/dev/null", SEALEVEL_CHECK_KERNELS=1)
+
+    def test_context_that_refuses_to_go_keeps_the_memory_for_its_stamps(self) -> None:
+        _, errors = self.trace(TRACED, MODULE, "churn", "destroy-too-early", SEALEVEL_VALIDATE=1, SEALEVEL_CHECK_KERNELS=1)
+        self.assertNotIn("use after free", errors)
+
     def test_odd_kernel_name_stays_text(self) -> None:
         name = 'é"\x1b\udcff'
         odd = MODULE.read_bytes().replace(b"churn", name.encode(errors="surrogateescape"))
@@ -159,6 +166,8 @@ class Trace(ProgramTest):
         (self.folder / "out").write_text("an earlier trace")
         self.execute(SEALEVEL, "trace", "-o", "out", "--", status=2)
         self.execute(SEALEVEL, "trace", "-o", "out", "--device", "tpu", "true", status=2)
+        self.execute(SEALEVEL, "trace", "-o", "out", "no-such-program", status=127)
+        self.execute(SEALEVEL, "trace", "-o", "out", self.folder, status=126)
         self.assertEqual((self.folder / "out").read_text(), "an earlier trace")
         self.assertIn("cannot write", self.execute(SEALEVEL, "trace", "-o", "no/folder", "true", status=1).stderr)
 

@@ -1,6 +1,8 @@
 /* usage: traced MODULE KERNEL ENDING
- * Runs a kernel of two arguments three times, and then ends in one of the ways that a trace must survive. */
+ * Runs a kernel of two arguments three times, and then ends in one of the ways that a trace or a check must survive. */
+#include <fcntl.h>
 #include <level_zero/ze_api.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 
 #define OK(call) ((call) == ZE_RESULT_SUCCESS ? (void)0 : (fputs(#call " failed\n", stderr), exit(99)))
 
+static ze_driver_handle_t driver;
 static ze_context_handle_t context;
 static ze_device_handle_t device;
 static ze_command_list_handle_t list;
@@ -34,7 +37,6 @@ static ze_kernel_handle_t load(const char *path, const char *name)
 
 static void run_kernel(const char *path, const char *name)
 {
-    ze_driver_handle_t driver;
     void *state;
     OK(zeInit(0));
     OK(zeDriverGet(&(uint32_t){1}, &driver));
@@ -59,6 +61,70 @@ static void die(void *unused)
     raise(SIGKILL);
 }
 
+/* As a daemon does. Its own file takes each number that it has closed. */
+static void detach(void)
+{
+    closefrom(STDERR_FILENO + 1);
+    OK(chdir("elsewhere"));
+    for (int i = 0; i < 16; i++)
+        open("own", O_WRONLY | O_CREAT, 0600);
+}
+
+static ze_command_list_handle_t new_list_with_a_fill(ze_context_handle_t owner)
+{
+    static char byte;
+    ze_command_list_handle_t regular;
+    OK(zeCommandListCreate(owner, device, &(ze_command_list_desc_t){.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC},
+                           &regular));
+    OK(zeCommandListAppendMemoryFill(regular, &byte, "x", 1, 1, NULL, 0, NULL));
+    OK(zeCommandListClose(regular));
+    return regular;
+}
+
+/* The validation layer refuses, so the list must still work. */
+static void destroy_context_too_early(void)
+{
+    ze_command_list_handle_t regular = new_list_with_a_fill(context);
+    OK(zeContextDestroy(context) != ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE);
+    OK(zeCommandListImmediateAppendCommandListsExp(list, 1, &regular, NULL, 0, NULL));
+    OK(zeCommandListHostSynchronize(list, UINT64_MAX));
+}
+
+static void use_a_new_context(void)
+{
+    ze_context_handle_t own;
+    OK(zeContextCreate(driver, &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC}, &own));
+    OK(zeCommandListDestroy(new_list_with_a_fill(own)));
+    OK(zeContextDestroy(own));
+}
+
+static _Atomic int forks_left = 300;
+
+static void *keep_using_contexts(void *unused)
+{
+    while (forks_left)
+        use_a_new_context();
+    return unused;
+}
+
+static void fork_beside_a_busy_thread(void)
+{
+    enum { PATIENCE = 60 };
+    pthread_t thread;
+    alarm(PATIENCE);
+    OK(pthread_create(&thread, NULL, keep_using_contexts, NULL));
+    for (int status = -1; forks_left; forks_left--) {
+        if (fork() == 0) {
+            alarm(PATIENCE);
+            use_a_new_context();
+            _exit(0);
+        }
+        wait(&status);
+        OK(status);
+    }
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -72,6 +138,14 @@ int main(int argc, char **argv)
         OK(zeCommandListCreateImmediate(context, device, &desc, &list));
         OK(zeCommandListAppendHostFunction(list, die, NULL, NULL, NULL, 0, NULL));
     }
+    if (strcmp(ending, "detach") == 0)
+        detach();
+    if (strcmp(ending, "destroy-too-early") == 0)
+        destroy_context_too_early();
+    if (strcmp(ending, "fork-often") == 0)
+        fork_beside_a_busy_thread();
+    if (strcmp(ending, "raise") == 0)
+        raise(SIGSEGV);
     if (strcmp(ending, "exec") == 0)
         execlp("true", "true", NULL);
     if (strcmp(ending, "fork") == 0) {

@@ -167,3 +167,47 @@ CASE(destroying_a_tracer_waits_for_the_calls_that_use_it)
     open_scene("1");
     on_threads(3, come_and_go);
 }
+
+#ifndef _WIN32
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static pthread_barrier_t meeting;
+
+static void linger(const char *function, void **arguments, uintptr_t result, void *user, void **instance)
+{
+    (void)function, (void)arguments, (void)result, (void)user, (void)instance;
+    pthread_barrier_wait(&meeting);
+    pthread_barrier_wait(&meeting);
+}
+
+static void *make_a_call(void *unused)
+{
+    OK(zeContextGetStatus(scene.context));
+    return unused;
+}
+
+CASE(forked_child_does_not_wait_for_the_calls_of_its_parent)
+{
+    open_scene("1");
+    zel_tracer_handle_t tracer = make_tracer(NULL);
+    OK(sealevelTracerRegisterCallback(tracer, "zeContextGetStatus", ZEL_REGISTER_PROLOGUE, linger));
+    OK(zelTracerSetEnabled(tracer, true));
+    pthread_t thread;
+    EQUAL(pthread_barrier_init(&meeting, NULL, 2), 0);
+    EQUAL(pthread_create(&thread, NULL, make_a_call, NULL), 0);
+    pthread_detach(thread);
+    pthread_barrier_wait(&meeting);
+    OK(zelTracerSetEnabled(tracer, false));
+    if (fork() == 0) {
+        alarm(60);
+        _exit(zelTracerDestroy(tracer) != ZE_RESULT_SUCCESS);
+    }
+    int status = -1;
+    wait(&status);
+    EQUAL(status, 0);
+    pthread_barrier_wait(&meeting);
+    OK(zelTracerDestroy(tracer));
+}
+#endif

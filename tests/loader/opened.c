@@ -55,6 +55,9 @@ static void count_teardown(void)
 
 CASE(loader_can_be_unloaded_and_loaded_again)
 {
+#ifdef HAS_THREAD_SANITIZER
+    skip_case("ThreadSanitizer keeps a library's exit handlers after the library is unloaded");
+#endif
     MOCK('a', OLD_STYLE);
     MOCK('b');
     for (int round = 1; round <= 5; round++) {
@@ -112,6 +115,18 @@ CASE(missing_layer_is_a_warning)
 }
 
 #ifndef _WIN32
+CASE(loader_stays_for_a_trace_that_calls_it_at_exit)
+{
+    MOCK('a');
+    copy_file(built_library("ze_tracing_layer"), SL_LIBRARY_NAME("ze_tracing_layer"));
+    set_variable("SEALEVEL_TRACE", "trace");
+    CHECK(mocks_are(0, "a"));
+    zel_application_teardown_callback_t cancel;
+    OK(CALL(zelRegisterTeardownCallback)(count_teardown, &cancel, &(uint32_t){0}));
+    unload(loader);
+    EQUAL(teardown_count, 0);
+}
+
 CASE(drivers_beside_the_loader_are_found_and_the_cpu_comes_last)
 {
     install_mock("./libze_sealevel_cpu.so.1", (struct mock_options){.id = 'c'});

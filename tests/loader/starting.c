@@ -115,7 +115,9 @@ static void list_broken_drivers(void)
 {
     write_file("text.so", "no library\n");
     list_driver("./absent.so");
+    expect_message("cannot load the driver ./absent.so: no such file");
     list_driver("./text.so");
+    expect_message("cannot load the driver ./text.so");
     list_driver(built_library("mock_client"));
     MOCK('f', .failure = "the device is on fire");
 }

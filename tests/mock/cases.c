@@ -27,6 +27,12 @@ void fail_at(const char *file, int line, const char *what, uint64_t actual, uint
     _Exit(EXIT_FAILURE);
 }
 
+void skip_case(const char *reason)
+{
+    printf("skipped: %s\n", reason);
+    exit(EXIT_SUCCESS);
+}
+
 void expect_message(const char *pattern)
 {
     printf("expect: %s\n", pattern);

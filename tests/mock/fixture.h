@@ -19,6 +19,7 @@ void register_case(const char *name, void (*run)(void));
     static void name(void)
 
 _Noreturn void fail_at(const char *file, int line, const char *what, uint64_t actual, uint64_t expected);
+_Noreturn void skip_case(const char *reason);
 #define EQUAL(actual, expected)                                       \
     do {                                                              \
         uint64_t actual_ = (uint64_t)(actual);                        \

@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 SETTINGS = ("SEALEVEL_", "ZE_", "ZEL_")
@@ -34,27 +35,32 @@ def fault(done: subprocess.CompletedProcess[str]) -> str | None:
     return f"a message does not match {misses[0]}" if misses else None
 
 
-def run_cases(command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, int]:
-    """The numbers that passed and failed."""
+def run_cases(command: Sequence[str], environment: Mapping[str, str]) -> Counter[str]:
+    """How many passed, failed and were skipped."""
     clean = {name: value for name, value in environment.items() if not name.startswith(SETTINGS)}
     listing = run(command, clean)
     names = listing.stdout.split()
     if listing.returncode or not names:
         print(f"FAILED: {command} lists no cases\n{listing.stderr}")
-        return 0, 1
-    failed = 0
+        return Counter(failed=1)
+    counts: Counter[str] = Counter()
     for name in names:
         done = run([*command, name], clean)
-        if why := fault(done):
+        if done.returncode == 0 and done.stdout.startswith("skipped: "):
+            print(done.stdout.replace(":", f": {name}:", 1), end="")
+            counts["skipped"] += 1
+        elif why := fault(done):
             print(f"FAILED {name}: {why}\n{done.stdout}{done.stderr}")
-            failed += 1
-    return len(names) - failed, failed
+            counts["failed"] += 1
+        else:
+            counts["passed"] += 1
+    return counts
 
 
-def conclude(passed: int, failed: int) -> int:
-    print(f"{passed} passed, {failed} failed, 0 skipped")
-    return 1 if failed else 0
+def conclude(counts: Counter[str]) -> int:
+    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    return 1 if counts["failed"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(conclude(*run_cases(sys.argv[1:], os.environ)))
+    sys.exit(conclude(run_cases(sys.argv[1:], os.environ)))

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from harness import BUILD, ROOT
@@ -28,7 +29,7 @@ def build() -> list[Path]:
     return sorted((WINDOWS_BUILD / "sealevel/bin").glob("test_*.exe"))
 
 
-def run_programs(programs: list[Path], prefix: str) -> list[tuple[int, int]]:
+def run_programs(programs: list[Path], prefix: str) -> Counter[str]:
     environment = {**os.environ, "WINEPREFIX": prefix, "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
     environment.pop("DISPLAY", None)
 
@@ -39,7 +40,7 @@ def run_programs(programs: list[Path], prefix: str) -> list[tuple[int, int]]:
     quietly("wineserver", "--persistent")
     try:
         quietly("wine", "wineboot", "--init")
-        return [run_cases(["wine", str(program)], environment) for program in programs]
+        return sum((run_cases(["wine", str(program)], environment) for program in programs), Counter())
     finally:
         quietly("wineserver", "--kill")
         quietly("wineserver", "--wait")
@@ -52,8 +53,7 @@ def main() -> int:
         return 0
     programs = build()
     with tempfile.TemporaryDirectory(prefix="sealevel-wine-") as prefix:
-        counts = run_programs(programs, prefix) if programs else [(0, 1)]
-    return conclude(sum(count[0] for count in counts), sum(count[1] for count in counts))
+        return conclude(run_programs(programs, prefix) if programs else Counter(failed=1))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,28 @@ _Atomic uint64_t sl_check_block_changes;
 
 static struct sigaction earlier_handler;
 
+static void before_fork(void)
+{
+    pthread_rwlock_wrlock(&table.lock);
+}
+
+static void after_fork(void)
+{
+    pthread_rwlock_unlock(&table.lock);
+}
+
+/* The lock knows its writer by an ID that a fork changes. */
+static void after_fork_in_child(void)
+{
+    pthread_rwlock_init(&table.lock, NULL);
+}
+
+/* Before the runtime's, so that a fork takes this lock last, as any other thread does. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
 /* The first block whose area ends after the address. */
 static size_t position_of(const void *address)
 {
@@ -93,14 +115,28 @@ void sl_check_describe(const struct sl_checked_block *block, const void *address
 
 /* ---- The host's accesses */
 
+/* By kill or raise, rather than by an access. */
+static bool was_sent(const siginfo_t *info)
+{
+    return info->si_code <= 0;
+}
+
+/* An access faults again by itself. */
+static void end_process(int number, const siginfo_t *info)
+{
+    signal(number, SIG_DFL);
+    if (was_sent(info))
+        raise(number);
+}
+
 static void pass_on_fault(int number, siginfo_t *info, void *context)
 {
     if (earlier_handler.sa_flags & SA_SIGINFO)
         earlier_handler.sa_sigaction(number, info, context);
     else if (earlier_handler.sa_handler != SIG_DFL && earlier_handler.sa_handler != SIG_IGN)
         earlier_handler.sa_handler(number);
-    else /* the access faults again, and that ends the process */
-        signal(number, SIG_DFL);
+    else if (!was_sent(info) || earlier_handler.sa_handler == SIG_DFL)
+        end_process(number, info);
 }
 
 static const void *faulting_instruction(const ucontext_t *context)
@@ -119,7 +155,7 @@ static const void *faulting_instruction(const ucontext_t *context)
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     struct sl_checked_block block;
-    if (!sl_check_find_block(info->si_addr, &block)) {
+    if (was_sent(info) || !sl_check_find_block(info->si_addr, &block)) {
         pass_on_fault(number, info, context);
         return;
     }

@@ -38,7 +38,9 @@ bool sl_announce_to_profiler(const char *name, const void *image, size_t size)
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     sl_readable_kernel_name(name, readable, sizeof readable);
     int file = open_list(path);
+    unsigned held = sl_hold_write_signals();
     bool is_listed = file >= 0 && dprintf(file, "%" PRIxPTR " %zx %s\n", (uintptr_t)image, size, readable) > 0;
+    sl_release_write_signals(held);
     if (!is_listed)
         sl_log(SL_LOG_WARNING, "perf will not know %s: %s is not a plain file that only this user owns, or is full",
                readable, path);

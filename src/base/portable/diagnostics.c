@@ -1,10 +1,10 @@
 #include "base/portable/diagnostics.h"
 
-#include "base/portable/platform.h"
+#include "base/settings.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -19,20 +19,19 @@ static const enum severity severity_of[] = {
 
 static const char spaces[] = " \t\r\n";
 
-static FILE *output;
+static char log_file[SL_PATH_SIZE]; /* or empty for standard error */
 static enum severity threshold = OFF;
 static char pattern[256] = "[" TIME_FIELD "] [thread-id: %t] [%l] %v";
 
 bool sl_environment_equals(const char *name, const char *value)
 {
-    char *text = sl_environment_copy(name);
+    char room[SL_PATH_SIZE];
+    const char *text = sl_environment_get(name, room);
     if (!text)
         return !*value;
     const char *word = text + strspn(text, spaces);
     size_t length = strlen(value);
-    bool equal = strncasecmp(word, value, length) == 0 && !word[length + strspn(word + length, spaces)];
-    free(text);
-    return equal;
+    return strncasecmp(word, value, length) == 0 && !word[length + strspn(word + length, spaces)];
 }
 
 /* Upstream takes nothing but 1 for on, so neither do we. */
@@ -49,17 +48,6 @@ static bool diagnostic_is_on(const char *name)
     return sl_environment_equals(name, "2") || sl_switch_is_on(name);
 }
 
-/* Leaves `text` as it is when the variable is unset. */
-static bool read_setting(const char *name, char *text, size_t size)
-{
-    char *value = sl_environment_copy(name);
-    if (!value)
-        return false;
-    snprintf(text, size, "%s", value);
-    free(value);
-    return true;
-}
-
 static void make_folders(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -69,24 +57,23 @@ static void make_folders(char *path)
     }
 }
 
-static FILE *open_log_file(void)
+static bool create_log_file(void)
 {
-    char folder[SL_PATH_SIZE / 2] = ".";
-    char name[256] = "ze_loader.log";
-    const char *subfolder = "";
-    if (!read_setting("ZEL_LOADER_LOG_DIR", folder, sizeof folder)) {
-        subfolder = "/.oneapi_logs";
-        if (!read_setting("HOME", folder, sizeof folder))
-            read_setting("USERPROFILE", folder, sizeof folder);
-    }
-    read_setting("ZEL_LOADER_LOG_FILE", name, sizeof name);
-    char path[SL_PATH_SIZE];
-    snprintf(path, sizeof path, "%s%s/%s", folder, subfolder, name);
-    make_folders(path);
-    FILE *file = fopen(path, "a");
-    if (!file)
-        sl_log(SL_LOG_WARNING, "cannot write the loader's log to %s", path);
-    return file;
+    char folder[SL_PATH_SIZE];
+    char name[256];
+    bool is_named = sl_setting_path("ZEL_LOADER_LOG_DIR", folder);
+    if (!is_named && !sl_setting_path("HOME", folder) && !sl_setting_path("USERPROFILE", folder))
+        snprintf(folder, sizeof folder, ".");
+    if (!sl_setting_text("ZEL_LOADER_LOG_FILE", name, sizeof name))
+        snprintf(name, sizeof name, "ze_loader.log");
+    snprintf(log_file, sizeof log_file, "%.3800s%s/%s", folder, is_named ? "" : "/.oneapi_logs", name);
+    sl_make_path_absolute(log_file);
+    make_folders(log_file);
+    if (sl_append_to_file(log_file, "", 0))
+        return true;
+    sl_log(SL_LOG_WARNING, "cannot write the loader's log to %s: %s", log_file, strerror(errno));
+    *log_file = '\0';
+    return false;
 }
 
 static enum severity read_threshold(void)
@@ -103,27 +90,17 @@ static enum severity read_threshold(void)
 
 void sl_diagnostics_open(void)
 {
-    if (diagnostic_is_on("ZEL_LOADER_LOG_CONSOLE"))
-        output = stderr;
-    else if (diagnostic_is_on("ZEL_ENABLE_LOADER_LOGGING"))
-        output = open_log_file();
-
-    if (output) {
+    if (diagnostic_is_on("ZEL_LOADER_LOG_CONSOLE") ||
+        (diagnostic_is_on("ZEL_ENABLE_LOADER_LOGGING") && create_log_file())) {
+        char room[SL_PATH_SIZE];
+        const char *wanted = sl_environment_get("ZEL_LOADER_LOG_PATTERN", room);
         threshold = read_threshold();
-        read_setting("ZEL_LOADER_LOG_PATTERN", pattern, sizeof pattern);
+        if (wanted && *wanted)
+            snprintf(pattern, sizeof pattern, "%s", wanted);
     } else if (diagnostic_is_on("ZE_ENABLE_LOADER_DEBUG_TRACE")) {
-        output = stderr;
         threshold = DEBUG;
         snprintf(pattern, sizeof pattern, "%s", "ZE_LOADER_DEBUG_TRACE:%v");
     }
-}
-
-void sl_diagnostics_close(void)
-{
-    threshold = OFF;
-    if (output && output != stderr)
-        fclose(output);
-    output = NULL;
 }
 
 bool sl_diagnostics_enabled(enum sl_log_level level)
@@ -169,8 +146,12 @@ static void write_line(enum severity severity, const char *message)
     size_t length = 0;
     for (const char *next = pattern; *next && length < sizeof line;)
         length += (size_t)format_field(line + length, sizeof line - length, &next, severity, message);
-    fprintf(output, "%s\n", line);
-    fflush(output);
+    length = SL_MIN(length, sizeof line - 1);
+    line[length++] = '\n';
+    if (*log_file)
+        sl_append_to_file(log_file, line, length);
+    else
+        sl_print_error("%.*s", (int)length, line);
 }
 
 void sl_diagnose(enum sl_log_level level, const char *format, ...)
@@ -185,6 +166,6 @@ void sl_diagnose(enum sl_log_level level, const char *format, ...)
     va_end(arguments);
     if (is_logged)
         write_line(severity_of[level], message);
-    if (!is_logged || output != stderr)
+    if (!is_logged || *log_file)
         sl_log(level, "%s", message);
 }

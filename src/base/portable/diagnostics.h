@@ -9,7 +9,6 @@ bool sl_environment_equals(const char *name, const char *value);
 
 /* Reads the settings. Call it once, before any thread may write. */
 void sl_diagnostics_open(void);
-void sl_diagnostics_close(void);
 /* Whether upstream's log, rather than sl_log, takes messages of this level. */
 bool sl_diagnostics_enabled(enum sl_log_level level);
 void sl_diagnose(enum sl_log_level level, const char *format, ...) SL_PRINTF(2, 3);

@@ -20,8 +20,20 @@ bool sl_library_locate(const void *address, char path[SL_PATH_SIZE], uintptr_t *
 
 bool sl_file_exists(const char *path);
 void sl_make_folder(const char *path);
+/* So that it keeps its meaning when the program changes its folder. It stays as it is if that fails. */
+void sl_make_path_absolute(char path[SL_PATH_SIZE]);
+/* Adds all the bytes to the end of the file, or none and sets errno. It keeps no descriptor, which the program might
+ * close and use for a file of its own. */
+bool sl_append_to_file(const char *path, const void *bytes, size_t size);
 
-/* A copy to free, or NULL if the variable is unset or empty, or the program runs with raised privileges. */
+/* Between these, a write to a broken pipe or past the limit on a file's size only fails, and does not end the program.
+ * The second takes what the first gave, and keeps errno. */
+unsigned sl_hold_write_signals(void);
+void sl_release_write_signals(unsigned held);
+
+/* NULL if the variable is unset, or the program runs with raised privileges. The value may lie in `room`. */
+const char *sl_environment_get(const char *name, char room[SL_PATH_SIZE]);
+/* For a value of any length: a copy to free, or NULL, also if it is empty. */
 char *sl_environment_copy(const char *name);
 
 /* Reads memory that may not be there. */

@@ -1,10 +1,12 @@
 #include "base/portable/platform.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +49,93 @@ bool sl_file_exists(const char *path)
 void sl_make_folder(const char *path)
 {
     mkdir(path, 0777);
+}
+
+void sl_make_path_absolute(char path[SL_PATH_SIZE])
+{
+    char folder[SL_PATH_SIZE];
+    size_t size = strlen(path) + 1;
+    if (*path == '/' || !getcwd(folder, sizeof folder) || strlen(folder) + 1 + size > SL_PATH_SIZE)
+        return;
+    memmove(path + strlen(folder) + 1, path, size);
+    *stpcpy(path, folder) = '/';
+}
+
+static size_t write_all(int file, const char *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t written = write(file, bytes + done, size - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}
+
+/* Unless another writer has added to the file since. */
+static bool take_back(int file, size_t size)
+{
+    off_t end = lseek(file, 0, SEEK_CUR);
+    return end > 0 && lseek(file, 0, SEEK_END) == end && ftruncate(file, end - (off_t)size) == 0;
+}
+
+bool sl_append_to_file(const char *path, const void *bytes, size_t size)
+{
+    /* To open a pipe that nobody reads must not wait, though a write may. */
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+    if (file < 0)
+        return false;
+    fcntl(file, F_SETFL, O_APPEND);
+    unsigned held = sl_hold_write_signals();
+    size_t written = write_all(file, bytes, size);
+    int error = errno;
+    if (written && written < size)
+        take_back(file, written);
+    sl_release_write_signals(held);
+    if (close(file) != 0 && errno != EINTR)
+        return false;
+    errno = error;
+    return written == size;
+}
+
+static const int write_signals[] = {SIGPIPE, SIGXFSZ};
+
+/* Gives a bit for each that the program had not blocked itself. */
+unsigned sl_hold_write_signals(void)
+{
+    sigset_t signals;
+    sigset_t before;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < SL_COUNT(write_signals); i++)
+        sigaddset(&signals, write_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    unsigned held = 0;
+    for (size_t i = 0; i < SL_COUNT(write_signals); i++)
+        held |= (unsigned)!sigismember(&before, write_signals[i]) << i;
+    return held;
+}
+
+void sl_release_write_signals(unsigned held)
+{
+    int error = errno;
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < SL_COUNT(write_signals); i++)
+        if (held >> i & 1)
+            sigaddset(&signals, write_signals[i]);
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0 || errno == EINTR)
+        continue;
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    errno = error;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): Windows needs the room. */
+const char *sl_environment_get(const char *name, char room[SL_PATH_SIZE])
+{
+    (void)room;
+    return secure_getenv(name);
 }
 
 char *sl_environment_copy(const char *name)

@@ -1,5 +1,6 @@
 #include "base/portable/platform.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,49 @@ void sl_make_folder(const char *path)
     wchar_t wide[SL_PATH_SIZE];
     if (widen(path, wide))
         CreateDirectoryW(wide, NULL);
+}
+
+void sl_make_path_absolute(char path[SL_PATH_SIZE])
+{
+    wchar_t given[SL_PATH_SIZE];
+    wchar_t full[SL_PATH_SIZE];
+    char result[SL_PATH_SIZE];
+    DWORD length = widen(path, given) ? GetFullPathNameW(given, SL_PATH_SIZE, full, NULL) : 0;
+    if (!length || length >= SL_PATH_SIZE || !narrow(full, result, sizeof result))
+        return;
+    for (size_t i = 0; i == 0 || result[i - 1]; i++)
+        path[i] = result[i] == '\\' ? '/' : result[i];
+}
+
+bool sl_append_to_file(const char *path, const void *bytes, size_t size)
+{
+    wchar_t wide[SL_PATH_SIZE];
+    errno = EINVAL;
+    FILE *file = widen(path, wide) ? _wfopen(wide, L"abN") : NULL;
+    if (!file)
+        return false;
+    bool is_written = setvbuf(file, NULL, _IONBF, 0) == 0 && fwrite(bytes, 1, size, file) == size;
+    return fclose(file) == 0 && is_written;
+}
+
+unsigned sl_hold_write_signals(void)
+{
+    return 0;
+}
+
+void sl_release_write_signals(unsigned held)
+{
+    (void)held;
+}
+
+const char *sl_environment_get(const char *name, char room[SL_PATH_SIZE])
+{
+    char *value = sl_environment_copy(name);
+    if (!value)
+        return NULL;
+    snprintf(room, SL_PATH_SIZE, "%s", value);
+    free(value);
+    return room;
 }
 
 char *sl_environment_copy(const char *name)

@@ -1,8 +1,8 @@
 #include "layers/tracing/recorder.h"
 
 #include "base/log.h"
-#include "base/portable/platform.h"
 #include "base/printable.h"
+#include "base/settings.h"
 #include "layers/tracing/perfetto.h"
 #include "layers/tracing/spans.h"
 #include "layers/tracing/spool.h"
@@ -33,7 +33,7 @@ struct sl_activity {
 
 bool sl_is_recording;
 
-static char *path;
+static char path[SL_PATH_SIZE];
 static uint64_t process;
 static atomic_bool has_finished; /* other libraries may make calls later still */
 static pthread_key_t own_writer;
@@ -48,22 +48,22 @@ uint64_t sl_record_clock(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+void sl_record_loss(int error)
+{
+    static atomic_bool has_told;
+    if (atomic_exchange(&has_told, true))
+        return;
+    sl_log(SL_LOG_WARNING, "cannot write all of the trace to %s: %s", path, strerror(error));
+    sl_spools_report_failure();
+}
+
 /* One write to the end of the file, so that the packets of several writers do not mix. */
 static void flush(struct sl_spool *spool)
 {
-    static atomic_bool has_failed;
-    if (!spool->used)
-        return;
     int saved_errno = errno;
-    FILE *file = fopen(path, "ab");
-    bool is_written = file && setvbuf(file, NULL, _IONBF, 0) == 0 && fwrite(spool->bytes, spool->used, 1, file) == 1;
+    if (spool->used && !sl_append_to_file(path, spool->bytes, spool->used))
+        sl_record_loss(errno);
     spool->used = 0;
-    if (!is_written && !atomic_exchange(&has_failed, true)) {
-        sl_log(SL_LOG_WARNING, "cannot write the trace to %s: %s", path, strerror(errno));
-        sl_spools_report_failure();
-    }
-    if (file)
-        fclose(file);
     errno = saved_errno;
 }
 
@@ -141,9 +141,15 @@ static uint64_t track_id(const void *track)
 static struct writer *writer_of_thread(void)
 {
     struct writer *writer = pthread_getspecific(own_writer);
-    if (writer || !(writer = take_writer()))
+    if (writer)
         return writer;
-    pthread_setspecific(own_writer, writer);
+    writer = take_writer();
+    if (!writer || pthread_setspecific(own_writer, writer) != 0) {
+        if (writer)
+            leave_writer(writer);
+        sl_record_loss(ENOMEM);
+        return NULL;
+    }
     char name[SL_LONGEST_NAME];
     copy_printable(name, sl_program_name());
     uint32_t thread = writer->thread = (uint32_t)sl_thread_id();
@@ -193,6 +199,8 @@ struct sl_activity *sl_record_activity(const char *name)
         activities = activity;
     }
     pthread_mutex_unlock(&mutex);
+    if (!activity)
+        sl_record_loss(ENOMEM);
     return activity;
 }
 
@@ -222,14 +230,12 @@ void sl_record_span(const void *track, struct sl_activity *activity, uint64_t be
 
 static void before_fork(void)
 {
-    sl_spans_lock();
     pthread_mutex_lock(&mutex);
 }
 
 static void after_fork(void)
 {
     pthread_mutex_unlock(&mutex);
-    sl_spans_unlock();
 }
 
 /* What has been recorded so far is the parent's to write. */
@@ -245,14 +251,13 @@ static void after_fork_in_child(void)
     pthread_setspecific(own_writer, NULL);
     for (struct sl_activity *activity = activities; activity; activity = activity->next)
         activity->total = (struct sl_total){.name = activity->name};
-    sl_spans_forget();
+    sl_spans_resume_after_fork();
     after_fork();
 }
 
 __attribute__((constructor)) static void start(void)
 {
-    path = sl_environment_copy("SEALEVEL_TRACE");
-    sl_is_recording = path && pthread_key_create(&own_writer, leave_writer) == 0;
+    sl_is_recording = sl_setting_path("SEALEVEL_TRACE", path) && pthread_key_create(&own_writer, leave_writer) == 0;
     process = sl_process_id();
     if (sl_is_recording) {
         sl_spools_start();

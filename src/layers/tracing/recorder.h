@@ -12,6 +12,9 @@ uint64_t sl_record_clock(void);
 uint64_t sl_record_call_begin(enum sl_function function);
 uint64_t sl_record_call_end(enum sl_function function, uint64_t begin, uintptr_t result);
 
+/* Tells, once, that the trace lacks something. `error` is an errno value. */
+void sl_record_loss(int error);
+
 /* Something that runs on devices, under its name for the whole process. NULL if memory ran out. */
 struct sl_activity *sl_record_activity(const char *name);
 /* A track is a queue's or an immediate list's handle. */

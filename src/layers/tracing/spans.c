@@ -7,6 +7,7 @@
 #include "layers/tracing/perfetto.h"
 #include "layers/tracing/recorder.h"
 #include "layers/tracing/timed_list.h"
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,18 +19,24 @@ static struct sl_activity *activity_of_function[SL_FUNCTION_COUNT]; /* for those
 static struct sl_arena arena;
 static struct sl_map activity_of_kernel;
 
-void sl_spans_lock(void)
+static void lock(void)
 {
     pthread_mutex_lock(&mutex);
 }
 
-void sl_spans_unlock(void)
+static void unlock(void)
 {
     pthread_mutex_unlock(&mutex);
 }
 
-void sl_spans_forget(void)
+/* A fork does not wait for the lock, whose holder may be in a driver that the fork has already locked. */
+void sl_spans_resume_after_fork(void)
 {
+    if (pthread_mutex_trylock(&mutex) != 0) {
+        arena = (struct sl_arena){0};
+        activity_of_kernel = (struct sl_map){0};
+    }
+    pthread_mutex_init(&mutex, NULL);
     sl_timed_lists_forget();
 }
 
@@ -47,9 +54,9 @@ void sl_spans_start(void)
 
 static void collect_at_exit(void)
 {
-    sl_spans_lock();
+    lock();
     sl_timed_lists_collect_all(true);
-    sl_spans_unlock();
+    unlock();
 }
 
 /* Registered once a driver is running, it runs before that driver's own handlers take its memory away. */
@@ -77,14 +84,14 @@ static void add_list(const struct sl_call *call, bool is_immediate, bool is_in_o
     ze_device_handle_t device = SL_ARGUMENT(call, 1, ze_device_handle_t);
     if (is_immediate)
         name_track(handle, "immediate list", device);
-    sl_spans_lock();
+    lock();
     struct sl_timed_list *list = sl_timed_list_add(handle, SL_ARGUMENT(call, 0, ze_context_handle_t), device);
     if (list) {
         list->is_immediate = is_immediate;
         list->is_in_order = is_in_order;
         list->track = is_immediate ? handle : NULL;
     }
-    sl_spans_unlock();
+    unlock();
 }
 
 /* A stamp would take the id that is meant for a mutable command, and a clone would write its original's stamps. */
@@ -102,9 +109,9 @@ static void add_kernel(ze_kernel_handle_t kernel, const char *name)
     char readable[SL_LONGEST_NAME];
     sl_readable_kernel_name(name, readable, sizeof readable);
     struct sl_activity *activity = sl_record_activity(readable);
-    sl_spans_lock();
+    lock();
     sl_map_set(&arena, &activity_of_kernel, kernel, activity);
-    sl_spans_unlock();
+    unlock();
 }
 
 static struct sl_activity *activity_of(const struct sl_call *call)
@@ -126,7 +133,7 @@ static bool append_stamp(const struct sl_call *call, volatile uint64_t *stamp, s
 /* Every timed function ends with the events to wait for. */
 static struct sl_span *begin_span(const struct sl_call *call)
 {
-    sl_spans_lock();
+    lock();
     struct sl_timed_list *list = sl_timed_list_find(SL_ARGUMENT(call, 0, void *));
     if (list && list->is_immediate)
         sl_timed_list_collect(list);
@@ -135,34 +142,42 @@ static struct sl_span *begin_span(const struct sl_call *call)
         span->activity = activity_of(call);
         sl_timed_list_push(list, span);
     }
-    sl_spans_unlock();
+    unlock();
+    if (list && !span)
+        sl_record_loss(ENOMEM);
     if (span)
         append_stamp(call, &span->stamps[0], sl_call_handles(call, sl_signatures[call->function].parameter_count - 1));
     return span;
 }
 
+static bool append_barrier(ze_command_list_handle_t list)
+{
+    ze_pfnCommandListAppendBarrier_t append = sl_below.ze.CommandList.pfnAppendBarrier;
+    return !append || append(list, NULL, 0, NULL) == ZE_RESULT_SUCCESS;
+}
+
 static void end_span(const struct sl_call *call, struct sl_span *span, bool succeeded)
 {
     ze_command_list_handle_t handle = SL_ARGUMENT(call, 0, ze_command_list_handle_t);
-    sl_spans_lock();
+    lock();
     const struct sl_timed_list *list = sl_timed_list_find(handle);
     bool needs_barrier = list && !list->is_in_order;
     if (!succeeded)
         span->activity = NULL;
-    sl_spans_unlock();
-    if (needs_barrier && sl_below.ze.CommandList.pfnAppendBarrier)
-        sl_below.ze.CommandList.pfnAppendBarrier(handle, NULL, 0, NULL);
-    if (append_stamp(call, &span->stamps[1], (struct sl_handles){0}))
+    unlock();
+    if ((!needs_barrier || append_barrier(handle)) && append_stamp(call, &span->stamps[1], (struct sl_handles){0}))
         return;
     /* It counts as finished, with nothing to record. */
+    lock();
     span->activity = NULL;
     span->stamps[1] = 1;
+    unlock();
 }
 
 static void note_submission(const struct sl_call *call)
 {
     struct sl_handles lists = sl_call_handles(call, SL_SUBMITTED_LISTS);
-    sl_spans_lock();
+    lock();
     for (uint32_t i = 0; i < lists.count; i++) {
         struct sl_timed_list *list = sl_timed_list_find(lists.items[i]);
         if (list && !list->is_immediate) {
@@ -171,16 +186,16 @@ static void note_submission(const struct sl_call *call)
             list->may_be_running = true;
         }
     }
-    sl_spans_unlock();
+    unlock();
 }
 
 static void change_list(const struct sl_call *call, void (*change)(struct sl_timed_list *list))
 {
-    sl_spans_lock();
+    lock();
     struct sl_timed_list *list = sl_timed_list_find(SL_ARGUMENT(call, 0, void *));
     if (list)
         change(list);
-    sl_spans_unlock();
+    unlock();
 }
 
 struct sl_span *sl_spans_before(const struct sl_call *call)
@@ -198,9 +213,9 @@ struct sl_span *sl_spans_before(const struct sl_call *call)
     case SL_zeCommandListBeginGraphCaptureExt:
     case SL_zeCommandListDestroy: change_list(call, sl_timed_list_remove); break;
     case SL_zeContextDestroy:
-        sl_spans_lock();
+        lock();
         sl_timed_lists_close_context(SL_ARGUMENT(call, 0, ze_context_handle_t));
-        sl_spans_unlock();
+        unlock();
         break;
     default: break;
     }
@@ -213,9 +228,9 @@ static void collect_after_wait(uint64_t duration)
     enum { LONG_WAIT = 20000 };
     if (duration < LONG_WAIT)
         return;
-    sl_spans_lock();
+    lock();
     sl_timed_lists_collect_all(false);
-    sl_spans_unlock();
+    unlock();
 }
 
 void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded, uint64_t duration)

@@ -9,7 +9,5 @@ void sl_spans_start(void);
 struct sl_span *sl_spans_before(const struct sl_call *call);
 void sl_spans_after(const struct sl_call *call, struct sl_span *span, bool succeeded, uint64_t duration);
 
-void sl_spans_lock(void);
-void sl_spans_unlock(void);
-/* Leaves all lists to the parent process. It needs the lock. */
-void sl_spans_forget(void);
+/* Leaves all lists to the parent process. */
+void sl_spans_resume_after_fork(void);

@@ -1,7 +1,7 @@
 #include "layers/tracing/summary.h"
 
+#include "base/log.h"
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,8 +23,8 @@ static void print_row(const struct sl_total *total)
     while ((total->name[length] & 0xc0) == 0x80)
         length--;
     double time = (double)total->nanoseconds;
-    fprintf(stderr, "%12.3f %10" PRIu64 " %12.2f  %.*s%s\n", time / 1e6, total->count,
-            time / 1e3 / (double)total->count, length, total->name, total->name[length] ? "..." : "");
+    sl_print_error("%12.3f %10" PRIu64 " %12.2f  %.*s%s\n", time / 1e6, total->count, time / 1e3 / (double)total->count,
+                   length, total->name, total->name[length] ? "..." : "");
 }
 
 void sl_print_summary(const char *heading, struct sl_total *totals, size_t count)
@@ -32,7 +32,7 @@ void sl_print_summary(const char *heading, struct sl_total *totals, size_t count
     qsort(totals, count, sizeof *totals, longest_first);
     if (!totals[0].count)
         return;
-    fprintf(stderr, "\n%12s %10s %12s  %s\n", "total, ms", "count", "each, us", heading);
+    sl_print_error("\n%12s %10s %12s  %s\n", "total, ms", "count", "each, us", heading);
     struct sl_total rest = {.name = "(all others)"};
     for (size_t i = 0; i < count && totals[i].count; i++) {
         if (i < MOST_ROWS) {
@@ -44,5 +44,4 @@ void sl_print_summary(const char *heading, struct sl_total *totals, size_t count
     }
     if (rest.count)
         print_row(&rest);
-    fflush(stderr);
 }

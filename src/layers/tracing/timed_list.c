@@ -186,9 +186,12 @@ void sl_timed_lists_close_context(ze_context_handle_t context)
     struct sl_stamp_pool *pool = *link;
     if (!pool)
         return;
+    /* The context may refuse to go while it has lists, which still write their stamps. Else it frees them itself. */
+    bool has_lists = false;
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
         for (struct sl_timed_list *list = buckets[i], *next; list; list = next) {
             next = list->next;
+            has_lists |= list->pool == pool;
             if (list->pool == pool)
                 sl_timed_list_remove(list);
         }
@@ -196,7 +199,8 @@ void sl_timed_lists_close_context(ze_context_handle_t context)
     while (pool->blocks) {
         struct block *block = pool->blocks;
         pool->blocks = block->next;
-        sl_below.ze.Mem.pfnFree(context, block->memory);
+        if (!has_lists)
+            sl_below.ze.Mem.pfnFree(context, block->memory);
         free(block);
     }
     *link = pool->next;

@@ -21,6 +21,7 @@ struct _zel_tracer_handle_t {
     zel_tracer_handle_t next_enabled;
     bool is_enabled;
     atomic_uint running_calls;
+    unsigned forks; /* when those were counted */
     void *user_data;
     struct callbacks callbacks[2]; /* by zel_tracer_reg_t; constant while it is enabled or has running calls */
 };
@@ -29,6 +30,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static zel_tracer_handle_t enabled_tracers;          /* in the order of enabling */
 static atomic_uint tracer_counts[SL_FUNCTION_COUNT]; /* of enabled tracers with a callback for the function */
 static struct sl_thread_pointer call_in_callback;    /* whose callbacks this thread is running */
+
+static unsigned forks; /* that led to this process */
 
 static void lock(void)
 {
@@ -40,9 +43,24 @@ static void unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
+static void count_fork_and_unlock(void)
+{
+    forks++;
+    unlock();
+}
+
 __attribute__((constructor)) static void watch_forks(void)
 {
-    sl_at_fork(lock, unlock, unlock);
+    sl_at_fork(lock, unlock, count_fork_and_unlock);
+}
+
+/* Calls that began before a fork are the parent's, and may never end here. It needs the lock. */
+static atomic_uint *running_calls_of(zel_tracer_handle_t tracer)
+{
+    if (tracer->forks != forks)
+        tracer->running_calls = 0;
+    tracer->forks = forks;
+    return &tracer->running_calls;
 }
 
 static bool has_callback(zel_tracer_handle_t tracer, enum sl_function function)
@@ -82,11 +100,12 @@ static void collect_visits(struct sl_traced_call *traced)
 {
     enum sl_function function = traced->call.function;
     lock();
+    traced->forks = forks;
     size_t count = tracer_counts[function];
     traced->visits = count <= SL_COUNT(traced->few_visits) ? traced->few_visits : calloc(count, sizeof *traced->visits);
     for (zel_tracer_handle_t tracer = enabled_tracers; tracer && traced->visits; tracer = tracer->next_enabled) {
         if (has_callback(tracer, function)) {
-            tracer->running_calls++;
+            ++*running_calls_of(tracer);
             traced->visits[traced->visit_count++] = (struct sl_tracer_visit){tracer, NULL};
         }
     }
@@ -117,7 +136,7 @@ void sl_trace_after(struct sl_traced_call *traced, uintptr_t result)
         return;
     sl_thread_pointer_set(&call_in_callback, traced);
     run_callbacks(traced, ZEL_REGISTER_EPILOGUE, result);
-    for (uint32_t i = 0; i < traced->visit_count; i++)
+    for (uint32_t i = 0; i < traced->visit_count && traced->forks == forks; i++)
         traced->visits[i].tracer->running_calls--;
     if (traced->visits != traced->few_visits)
         free(traced->visits);
@@ -131,7 +150,7 @@ static ze_result_t lock_when_idle(zel_tracer_handle_t tracer, ze_result_t if_bus
     for (;;) {
         lock();
         bool is_enabled = tracer->is_enabled;
-        if (!is_enabled && !tracer->running_calls)
+        if (!is_enabled && !*running_calls_of(tracer))
             return ZE_RESULT_SUCCESS;
         unlock();
         /* A callback that waited might be waiting for its own call. */

@@ -16,6 +16,7 @@ struct sl_traced_call {
     struct sl_span *span;
     /* The tracers that were enabled when the call began. Each sees its end as well. */
     uint32_t visit_count;
+    unsigned forks; /* that had led to the process then */
     struct sl_tracer_visit *visits;
     struct sl_tracer_visit few_visits[4];
 };

@@ -1,6 +1,6 @@
 /* Refuses functions newer than a version: the one set, or else the one that a driver last reported. */
 #include "base/portable/diagnostics.h"
-#include "base/portable/platform.h"
+#include "base/settings.h"
 #include "layers/validation/checkers.h"
 #include "layers/validation/finding.h"
 #include <stdlib.h>
@@ -11,8 +11,8 @@ static bool follows_driver = true;
 
 void sl_certification_start(void)
 {
-    char *text = sl_environment_copy("ZEL_CERTIFICATION_CHECKER_VERSION");
-    if (!text)
+    char text[64];
+    if (!sl_setting_text("ZEL_CERTIFICATION_CHECKER_VERSION", text, sizeof text))
         return;
     size_t digits = strncmp(text, "1.", 2) == 0 ? strspn(text + 2, "0123456789") : 0;
     follows_driver = digits == 0 || digits > 4 || text[2 + digits];
@@ -20,7 +20,6 @@ void sl_certification_start(void)
         sl_diagnose(SL_LOG_WARNING, "ZEL_CERTIFICATION_CHECKER_VERSION: ignoring '%s', which is not like 1.6", text);
     else
         newest_minor = strtoul(text + 2, NULL, 10);
-    free(text);
 }
 
 ze_result_t sl_certification_check(const struct sl_call *call)

@@ -1,10 +1,10 @@
 /* After each call that makes or releases something: how many of each kind exist, and the process's resident memory. */
 #include "base/portable/diagnostics.h"
-#include "base/portable/platform.h"
+#include "base/settings.h"
 #include "layers/validation/checkers.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -19,44 +19,46 @@ static const struct {
     {"Allocations", SL_ALLOCATION},
 };
 
-static FILE *table;
+enum { ROW_SIZE = 512 };
+
+static char table[SL_PATH_SIZE]; /* or empty */
 static uint64_t row_count;
 
-/* The process's id goes into the name, as children inherit the setting. */
-static FILE *open_table(const char *name)
+static void append_row(char row[ROW_SIZE], size_t length)
 {
+    row[length++] = '\n';
+    if (sl_append_to_file(table, row, length))
+        return;
+    sl_diagnose(SL_LOG_WARNING, "cannot write the table of resources to %s: %s", table, strerror(errno));
+    *table = '\0';
+}
+
+/* The process's id goes into the name, as children inherit the setting. */
+void sl_resources_start(void)
+{
+    char name[SL_PATH_SIZE];
+    if (!sl_setting_path("ZEL_SYSTEM_RESOURCE_TRACKER_CSV", name))
+        return;
     size_t length = strlen(name);
     if (length > 4 && strcmp(name + length - 4, ".csv") == 0)
         length -= 4;
-    char path[SL_PATH_SIZE];
-    snprintf(path, sizeof path, "%.*s_%" PRIu64 ".csv", (int)length, name, sl_process_id());
-    FILE *file = fopen(path, "w");
-    if (!file)
-        sl_diagnose(SL_LOG_WARNING, "cannot write the table of resources to %s", path);
-    return file;
-}
-
-void sl_resources_start(void)
-{
-    char *name = sl_environment_copy("ZEL_SYSTEM_RESOURCE_TRACKER_CSV");
-    table = name ? open_table(name) : NULL;
-    free(name);
-    if (!table)
-        return;
-    fprintf(table, "CallNumber,APICall,VmRSS_KB");
+    snprintf(table, sizeof table, "%.*s_%" PRIu64 ".csv", (int)SL_MIN(length, sizeof table - 32), name,
+             sl_process_id());
+    remove(table);
+    char row[ROW_SIZE];
+    length = snprintf(row, sizeof row, "CallNumber,APICall,VmRSS_KB");
     for (size_t i = 0; i < SL_COUNT(columns); i++)
-        fprintf(table, ",%s", columns[i].heading);
-    fprintf(table, "\n");
-    fflush(table);
+        length += snprintf(row + length, sizeof row - length, ",%s", columns[i].heading);
+    append_row(row, length);
 }
 
 static void write_row(const char *function, uint64_t kilobytes)
 {
-    fprintf(table, "%" PRIu64 ",%s,%" PRIu64, ++row_count, function, kilobytes);
+    char row[ROW_SIZE];
+    size_t length = snprintf(row, sizeof row, "%" PRIu64 ",%.100s,%" PRIu64, ++row_count, function, kilobytes);
     for (size_t i = 0; i < SL_COUNT(columns); i++)
-        fprintf(table, ",%" PRIu64, sl_live_object_count(columns[i].type));
-    fprintf(table, "\n");
-    fflush(table);
+        length += snprintf(row + length, sizeof row - length, ",%" PRIu64, sl_live_object_count(columns[i].type));
+    append_row(row, length);
 }
 
 void sl_resources_after(const struct sl_checked_call *checked)
@@ -69,7 +71,7 @@ void sl_resources_after(const struct sl_checked_call *checked)
     sl_objects_lock();
     for (size_t i = 0; i < SL_COUNT(columns); i++)
         total += sl_live_object_count(columns[i].type);
-    if (table)
+    if (*table)
         write_row(function, kilobytes);
     sl_objects_unlock();
     sl_diagnose(SL_LOG_INFO, "%s: %" PRIu64 " objects, VmRSS=%" PRIu64 "KB", function, total, kilobytes);
