@@ -55,6 +55,10 @@ class Settings(ProgramTest):
         self.assertIn("ZE_ENABLE_LOADER_INTERCEPT is ignored", self.describe(ZE_ENABLE_LOADER_INTERCEPT="true")[1])
         self.assertIn("ZE_LOADER_DEBUG_TRACE", self.describe(ZE_ENABLE_LOADER_DEBUG_TRACE="1 ")[1])
 
+    def test_tuning_takes_the_words_of_a_switch(self) -> None:
+        for typed in "0", "No", "TRUE", "eager":
+            self.assertEqual(self.execute(SEALEVEL, "info", SEALEVEL_CPU_TUNING=typed).stderr, "")
+
     def test_a_list_of_drivers_that_gives_none_is_named(self) -> None:
         for typed in ",", "absent.so", self.folder, f"{CPU_DRIVER}:":
             warnings = self.execute(SEALEVEL, "info", status=1, ZE_ENABLE_ALT_DRIVERS=typed).stderr

@@ -145,6 +145,15 @@ void sl_cpu_confine(struct sl_backend_device *device, uint32_t sub_devices)
     describe_place(machine);
 }
 
+static enum sl_tuning choose_tuning(void)
+{
+    static const char *const words[] = {"off", "on", "0", "1", "false", "true", "no", "yes", "eager", NULL};
+    int choice = sl_setting_choice("SEALEVEL_CPU_TUNING", words, 1);
+    if (!words[choice + 1])
+        return SL_TUNING_EAGER;
+    return choice % 2 ? SL_TUNING_ON : SL_TUNING_OFF;
+}
+
 void sl_cpu_describe(struct sl_cpu *cpu)
 {
     static struct sl_processor processor;
@@ -170,8 +179,7 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     cpu->has_profiler = sl_look_for_profiler();
     cpu->has_debugger = sl_look_for_debugger();
     cpu->checks = sl_setting_flag("SEALEVEL_CHECK_KERNELS", false);
-    cpu->tuning =
-        sl_setting_choice("SEALEVEL_CPU_TUNING", (const char *const[]){"off", "on", "eager", NULL}, SL_TUNING_ON);
+    cpu->tuning = choose_tuning();
     const char *architecture = cpu->checks ? SL_CHECK_ARCHITECTURE : choose_architecture(&processor);
     caps->target = (struct sl_target){.kind = SL_TARGET_CPU,
                                       .architecture = architecture,
