@@ -4,6 +4,7 @@
 
 #include "backends/cpu/retire.h"
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,6 +26,9 @@ enum {
     BLOCKS_PER_CLASS = 32,
     CACHE_BUDGET = 128 << 20,
     LARGEST_CACHED_BLOCK = CACHE_BUDGET * 3 / 4,
+    /* Neighbouring blocks merge into one mapping, and each hole between them costs one of the 65,530 that a process
+     * has. So among this many blocks, a freed one is left hollow: it gives up its pages and keeps its addresses. */
+    CROWD = 16384,
 };
 
 struct block {
@@ -37,11 +41,14 @@ static struct {
     struct sl_lock lock;
     uint64_t allocated_bytes;
     uint64_t cached_bytes;
+    size_t live_count, hollow_count;
     uint32_t next_colour;
     struct size_class {
         size_t length;
         uint32_t count;
         struct block blocks[BLOCKS_PER_CLASS];
+        struct block *hollow;
+        size_t hollow_count, hollow_room;
     } classes[CLASS_COUNT];
 } heap;
 
@@ -64,6 +71,60 @@ static void empty_cache(void)
     }
 }
 
+static bool keep_hollow(struct size_class *class, struct block block)
+{
+    if (class->hollow_count == class->hollow_room) {
+        size_t room = SL_MAX(2 * class->hollow_room, BLOCKS_PER_CLASS);
+        struct block *grown = reallocarray(class->hollow, room, sizeof block);
+        if (!grown)
+            return false;
+        class->hollow = grown;
+        class->hollow_room = room;
+    }
+    madvise(block.start, class->length, MADV_DONTNEED);
+    class->hollow[class->hollow_count++] = block;
+    heap.hollow_count++;
+    return true;
+}
+
+struct span {
+    char *start, *end;
+};
+
+static int lowest_first(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const struct span *)left)->start;
+    uintptr_t b = (uintptr_t)((const struct span *)right)->start;
+    return (a > b) - (a < b);
+}
+
+/* Neighbours go together, so that there are never more holes than blocks that stay. */
+static void unmap_hollow_blocks(void)
+{
+    size_t count = 0;
+    struct span *spans = heap.hollow_count ? reallocarray(NULL, heap.hollow_count, sizeof *spans) : NULL;
+    if (!spans)
+        return;
+    for (struct size_class *class = heap.classes; class < heap.classes + CLASS_COUNT; class ++) {
+        for (; class->hollow_count; class->hollow_count--) {
+            char *start = class->hollow[class->hollow_count - 1].start;
+            spans[count++] = (struct span){start, start + class->length};
+        }
+        free(class->hollow);
+        class->hollow = NULL;
+        class->hollow_room = 0;
+    }
+    heap.hollow_count = 0;
+    qsort(spans, count, sizeof *spans, lowest_first);
+    for (size_t i = 0, first = 0; i < count; i++) {
+        if (i + 1 < count && spans[i + 1].start == spans[i].end)
+            continue;
+        sl_retire_mapping(spans[first].start, (size_t)(spans[i].end - spans[first].start), true);
+        first = i + 1;
+    }
+    free(spans);
+}
+
 static size_t natural_alignment(size_t length)
 {
     return length >= HUGE_PAGE ? HUGE_PAGE : sl_cpu.page_size;
@@ -72,7 +133,8 @@ static size_t natural_alignment(size_t length)
 static char *map_block(size_t length, size_t alignment)
 {
     size_t slack = alignment - sl_cpu.page_size;
-    char *area = mmap(NULL, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* Unreserved, since Linux refuses a fork if blocks have merged into a reserved mapping that exceeds the memory. */
+    char *area = mmap(NULL, length + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED)
         return NULL;
     size_t before = sl_align_up((uintptr_t)area, alignment) - (uintptr_t)area;
@@ -91,6 +153,7 @@ static char *map_block_or_make_room(size_t length, size_t alignment)
         return block;
     sl_lock(&heap.lock);
     empty_cache();
+    unmap_hollow_blocks();
     sl_unlock(&heap.lock);
     sl_retire_flush();
     return map_block(length, alignment);
@@ -116,6 +179,7 @@ static bool charge_locked(struct sl_memory *memory)
     if (memory->size > sl_cpu.memory_bytes - heap.allocated_bytes)
         return false;
     heap.allocated_bytes += memory->size;
+    heap.live_count++;
     memory->origin[SL_ORIGIN_CHARGE] = memory->size;
     return true;
 }
@@ -128,18 +192,27 @@ ze_result_t sl_cpu_charge(struct sl_memory *memory)
     return fits ? ZE_RESULT_SUCCESS : sl_cpu_out_of_memory(memory);
 }
 
+static bool suits(const struct block *block, int node, size_t alignment)
+{
+    return block->node == node && !((uintptr_t)block->start & (alignment - 1));
+}
+
 /* Takes the newest block that suits, if there is one. */
 static bool take_cached(struct size_class *class, size_t alignment, struct block *block)
 {
     for (uint32_t i = class->count; i--;) {
-        if (class->blocks[i].node == block->node && !((uintptr_t)class->blocks[i].start & (alignment - 1))) {
+        if (suits(&class->blocks[i], block->node, alignment)) {
             *block = class->blocks[i];
             class->blocks[i] = class->blocks[--class->count];
             heap.cached_bytes -= class->length;
             return true;
         }
     }
-    return false;
+    if (!class->hollow_count || !suits(&class->hollow[class->hollow_count - 1], block->node, alignment))
+        return false;
+    *block = class->hollow[--class->hollow_count];
+    heap.hollow_count--;
+    return true;
 }
 
 ze_result_t sl_cpu_allocate(struct sl_memory *memory)
@@ -175,26 +248,36 @@ ze_result_t sl_cpu_allocate(struct sl_memory *memory)
     return ZE_RESULT_SUCCESS;
 }
 
+/* False if the block is to be unmapped. */
+static bool keep(const struct sl_memory *memory, char *start, size_t length)
+{
+    struct size_class *class = class_of(&length);
+    uint32_t colour = (uint32_t)(((char *)memory->address - start) / (colour_step(memory) ?: 1));
+    struct block block = {start, colour, sl_cpu_node_for(memory)};
+    class->length = length;
+    if (class->count == BLOCKS_PER_CLASS)
+        return (heap.live_count >= CROWD || heap.hollow_count) && length < HUGE_PAGE && keep_hollow(class, block);
+    if (heap.cached_bytes + length > CACHE_BUDGET)
+        empty_cache();
+    class->blocks[class->count++] = block;
+    heap.cached_bytes += length;
+    return true;
+}
+
 void sl_cpu_free(const struct sl_memory *memory)
 {
     char *block = (char *)memory->origin[SL_ORIGIN_START];
     int file = (int)memory->origin[SL_ORIGIN_FILE] - 1;
     size_t length = memory->origin[SL_ORIGIN_LENGTH];
-    struct size_class *class = block && file < 0 && length <= LARGEST_CACHED_BLOCK ? class_of(&length) : NULL;
 
     sl_lock(&heap.lock);
     heap.allocated_bytes -= memory->origin[SL_ORIGIN_CHARGE];
-    if (class && class->count < BLOCKS_PER_CLASS) {
-        if (heap.cached_bytes + length > CACHE_BUDGET)
-            empty_cache();
-        class->length = length;
-        uint32_t colour = (uint32_t)(((char *)memory->address - block) / (colour_step(memory) ?: 1));
-        class->blocks[class->count++] = (struct block){block, colour, sl_cpu_node_for(memory)};
-        heap.cached_bytes += length;
-        block = NULL;
-    }
+    heap.live_count -= memory->origin[SL_ORIGIN_CHARGE] != 0;
+    bool is_kept = block && file < 0 && length <= LARGEST_CACHED_BLOCK && keep(memory, block, length);
+    if (heap.hollow_count && heap.live_count < CROWD / 2)
+        unmap_hollow_blocks();
     sl_unlock(&heap.lock);
-    if (block)
+    if (block && !is_kept)
         sl_retire_mapping(block, length, false);
     if (file >= 0)
         close(file);
@@ -206,6 +289,6 @@ void sl_cpu_memory_resume_after_fork(void)
     if (heap.lock.state == SL_LOCK_OPEN)
         return;
     heap.lock.state = SL_LOCK_OPEN;
-    heap.cached_bytes = 0;
+    heap.cached_bytes = heap.hollow_count = 0;
     memset(heap.classes, 0, sizeof heap.classes);
 }
