@@ -24,7 +24,7 @@ static bool resume_after_fork(void)
     sl_spare_thread_resume_after_fork();
     sl_refiner_resume_after_fork();
     for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
-        sl_cpu.devices[i].cooperation.state = SL_LOCK_OPEN;
+        sl_cpu.devices[i].turns = (struct sl_turns){0};
         sl_pool_resume_after_fork(sl_cpu.devices[i].pool);
     }
     return true;

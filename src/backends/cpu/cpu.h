@@ -12,8 +12,11 @@ struct sl_cpu_device {
     struct sl_place place;
     bool is_confined; /* to fewer processors than the process has */
     struct sl_pool *pool;
-    /* Two cooperative launches could each hold some of the threads that the other waits for. */
-    _Alignas(SL_CACHE_LINE) struct sl_lock cooperation;
+    /* Cooperative launches take turns, since two could each hold some of the threads that the other waits for. */
+    _Alignas(SL_CACHE_LINE) struct sl_turns {
+        struct sl_gate *_Atomic holder;
+        _Atomic uint32_t changes, waiters;
+    } turns;
 };
 
 enum sl_tuning { SL_TUNING_OFF, SL_TUNING_ON, SL_TUNING_EAGER };

@@ -1,6 +1,7 @@
 #include "backends/cpu/job.h"
 
 #include "backends/cpu/pool.h"
+#include <limits.h>
 
 enum {
     MAX_SLICES = 64,
@@ -80,6 +81,38 @@ static void close_gate_and_wait(struct sl_gate *gate)
     }
 }
 
+static void tell_waiters(struct sl_turns *turns)
+{
+    turns->changes++;
+    if (turns->waiters)
+        sl_futex_wake(&turns->changes, INT_MAX);
+}
+
+static void help_holder(struct sl_gate *holder, struct sl_thread *thread)
+{
+    if (!sl_gate_enter(holder))
+        return;
+    if (holder->job->flags & SL_JOB_TOGETHER) /* else its turn is over, and this is a later job */
+        sl_gate_help(holder, thread, false);
+    sl_gate_leave(holder);
+}
+
+/* Those that wait help the holder, for they may be all the threads that there are. */
+static void take_turn(struct sl_gate *gate, struct sl_thread *thread)
+{
+    struct sl_turns *turns = &gate->device->turns;
+    for (;;) {
+        uint32_t changes = turns->changes;
+        struct sl_gate *holder = NULL;
+        if (atomic_compare_exchange_strong(&turns->holder, &holder, gate))
+            return;
+        help_holder(holder, thread);
+        turns->waiters++;
+        sl_futex_wait(&turns->changes, changes, SL_FOREVER);
+        turns->waiters--;
+    }
+}
+
 void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
 {
     job->thread_count = sl_gate_capacity(gate, job->flags & SL_JOB_TOGETHER);
@@ -90,11 +123,20 @@ void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thre
     struct sl_slice slices[MAX_SLICES];
     job->slices = slices;
     cut_into_slices(job);
+    struct sl_turns *turns = job->flags & SL_JOB_TOGETHER ? &gate->device->turns : NULL;
+    if (turns)
+        take_turn(gate, thread);
     open_gate(gate, job);
+    if (turns)
+        tell_waiters(turns);
     sl_pool_announce_job(gate->device->pool, job);
     run_slices(job, thread, NULL);
     close_gate_and_wait(gate);
     job->slices = NULL;
+    if (turns) {
+        turns->holder = NULL;
+        tell_waiters(turns);
+    }
 }
 
 bool sl_gate_enter(struct sl_gate *gate)

@@ -95,18 +95,14 @@ void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
         (items >= LARGE_LAUNCH ? SL_JOB_LARGE : 0) | (code->kernel_flags & SL_KERNEL_USES_ATOMICS ? SL_JOB_RISING : 0);
     if (code->tiling == SL_TILING_STEPS && !record->cooperative)
         job->flags |= SL_JOB_ALONE;
-    if (record->cooperative) {
+    if (record->cooperative)
         job->flags |= SL_JOB_TOGETHER;
-        sl_lock(&gate->device->cooperation);
-    }
     if (sl_thread_reserve_scratch(thread, job->scratch_bytes)) {
         sl_job_run(job, gate, thread);
     } else {
         sl_job_run(job, gate, sl_spare_thread_borrow());
         sl_spare_thread_return();
     }
-    if (record->cooperative)
-        sl_unlock(&gate->device->cooperation);
     if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
         fflush(stdout);
 }

@@ -251,7 +251,10 @@ static void run_command(struct sl_stream *stream, const struct sl_command *comma
     case SL_COMMAND_FILL: sl_transfer_run(command, &stream->gate, thread); break;
     case SL_COMMAND_TIMESTAMP: __atomic_store_n(command->store.address, sl_clock_raw(), __ATOMIC_RELEASE); break;
     case SL_COMMAND_STORE: __atomic_store_n(command->store.address, command->store.value, __ATOMIC_RELEASE); break;
-    case SL_COMMAND_HOST_FUNCTION: command->host_function.function(command->host_function.data); break;
+    case SL_COMMAND_HOST_FUNCTION:
+        command->host_function.function(command->host_function.data);
+        sl_float_mode_enter(); /* which it may have left */
+        break;
     case SL_COMMAND_PREFETCH:
     case SL_COMMAND_ADVISE: break;
     }
