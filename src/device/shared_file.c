@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,14 +23,33 @@ enum {
     SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL,
 };
 
+int sl_duplicate_file(int file)
+{
+    return fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+static int keep_off_standard_streams(int file)
+{
+    if (file < 0 || file > STDERR_FILENO)
+        return file;
+    int moved = sl_duplicate_file(file);
+    close(file);
+    return moved;
+}
+
 ze_result_t sl_shared_file_create(uint64_t size, int *file)
 {
     uint64_t key;
     char name[PATH_SIZE];
+    struct rlimit limit;
+    /* Growing a file past the limit would end the process with SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+                        "shared memory of %" PRIu64 " bytes is over the limit on a file's size (ulimit -f)", size);
     if (getrandom(&key, sizeof key, 0) != sizeof key)
         return sl_error(ZE_RESULT_ERROR_UNKNOWN, "no random key for shared memory: %m");
     snprintf(name, sizeof name, NAME_PREFIX "%016" PRIx64, key);
-    *file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    *file = keep_off_standard_streams(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (*file >= 0 && size <= INT64_MAX && ftruncate(*file, (off_t)size) == 0 && fcntl(*file, F_ADD_SEALS, SEALS) == 0)
         return ZE_RESULT_SUCCESS;
     ze_result_t result = sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no file for shared memory: %m");
@@ -107,8 +127,8 @@ static int open_owners_file(const struct sl_file_reference *reference)
 
 ze_result_t sl_shared_file_open(const struct sl_file_reference *reference, int *file)
 {
-    *file = is_valid_for_key(reference->file, reference->key) ? fcntl(reference->file, F_DUPFD_CLOEXEC, 0)
-                                                              : open_owners_file(reference);
+    *file = is_valid_for_key(reference->file, reference->key) ? sl_duplicate_file(reference->file)
+                                                              : keep_off_standard_streams(open_owners_file(reference));
     if (*file < 0 && errno == EACCES)
         return sl_error(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "the IPC handle belongs to another user's process");
     if (*file < 0 && (errno == EMFILE || errno == ENFILE))

@@ -5,6 +5,9 @@
 #include "device/error.h"
 #include <sys/types.h>
 
+/* As dup, but closed on exec, and never in the place of a standard stream that the application has closed. */
+int sl_duplicate_file(int file);
+
 ze_result_t sl_shared_file_create(uint64_t size, int *file);
 /* Refuses any other kind of file. */
 ze_result_t sl_shared_file_inspect(int file, uint64_t *key, uint64_t *size);

@@ -1,7 +1,7 @@
 /* An external semaphore is an eventfd, behind an event that the application never sees. */
 #include "runtime/list.h"
 
-#include <fcntl.h>
+#include "device/shared_file.h"
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,8 +25,7 @@ ze_result_t sl_zeDeviceImportExternalSemaphoreExt(ze_device_handle_t hDevice,
                         desc->flags);
     if (!source || !is_eventfd(source->fd))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a semaphore needs a descriptor from eventfd(2)");
-    struct sl_external_value external = {
-        .increment = 1, .is_eventfd = true, .eventfd = fcntl(source->fd, F_DUPFD_CLOEXEC, 0)};
+    struct sl_external_value external = {.increment = 1, .is_eventfd = true, .eventfd = sl_duplicate_file(source->fd)};
     if (external.eventfd < 0)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no descriptor for a semaphore: %m");
     ze_event_handle_t event;

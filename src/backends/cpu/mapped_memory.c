@@ -139,7 +139,7 @@ static ze_result_t map_file(int file, uint64_t length, uint64_t offset, struct s
 {
     if (offset > length || memory->size > length - offset)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the shared memory is smaller than what is asked of it");
-    int own_file = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    int own_file = sl_duplicate_file(file);
     char *block = own_file < 0 ? MAP_FAILED : mmap(NULL, length, READ_WRITE, MAP_SHARED, file, 0);
     ze_result_t result = check_mapping(block != MAP_FAILED);
     if (result != ZE_RESULT_SUCCESS) {
