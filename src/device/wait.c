@@ -86,15 +86,23 @@ bool sl_spin_once(struct sl_spin *spin)
     return true;
 }
 
+uint32_t sl_lock_generation = 2;
+
+void sl_locks_resume_after_fork(void)
+{
+    sl_lock_generation += 2;
+}
+
 void sl_lock_contended(struct sl_lock *lock)
 {
     for (int i = 0; i < LOCK_SPINS; i++) {
         uint32_t open = SL_LOCK_OPEN;
         if (atomic_load_explicit(&lock->state, memory_order_relaxed) == SL_LOCK_OPEN &&
-            atomic_compare_exchange_weak(&lock->state, &open, SL_LOCK_HELD))
+            atomic_compare_exchange_weak(&lock->state, &open, sl_lock_generation))
             return;
         sl_relax();
     }
-    while (atomic_exchange(&lock->state, SL_LOCK_CONTENDED) != SL_LOCK_OPEN)
-        sl_futex_wait(&lock->state, SL_LOCK_CONTENDED, SL_FOREVER);
+    uint32_t contended = sl_lock_generation | SL_LOCK_CONTENDED;
+    while ((atomic_exchange(&lock->state, contended) | SL_LOCK_CONTENDED) == contended)
+        sl_futex_wait(&lock->state, contended, SL_FOREVER);
 }

@@ -35,6 +35,7 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     after_fork();
+    sl_locks_resume_after_fork();
     sl_watcher_resume_after_fork();
     for (uint32_t i = 0; i < sl_driver.all_count; i++)
         sl_timelines_resume_after_fork(sl_driver.all[i]);

@@ -382,7 +382,6 @@ static void *work(void *argument)
 
 void sl_pool_resume_after_fork(struct sl_pool *pool)
 {
-    pool->lock.state = SL_LOCK_OPEN;
     pool->worker_count = pool->awake_count = pool->lookouts = 0;
     for (uint32_t i = 0; i < pool->stream_count; i++)
         sl_stream_resume_after_fork(pool->streams[i]);
