@@ -1,6 +1,7 @@
 /* From a kernel's settings to a launch, and launches in a list. */
 #include "runtime/mutable.h"
 
+#include <alloca.h>
 #include <inttypes.h>
 #include <sealevel_extensions.h>
 #include <stdlib.h>
@@ -193,9 +194,10 @@ ze_result_t sl_zeCommandListAppendLaunchKernelWithParameters(ze_command_list_han
 }
 
 /* Each element points to a value of its argument's size, or to the size_t of a local one. */
-static ze_result_t set_arguments(ze_kernel_handle_t hKernel, void *const *values)
+static ze_result_t apply_settings(ze_kernel_handle_t hKernel, ze_group_size_t group, void *const *values)
 {
     const struct sl_kernel_info *info = sl_kernel_from_handle(hKernel)->info;
+    SL_TRY(sl_zeKernelSetGroupSize(hKernel, group.groupSizeX, group.groupSizeY, group.groupSizeZ));
     for (uint32_t i = 0; i < info->argument_count; i++) {
         bool is_local = info->arguments[i].kind == SL_ARGUMENT_LOCAL;
         if (!values || (is_local && !values[i]))
@@ -207,6 +209,7 @@ static ze_result_t set_arguments(ze_kernel_handle_t hKernel, void *const *values
     return ZE_RESULT_SUCCESS;
 }
 
+/* The settings stay with the kernel, but a copy is launched: another thread may bring its own at any time. */
 ze_result_t sl_zeCommandListAppendLaunchKernelWithArguments(ze_command_list_handle_t hCommandList,
                                                             ze_kernel_handle_t hKernel,
                                                             const ze_group_count_t groupCounts,
@@ -214,11 +217,16 @@ ze_result_t sl_zeCommandListAppendLaunchKernelWithArguments(ze_command_list_hand
                                                             const void *pNext, ze_event_handle_t hSignalEvent,
                                                             uint32_t numWaitEvents, ze_event_handle_t *phWaitEvents)
 {
-    SL_TRY(sl_list_check_kernel(sl_list_from_handle(hCommandList), sl_kernel_from_handle(hKernel)));
-    SL_TRY(sl_zeKernelSetGroupSize(hKernel, groupSizes.groupSizeX, groupSizes.groupSizeY, groupSizes.groupSizeZ));
-    SL_TRY(set_arguments(hKernel, pArguments));
-    return sl_zeCommandListAppendLaunchKernelWithParameters(hCommandList, hKernel, &groupCounts, pNext, hSignalEvent,
-                                                            numWaitEvents, phWaitEvents);
+    struct sl_kernel *kernel = sl_kernel_from_handle(hKernel);
+    SL_TRY(sl_list_check_kernel(sl_list_from_handle(hCommandList), kernel));
+    struct sl_kernel *copy = alloca(sl_kernel_size(kernel->info));
+    sl_lock(&kernel->lock);
+    ze_result_t result = apply_settings(hKernel, groupSizes, pArguments);
+    sl_kernel_copy_into(copy, kernel);
+    sl_unlock(&kernel->lock);
+    SL_TRY(result);
+    return sl_zeCommandListAppendLaunchKernelWithParameters(hCommandList, sl_kernel_to_handle(copy), &groupCounts,
+                                                            pNext, hSignalEvent, numWaitEvents, phWaitEvents);
 }
 
 static ze_result_t make_indirect_launch(struct sl_list *list, struct sl_kernel *kernel, const ze_group_count_t *counts,

@@ -13,21 +13,24 @@ static const struct sl_capabilities *capabilities_of(const struct sl_kernel *ker
     return kernel->module->device->capabilities;
 }
 
-static size_t size_of_block(const struct sl_kernel_info *info)
+size_t sl_kernel_size(const struct sl_kernel_info *info)
 {
-    return sl_align_up(info->argument_bytes, 16);
+    return sizeof(struct sl_kernel) + sl_align_up(info->argument_bytes, 16);
 }
 
-static size_t size_of_kernel(const struct sl_kernel_info *info)
+void sl_kernel_copy_into(struct sl_kernel *copy, const struct sl_kernel *kernel)
 {
-    return sizeof(struct sl_kernel) + size_of_block(info);
+    size_t after_lock = offsetof(struct sl_kernel, module);
+    copy->base = kernel->base;
+    atomic_init(&copy->lock.state, SL_LOCK_OPEN);
+    memcpy((char *)copy + after_lock, (const char *)kernel + after_lock, sl_kernel_size(kernel->info) - after_lock);
 }
 
 struct sl_kernel *sl_kernel_copy(const struct sl_kernel *kernel)
 {
-    struct sl_kernel *copy = malloc(size_of_kernel(kernel->info));
+    struct sl_kernel *copy = malloc(sl_kernel_size(kernel->info));
     if (copy) {
-        memcpy(copy, kernel, size_of_kernel(kernel->info));
+        sl_kernel_copy_into(copy, kernel);
         sl_module_retain(kernel->module);
     }
     return copy;
@@ -54,7 +57,7 @@ ze_result_t sl_zeKernelCreate(ze_module_handle_t hModule, const ze_kernel_desc_t
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "%s takes %u bytes of arguments, and the device at most %u",
                         info->name, info->argument_bytes, module->device->capabilities->max_argument_bytes);
 
-    struct sl_kernel *kernel = sl_object_create(size_of_kernel(info));
+    struct sl_kernel *kernel = sl_object_create(sl_kernel_size(info));
     if (!kernel)
         return sl_out_of_memory("a kernel");
     kernel->module = sl_module_retain(module);
