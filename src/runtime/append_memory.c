@@ -66,7 +66,9 @@ static ze_result_t locate_region(const void *base, const ze_copy_region_t *regio
         (unsigned __int128)region->originZ * end->slice_pitch + (uint64_t)region->originY * pitch + region->originX;
     unsigned __int128 extent = (unsigned __int128)(SL_MAX(region->depth, 1) - 1) * end->slice_pitch +
                                (uint64_t)(region->height - 1) * pitch + region->width;
-    if (start + extent > INTPTR_MAX)
+    /* Rows that overlap hold more bytes than their extent. */
+    unsigned __int128 bytes = (unsigned __int128)region->width * region->height * region->depth;
+    if (start + extent > INTPTR_MAX || bytes > INTPTR_MAX)
         return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "the region is larger than the address space");
     SL_TRY(sl_locate_range(base, (uint64_t)(start + extent), end));
     end->address = (char *)end->address + (uint64_t)start;

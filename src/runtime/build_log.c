@@ -26,11 +26,12 @@ void sl_build_log_add(struct sl_build_log *log, const char *format, ...)
     va_end(arguments);
     if (length < 0)
         return;
-    char *longer;
-    if (asprintf(&longer, "%s%s%s", log->text ? log->text : "", line, length && line[length - 1] == '\n' ? "" : "\n") >=
-        0) {
-        free(log->text);
+    char *longer = realloc(log->text, log->length + (size_t)length + sizeof "\n");
+    if (longer) {
+        char *end = stpcpy(longer + log->length, line);
+        end = stpcpy(end, length && line[length - 1] == '\n' ? "" : "\n");
         log->text = longer;
+        log->length = (size_t)(end - longer);
     }
     free(line);
 }

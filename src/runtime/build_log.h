@@ -5,6 +5,7 @@
 struct sl_build_log {
     ze_handle_t base;
     char *text; /* NULL while it is empty */
+    size_t length;
 };
 SL_DEFINE_HANDLE(build_log, ze_module_build_log_handle_t)
 
