@@ -3,14 +3,6 @@
 #include "runtime/atomic_access.h"
 
 #include "runtime/allocation.h"
-#include <stdlib.h>
-
-/* Memory from malloc has no record to hold it. These never overlap. */
-struct sl_atomic_range {
-    struct sl_atomic_range *next;
-    uintptr_t start, end;
-    ze_memory_atomic_attr_exp_flags_t attribute;
-};
 
 /* Gives the allocation, or NULL for system memory, and how kernels may use it. */
 static ze_result_t find_shared(struct sl_context *context, ze_device_handle_t hDevice, const void *address,
@@ -28,15 +20,13 @@ static ze_result_t find_shared(struct sl_context *context, ze_device_handle_t hD
 
 static void forget_overlapping(struct sl_context *context, uintptr_t start, uintptr_t end)
 {
-    for (struct sl_atomic_range **link = &context->atomic_ranges; *link;) {
-        struct sl_atomic_range *range = *link;
-        if (range->start < end && start < range->end) {
-            *link = range->next;
-            free(range);
-        } else {
-            link = &range->next;
-        }
-    }
+    struct sl_ranges *ranges = &context->atomic_ranges;
+    size_t first = sl_ranges_search(ranges, start);
+    size_t last = first;
+    while (sl_ranges_reach(ranges, last, end))
+        last++;
+    while (last > first)
+        sl_ranges_remove(ranges, ranges->each[--last].start);
 }
 
 void sl_atomic_ranges_free_all(struct sl_context *context)
@@ -44,20 +34,19 @@ void sl_atomic_ranges_free_all(struct sl_context *context)
     forget_overlapping(context, 0, UINTPTR_MAX);
 }
 
+/* Memory from malloc has no record to hold the attribute, so it becomes the item of a range. */
 static ze_result_t remember(struct sl_context *context, uintptr_t start, size_t size,
                             ze_memory_atomic_attr_exp_flags_t attribute)
 {
     if (!size || size > UINTPTR_MAX - start)
         return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "the range is empty, or runs past the last address");
-    struct sl_atomic_range *range = malloc(sizeof *range);
-    if (!range)
-        return sl_out_of_memory("an attribute");
     sl_lock(&context->virtual_lock);
     forget_overlapping(context, start, start + size);
-    *range = (struct sl_atomic_range){context->atomic_ranges, start, start + size, attribute};
-    context->atomic_ranges = range;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    struct sl_range range = {start, start + size, (void *)(uintptr_t)attribute};
+    ze_result_t result = sl_ranges_add(&context->atomic_ranges, range);
     sl_unlock(&context->virtual_lock);
-    return ZE_RESULT_SUCCESS;
+    return result;
 }
 
 ze_result_t sl_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze_device_handle_t hDevice,
@@ -81,11 +70,8 @@ ze_result_t sl_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze
     struct sl_context *context = sl_context_from_handle(hContext);
     struct sl_allocation *allocation;
     SL_TRY(find_shared(context, hDevice, ptr, &allocation, &(ze_memory_access_cap_flags_t){0}));
-    *pAttr = allocation ? allocation->atomics : 0;
     sl_lock(&context->virtual_lock);
-    for (const struct sl_atomic_range *range = context->atomic_ranges; range && !allocation; range = range->next)
-        if (range->start <= (uintptr_t)ptr && (uintptr_t)ptr < range->end)
-            *pAttr = range->attribute;
+    *pAttr = allocation ? allocation->atomics : (uintptr_t)sl_ranges_find(&context->atomic_ranges, (uintptr_t)ptr);
     sl_unlock(&context->virtual_lock);
     return ZE_RESULT_SUCCESS;
 }

@@ -1,19 +1,20 @@
 #pragma once
 
 #include "runtime/driver.h"
+#include "runtime/ranges.h"
 
 struct sl_context {
     ze_handle_t base;
     struct sl_device *devices[SL_MAX_ALL_DEVICES]; /* with their sub-devices */
     uint32_t device_count;
-    /* Both under sl_allocations_lock. */
+    /* These two are under sl_allocations_lock. */
     struct sl_allocation *allocations;
     struct sl_deferred_free *_Atomic deferred_frees;
 
     struct sl_lock virtual_lock; /* over these three, and over sharing an allocation */
-    struct sl_reservation *reservations;
-    struct sl_physical *physicals;
-    struct sl_atomic_range *atomic_ranges;
+    struct sl_ranges reservations;
+    struct sl_ranges physicals; /* each is the first byte of its own record, since a handle may stand for an address */
+    struct sl_ranges atomic_ranges;
 };
 SL_DEFINE_HANDLE(context, ze_context_handle_t)
 

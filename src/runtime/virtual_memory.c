@@ -8,7 +8,6 @@
 
 struct sl_physical {
     ze_handle_t base;
-    struct sl_physical *next;
     uint32_t references; /* from the application and from mappings */
     struct sl_device *device;
     struct sl_memory pages;
@@ -20,25 +19,23 @@ SL_DEFINE_HANDLE(physical, ze_physical_mem_handle_t)
 
 struct mapping {
     struct sl_allocation allocation;
-    struct mapping *next;
     struct sl_physical *physical;
     uint64_t offset;
     uint8_t access[]; /* for each page */
 };
 
-struct sl_reservation {
-    struct sl_reservation *next;
+struct reservation {
     char *start;
     uint64_t size;
-    struct mapping *mappings; /* by rising address */
+    struct sl_ranges mappings;
 };
 
 /* A checked range. It holds the context's lock from lock_range to unlock_range. */
 struct range {
     struct sl_context *context;
     char *start, *end;
-    struct sl_reservation *reservation;
-    struct mapping **link; /* to the first mapping that ends after `start` */
+    struct reservation *reservation;
+    size_t first; /* the index of the first mapping that ends after `start` */
 };
 
 static char *start_of(const struct mapping *mapping)
@@ -79,14 +76,11 @@ static ze_result_t lock_range(ze_context_handle_t hContext, const void *address,
     SL_TRY(check_pages((uintptr_t)address, size, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
     struct sl_context *context = sl_context_from_handle(hContext);
     sl_lock(&context->virtual_lock);
-    for (struct sl_reservation *reservation = context->reservations; reservation; reservation = reservation->next) {
-        uint64_t offset = (uintptr_t)address - (uintptr_t)reservation->start;
-        if (offset >= reservation->size || size > reservation->size - offset)
-            continue;
-        char *start = reservation->start + offset;
-        *range = (struct range){context, start, start + size, reservation, &reservation->mappings};
-        while (*range->link && end_of(*range->link) <= start)
-            range->link = &(*range->link)->next;
+    struct reservation *reservation = sl_ranges_find(&context->reservations, (uintptr_t)address);
+    char *start = (char *)address;
+    if (reservation && size <= reservation->size - (uint64_t)(start - reservation->start)) {
+        *range = (struct range){context, start, start + size, reservation,
+                                sl_ranges_search(&reservation->mappings, (uintptr_t)start)};
         return ZE_RESULT_SUCCESS;
     }
     sl_unlock(&context->virtual_lock);
@@ -100,6 +94,28 @@ static ze_result_t unlock_range(const struct range *range, ze_result_t outcome)
     return outcome;
 }
 
+/* The mappings that overlap the range, from 0 on, and then NULL. */
+static struct mapping *mapping_in(const struct range *range, size_t number)
+{
+    const struct sl_ranges *mappings = &range->reservation->mappings;
+    size_t index = range->first + number;
+    return sl_ranges_reach(mappings, index, (uintptr_t)range->end) ? mappings->each[index].item : NULL;
+}
+
+static void *last_item(const struct sl_ranges *ranges)
+{
+    return ranges->each[ranges->count - 1].item;
+}
+
+static ze_result_t add_range(struct sl_context *context, struct sl_ranges *ranges, const void *start, uint64_t size,
+                             void *item)
+{
+    sl_lock(&context->virtual_lock);
+    ze_result_t result = sl_ranges_add(ranges, (struct sl_range){(uintptr_t)start, (uintptr_t)start + size, item});
+    sl_unlock(&context->virtual_lock);
+    return result;
+}
+
 /* ---- Physical memory */
 
 static void release_physical(struct sl_physical *physical)
@@ -111,12 +127,9 @@ static void release_physical(struct sl_physical *physical)
     free(physical);
 }
 
-static struct sl_physical **find_physical(struct sl_context *context, const void *handle)
+static struct sl_physical *find_physical(struct sl_context *context, const void *handle)
 {
-    struct sl_physical **link = &context->physicals;
-    while (*link && (const void *)*link != handle)
-        link = &(*link)->next;
-    return link;
+    return sl_ranges_find(&context->physicals, (uintptr_t)handle);
 }
 
 ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handle_t hDevice,
@@ -150,23 +163,22 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
         free(physical);
         return result;
     }
-    sl_lock(&context->virtual_lock);
-    physical->next = context->physicals;
-    context->physicals = physical;
-    sl_unlock(&context->virtual_lock);
-    *phPhysicalMemory = sl_physical_to_handle(physical);
-    return ZE_RESULT_SUCCESS;
+    result = add_range(context, &context->physicals, physical, 1, physical);
+    if (result == ZE_RESULT_SUCCESS)
+        *phPhysicalMemory = sl_physical_to_handle(physical);
+    else
+        release_physical(physical);
+    return result;
 }
 
 ze_result_t sl_zePhysicalMemDestroy(ze_context_handle_t hContext, ze_physical_mem_handle_t hPhysicalMemory)
 {
     struct sl_context *context = sl_context_from_handle(hContext);
     sl_lock(&context->virtual_lock);
-    struct sl_physical **link = find_physical(context, hPhysicalMemory);
-    struct sl_physical *physical = *link;
+    struct sl_physical *physical = find_physical(context, hPhysicalMemory);
     bool is_known = physical;
     if (is_known) {
-        *link = physical->next;
+        sl_ranges_remove(&context->physicals, (uintptr_t)physical);
         release_physical(physical);
     }
     sl_unlock(&context->virtual_lock);
@@ -187,7 +199,7 @@ static struct sl_physical *find_behind(struct sl_context *context, const void *p
 {
     const struct sl_allocation *allocation = sl_allocation_find(context, pointer);
     *mapping = allocation && allocation->origin == SL_ALLOCATION_MAPPED ? (const struct mapping *)allocation : NULL;
-    return *mapping ? (*mapping)->physical : *find_physical(context, pointer);
+    return *mapping ? (*mapping)->physical : find_physical(context, pointer);
 }
 
 struct sl_memory sl_virtual_memory_find_pages(struct sl_context *context, const void *pointer)
@@ -228,10 +240,8 @@ static ze_result_t protect(struct mapping *mapping, char *start, char *end, ze_m
     return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t unmap_first(struct mapping **link)
+static ze_result_t destroy_mapping(struct mapping *mapping)
 {
-    struct mapping *mapping = *link;
-    *link = mapping->next;
     sl_allocation_forget(&mapping->allocation);
     ze_result_t result = sl_backend.virtual_memory->unmap(start_of(mapping), mapping->allocation.memory.size);
     release_physical(mapping->physical);
@@ -239,15 +249,21 @@ static ze_result_t unmap_first(struct mapping **link)
     return result;
 }
 
+static ze_result_t remove_mapping(struct reservation *reservation, struct mapping *mapping)
+{
+    sl_ranges_remove(&reservation->mappings, (uintptr_t)start_of(mapping));
+    return destroy_mapping(mapping);
+}
+
 static ze_result_t map(const struct range *range, struct sl_physical *physical, uint64_t offset,
                        ze_memory_access_attribute_t access)
 {
     uint64_t size = (uint64_t)(range->end - range->start);
-    if (!*find_physical(range->context, physical))
+    if (!find_physical(range->context, physical))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the physical memory is not this context's");
     if (offset > physical->pages.size || size > physical->pages.size - offset)
         return sl_error(ZE_RESULT_ERROR_INVALID_SIZE, "the mapping reaches past the end of the physical memory");
-    if (*range->link && start_of(*range->link) < range->end)
+    if (mapping_in(range, 0))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "part of the range at %p is mapped already", range->start);
 
     struct mapping *mapping = calloc(1, sizeof *mapping + size / page_size());
@@ -266,14 +282,15 @@ static ze_result_t map(const struct range *range, struct sl_physical *physical, 
         .bytes_beyond = (uint64_t)(range->reservation->start + range->reservation->size - range->end)};
     mapping->physical = physical;
     mapping->offset = offset;
-    mapping->next = *range->link;
-    *range->link = mapping;
     physical->references++;
     result = protect(mapping, range->start, range->end, access);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_allocation_remember(&mapping->allocation);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_ranges_add(&range->reservation->mappings,
+                               (struct sl_range){(uintptr_t)range->start, (uintptr_t)range->end, mapping});
     if (result != ZE_RESULT_SUCCESS)
-        unmap_first(range->link);
+        destroy_mapping(mapping);
     return result;
 }
 
@@ -289,13 +306,13 @@ ze_result_t sl_zeVirtualMemMap(ze_context_handle_t hContext, const void *ptr, si
 
 static ze_result_t unmap(const struct range *range)
 {
-    for (const struct mapping *mapping = *range->link; mapping && start_of(mapping) < range->end;
-         mapping = mapping->next)
+    size_t count = 0;
+    for (const struct mapping *mapping; (mapping = mapping_in(range, count)); count++)
         if (start_of(mapping) < range->start || end_of(mapping) > range->end)
             return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the range holds only part of the mapping at %p",
                             start_of(mapping));
-    while (*range->link && start_of(*range->link) < range->end)
-        SL_TRY(unmap_first(range->link));
+    while (count)
+        SL_TRY(remove_mapping(range->reservation, mapping_in(range, --count)));
     return ZE_RESULT_SUCCESS;
 }
 
@@ -313,8 +330,8 @@ ze_result_t sl_zeVirtualMemSetAccessAttribute(ze_context_handle_t hContext, cons
     struct range range;
     SL_TRY(lock_range(hContext, ptr, size, &range));
     ze_result_t result = ZE_RESULT_SUCCESS;
-    for (struct mapping *mapping = *range.link; mapping && start_of(mapping) < range.end && result == ZE_RESULT_SUCCESS;
-         mapping = mapping->next)
+    struct mapping *mapping;
+    for (size_t i = 0; result == ZE_RESULT_SUCCESS && (mapping = mapping_in(&range, i)); i++)
         result = protect(mapping, SL_MAX(start_of(mapping), range.start), SL_MIN(end_of(mapping), range.end), access);
     return unlock_range(&range, result);
 }
@@ -324,11 +341,12 @@ ze_result_t sl_zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, cons
 {
     struct range range;
     SL_TRY(lock_range(hContext, ptr, size, &range));
-    const struct mapping *mapping = *range.link;
+    size_t number = 0;
+    const struct mapping *mapping = mapping_in(&range, number);
     char *page = range.start;
     while (page < range.end) {
         if (mapping && page == end_of(mapping))
-            mapping = mapping->next;
+            mapping = mapping_in(&range, ++number);
         bool is_mapped = mapping && page >= start_of(mapping);
         ze_memory_access_attribute_t here = is_mapped
                                                 ? mapping->access[(uint64_t)(page - start_of(mapping)) / page_size()]
@@ -336,7 +354,7 @@ ze_result_t sl_zeVirtualMemGetAccessAttribute(ze_context_handle_t hContext, cons
         if (page != range.start && here != *access)
             break;
         *access = here;
-        page = is_mapped ? page + page_size() : mapping ? SL_MIN(start_of(mapping), range.end) : range.end;
+        page = is_mapped ? page + page_size() : mapping ? start_of(mapping) : range.end;
     }
     *outSize = (size_t)(page - range.start);
     return unlock_range(&range, ZE_RESULT_SUCCESS);
@@ -352,11 +370,25 @@ ze_result_t sl_zeVirtualMemQueryPageSize(ze_context_handle_t hContext, ze_device
     return ZE_RESULT_SUCCESS;
 }
 
+static void destroy_reservation(struct reservation *reservation)
+{
+    while (reservation->mappings.count)
+        remove_mapping(reservation, last_item(&reservation->mappings));
+    sl_backend.virtual_memory->release(reservation->start, reservation->size);
+    free(reservation);
+}
+
+static void remove_reservation(struct sl_context *context, struct reservation *reservation)
+{
+    sl_ranges_remove(&context->reservations, (uintptr_t)reservation->start);
+    destroy_reservation(reservation);
+}
+
 ze_result_t sl_zeVirtualMemReserve(ze_context_handle_t hContext, const void *pStart, size_t size, void **pptr)
 {
     struct sl_context *context = sl_context_from_handle(hContext);
     SL_TRY(check_pages(0, size, ZE_RESULT_ERROR_UNSUPPORTED_SIZE));
-    struct sl_reservation *reservation = malloc(sizeof *reservation);
+    struct reservation *reservation = malloc(sizeof *reservation);
     if (!reservation)
         return sl_out_of_memory("a reservation");
     ze_result_t result =
@@ -365,21 +397,11 @@ ze_result_t sl_zeVirtualMemReserve(ze_context_handle_t hContext, const void *pSt
         free(reservation);
         return result;
     }
-    sl_lock(&context->virtual_lock);
-    *reservation = (struct sl_reservation){.next = context->reservations, .start = *pptr, .size = size};
-    context->reservations = reservation;
-    sl_unlock(&context->virtual_lock);
-    return ZE_RESULT_SUCCESS;
-}
-
-static void free_first_reservation(struct sl_reservation **link)
-{
-    struct sl_reservation *reservation = *link;
-    *link = reservation->next;
-    while (reservation->mappings)
-        unmap_first(&reservation->mappings);
-    sl_backend.virtual_memory->release(reservation->start, reservation->size);
-    free(reservation);
+    *reservation = (struct reservation){.start = *pptr, .size = size};
+    result = add_range(context, &context->reservations, *pptr, size, reservation);
+    if (result != ZE_RESULT_SUCCESS)
+        destroy_reservation(reservation);
+    return result;
 }
 
 ze_result_t sl_zeVirtualMemFree(ze_context_handle_t hContext, const void *ptr, size_t size)
@@ -388,17 +410,14 @@ ze_result_t sl_zeVirtualMemFree(ze_context_handle_t hContext, const void *ptr, s
     SL_TRY(lock_range(hContext, ptr, size, &range));
     if (size != range.reservation->size)
         return unlock_range(&range, sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a reservation is freed as a whole"));
-    struct sl_reservation **link = &range.context->reservations;
-    while (*link != range.reservation)
-        link = &(*link)->next;
-    free_first_reservation(link);
+    remove_reservation(range.context, range.reservation);
     return unlock_range(&range, ZE_RESULT_SUCCESS);
 }
 
 void sl_virtual_memory_free_all(struct sl_context *context)
 {
-    while (context->reservations)
-        free_first_reservation(&context->reservations);
-    while (context->physicals)
-        sl_zePhysicalMemDestroy(sl_context_to_handle(context), sl_physical_to_handle(context->physicals));
+    while (context->reservations.count)
+        remove_reservation(context, last_item(&context->reservations));
+    while (context->physicals.count)
+        sl_zePhysicalMemDestroy(sl_context_to_handle(context), last_item(&context->physicals));
 }
