@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What each allocation and deferred free may cost, so that very many of them do not take quadratic time. */
+enum { DEFERRED_FREES_PER_CALL = 8, MOST_STEPS_FOR_DEFERRAL = 1024 };
+
 struct sl_deferred_free {
     struct sl_deferred_free *next;
     struct sl_allocation *allocation;
@@ -112,15 +115,16 @@ static void defer(struct sl_context *context, struct sl_deferred_free *deferred)
     sl_lock(&sl_allocations_lock);
     deferred->next = context->deferred_frees;
     context->deferred_frees = deferred;
+    context->deferred_count++;
     sl_unlock(&sl_allocations_lock);
 }
 
 static void finish_deferred_frees(struct sl_context *context, bool even_if_used)
 {
-    if (!context->deferred_frees)
-        return;
     sl_lock(&sl_allocations_lock);
-    struct sl_deferred_free *next = atomic_exchange(&context->deferred_frees, NULL);
+    struct sl_deferred_free *next = context->deferred_frees;
+    context->deferred_frees = NULL;
+    context->deferred_count = context->calls_since_sweep = 0;
     sl_unlock(&sl_allocations_lock);
     while (next) {
         struct sl_deferred_free *deferred = next;
@@ -135,13 +139,27 @@ static void finish_deferred_frees(struct sl_context *context, bool even_if_used)
     }
 }
 
+static void sweep_now_and_then(struct sl_context *context)
+{
+    size_t count = context->deferred_count;
+    if (count && ++context->calls_since_sweep * DEFERRED_FREES_PER_CALL >= count)
+        finish_deferred_frees(context, false);
+}
+
 ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_allocation **allocation)
 {
-    finish_deferred_frees(wanted->context, false);
+    sweep_now_and_then(wanted->context);
     struct sl_allocation created = *wanted;
     created.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
     created.memory.alignment = SL_MAX(wanted->memory.alignment, SL_MIN_ALIGNMENT);
-    SL_TRY(sl_backend.allocate(&created.memory));
+    struct sl_memory request = created.memory;
+    ze_result_t result = sl_backend.allocate(&created.memory);
+    if (result != ZE_RESULT_SUCCESS && wanted->context->deferred_count) {
+        finish_deferred_frees(wanted->context, false);
+        created.memory = request;
+        result = sl_backend.allocate(&created.memory);
+    }
+    SL_TRY(result);
     return sl_allocation_adopt(&created, allocation);
 }
 
@@ -185,12 +203,13 @@ ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bo
 {
     struct sl_context *context = allocation->context;
     struct sl_progress users = {0};
-    ze_result_t result = sl_progress_capture_context(&users, context, allocation);
+    ze_result_t result =
+        sl_progress_capture_context(&users, context, allocation, blocking ? SIZE_MAX : MOST_STEPS_FOR_DEFERRAL);
 
     struct sl_deferred_free *deferred = blocking || !users.count ? NULL : malloc(sizeof *deferred);
     if (deferred) {
         *deferred = (struct sl_deferred_free){.allocation = allocation, .users = users};
-        finish_deferred_frees(context, false);
+        sweep_now_and_then(context);
         defer(context, deferred);
         return result;
     }

@@ -2,8 +2,6 @@
  * events. */
 #include "runtime/list.h"
 
-#include "runtime/times.h"
-
 ze_result_t sl_zeCommandListAppendBarrier(ze_command_list_handle_t hCommandList, ze_event_handle_t hSignalEvent,
                                           uint32_t numWaitEvents, ze_event_handle_t *phWaitEvents)
 {
@@ -40,22 +38,33 @@ ze_result_t sl_zeCommandListAppendEventReset(ze_command_list_handle_t hCommandLi
     return sl_list_append(list, &(struct sl_segment){.reset = event});
 }
 
+static ze_result_t locate_times(char *base, const size_t *offsets, uint32_t index, struct sl_copy_end *end)
+{
+    const size_t size = sizeof(ze_kernel_timestamp_result_t);
+    size_t offset = offsets ? offsets[index] : index * size;
+    SL_TRY(sl_locate_range(base, SL_MIN(offset, SIZE_MAX - size) + size, end));
+    end->address = base + offset;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* All is checked first, so that a refusal leaves nothing in the list. */
 ze_result_t sl_zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t hCommandList, uint32_t numEvents,
                                                         ze_event_handle_t *phEvents, void *dstptr,
                                                         const size_t *pOffsets, ze_event_handle_t hSignalEvent,
                                                         uint32_t numWaitEvents, ze_event_handle_t *phWaitEvents)
 {
     struct sl_list *list = sl_list_from_handle(hCommandList);
+    SL_TRY(sl_list_check_event(list, hSignalEvent));
     for (uint32_t i = 0; i < numEvents; i++) {
         SL_TRY(sl_list_check_event(list, phEvents[i]));
+        SL_TRY(locate_times(dstptr, pOffsets, i, &(struct sl_copy_end){0}));
         if (!sl_event_from_handle(phEvents[i])->is_timed)
             return sl_error(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "event %u has no timestamp flag", i);
     }
     SL_TRY(sl_zeCommandListAppendWaitOnEvents(hCommandList, numWaitEvents, phWaitEvents));
     for (uint32_t i = 0; i < numEvents; i++) {
-        char *to = (char *)dstptr + (pOffsets ? pOffsets[i] : i * sizeof(ze_kernel_timestamp_result_t));
         struct sl_segment segment = {.timed = sl_event_from_handle(phEvents[i])};
-        SL_TRY(sl_locate_range(to, sizeof(ze_kernel_timestamp_result_t), &segment.times_to));
+        SL_TRY(locate_times(dstptr, pOffsets, i, &segment.times_to));
         SL_TRY(sl_list_append(list, &segment));
     }
     return sl_zeCommandListAppendBarrier(hCommandList, hSignalEvent, 0, NULL);
@@ -67,20 +76,14 @@ ze_result_t sl_zeCommandListAppendWriteGlobalTimestamp(ze_command_list_handle_t 
 {
     struct sl_list *list = sl_list_from_handle(hCommandList);
     struct sl_events events = {hSignalEvent, numWaitEvents, phWaitEvents};
-    struct sl_command commands[2] = {{.kind = SL_COMMAND_TIMESTAMP, .store.address = dstptr}};
     struct sl_copy_end to = {0};
     SL_TRY(sl_locate_range(dstptr, sizeof *dstptr, &to));
     bool is_aligned = (uintptr_t)dstptr % sizeof *dstptr == 0;
     if (is_aligned && (to.type != ZE_MEMORY_TYPE_UNKNOWN || list->device->capabilities->system_access))
-        return sl_list_append_command(list, commands, events);
-
+        return sl_list_append_command(list, &(struct sl_command){.kind = SL_COMMAND_TIMESTAMP, .store.address = dstptr},
+                                      events);
     /* The device cannot store there, so the time takes a detour. */
-    if (!list->staged_time)
-        SL_TRY(sl_times_acquire(list->device, &list->staged_time));
-    uint64_t *stage = &list->staged_time->data->kernelEnd;
-    commands[0].store.address = stage;
-    commands[1] = sl_plain_copy(to, (struct sl_copy_end){.address = stage, .type = ZE_MEMORY_TYPE_HOST}, sizeof *stage);
-    return sl_list_append(list, &(struct sl_segment){.events = events, .batch = {.commands = commands, .count = 2}});
+    return sl_list_append(list, &(struct sl_segment){.events = events, .times_to = to});
 }
 
 ze_result_t sl_zeCommandListAppendHostFunction(ze_command_list_handle_t hCommandList,

@@ -99,7 +99,7 @@ static ze_result_t record(struct sl_list *list, const struct sl_segment *segment
     SL_TRY(result);
 
     size_t index = index_of(list);
-    graph->members.items[index].work += segment->batch.count || segment->timed;
+    graph->members.items[index].work += segment->batch.count || segment->times_to.address;
     if (signal) {
         signal->captured.member = index;
         signal->captured.work = graph->members.items[index].work;

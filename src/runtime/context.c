@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include "runtime/atomic_access.h"
+#include "runtime/timeline.h"
 #include "runtime/virtual_memory.h"
 #include <pthread.h>
 #include <stdlib.h>
@@ -74,6 +75,7 @@ ze_result_t sl_zeContextDestroy(ze_context_handle_t hContext)
     struct sl_context *context = sl_context_from_handle(hContext);
     if (context == &default_context)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the default context belongs to the driver");
+    sl_timelines_drop_held_work(context);
     sl_atomic_ranges_free_all(context);
     sl_virtual_memory_free_all(context);
     sl_allocations_free_all(context);

@@ -9,7 +9,8 @@ struct sl_context {
     uint32_t device_count;
     /* These two are under sl_allocations_lock. */
     struct sl_allocation *allocations;
-    struct sl_deferred_free *_Atomic deferred_frees;
+    struct sl_deferred_free *deferred_frees;
+    _Atomic size_t deferred_count, calls_since_sweep;
 
     struct sl_lock virtual_lock; /* over these three, and over sharing an allocation */
     struct sl_ranges reservations;

@@ -108,7 +108,7 @@ static ze_result_t create_counter(struct sl_event *event, struct sl_device *devi
         return sl_out_of_memory("an event's counter");
     ze_result_t result = sl_shared_pages_create(1, &counter->pages);
     if (result == ZE_RESULT_SUCCESS)
-        result = sl_timeline_acquire(device, event, 0, ZE_COMMAND_QUEUE_PRIORITY_NORMAL, &counter->timeline);
+        result = sl_timeline_acquire(device, NULL, 0, ZE_COMMAND_QUEUE_PRIORITY_NORMAL, &counter->timeline);
     if (result == ZE_RESULT_SUCCESS)
         event->counter = counter;
     else

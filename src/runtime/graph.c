@@ -163,6 +163,13 @@ static void open_node(FILE *file, size_t *count)
     fprintf(file, "    n%zu [label=\"", (*count)++);
 }
 
+static void print_node(FILE *file, size_t *count, const struct sl_command *command, bool in_detail)
+{
+    open_node(file, count);
+    print_command(file, command, in_detail);
+    fputs("\"];\n", file);
+}
+
 static void print_event(FILE *file, size_t *count, const char *action, const void *event)
 {
     if (!event)
@@ -185,12 +192,11 @@ ze_result_t sl_zeGraphDumpContentsExt(ze_graph_handle_t hGraph, const char *file
     sl_foreach(segment, &graph->recording->segments) {
         for (uint32_t i = 0; i < segment->events.wait_count; i++)
             print_event(file, &count, "wait for", segment->events.waits[i]);
-        for (uint32_t i = 0; i < segment->batch.count; i++) {
-            open_node(file, &count);
-            print_command(file, &segment->batch.commands[i],
-                          !desc || desc->mode == ZE_RECORD_REPLAY_GRAPH_EXT_DUMP_MODE_DETAILED);
-            fputs("\"];\n", file);
-        }
+        for (uint32_t i = 0; i < segment->batch.count; i++)
+            print_node(file, &count, &segment->batch.commands[i],
+                       !desc || desc->mode == ZE_RECORD_REPLAY_GRAPH_EXT_DUMP_MODE_DETAILED);
+        if (segment->times_to.address && !segment->timed)
+            print_node(file, &count, &(struct sl_command){.kind = SL_COMMAND_TIMESTAMP}, false);
         print_event(file, &count, "reset", segment->reset);
         print_event(file, &count, "copy the times of", segment->timed);
         print_event(file, &count, "signal", segment->events.signal);

@@ -2,7 +2,6 @@
 
 #include "runtime/graph.h"
 #include "runtime/mutable.h"
-#include "runtime/times.h"
 #include <stdlib.h>
 
 /* ---- Recording */
@@ -23,7 +22,7 @@ static ze_result_t check_events(const struct sl_list *list, const struct sl_even
 
 static bool only_runs_commands(const struct sl_segment *segment)
 {
-    return !segment->reset && !segment->timed && !segment->is_mutable && !segment->batch.prepared;
+    return !segment->reset && !segment->times_to.address && !segment->is_mutable && !segment->batch.prepared;
 }
 
 /* Longer batches are cheaper to submit. A timed event must span its own commands alone. */
@@ -75,7 +74,7 @@ static ze_result_t submit_or_capture(struct sl_list *list, struct sl_segment *se
         SL_TRY(sl_capture_append(list, segment, &was_captured));
     if (was_captured)
         return ZE_RESULT_SUCCESS;
-    return sl_queue_end(&list->queue, sl_submit_segment(sl_queue_begin(&list->queue), segment, false));
+    return sl_queue_end(&list->queue, sl_submit_segment(sl_queue_begin(&list->queue), segment, NULL));
 }
 
 ze_result_t sl_list_append(struct sl_list *list, struct sl_segment *segment)
@@ -159,6 +158,7 @@ ze_result_t sl_zeCommandListClose(ze_command_list_handle_t hCommandList)
 ze_result_t sl_zeCommandListReset(ze_command_list_handle_t hCommandList)
 {
     struct sl_list *list = sl_list_from_handle(hCommandList);
+    sl_timelines_end_loans(&list->loans);
     sl_foreach(segment, &list->segments)
         if (segment->batch.prepared)
             sl_backend.release_batch(&segment->batch);
@@ -175,8 +175,6 @@ ze_result_t sl_zeCommandListDestroy(ze_command_list_handle_t hCommandList)
     struct sl_list *list = sl_list_from_handle(hCommandList);
     if (list->capture)
         sl_capture_abandon(list->capture);
-    if (list->staged_time)
-        sl_times_release(list->staged_time, (struct sl_point){0});
     if (list->is_immediate)
         sl_queue_finish(&list->queue);
     sl_zeCommandListReset(hCommandList);

@@ -14,7 +14,6 @@ struct sl_list {
     bool is_immediate;
     struct sl_queue queue;            /* of an immediate list */
     struct sl_graph *_Atomic capture; /* that records its appends in its place */
-    struct sl_times *staged_time;     /* for a timestamp on its way to memory that the device cannot reach */
 
     ze_command_list_flags_t flags;
     bool is_closed;
@@ -23,6 +22,7 @@ struct sl_list {
     struct sl_arena storage, contents;
     SL_ARRAY(struct sl_command) commands;
     SL_ARRAY(struct sl_segment) segments;
+    _Atomic uint32_t loans; /* see sl_step */
 
     bool is_mutable;
     bool next_launch_is_mutable;

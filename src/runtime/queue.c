@@ -66,7 +66,7 @@ static ze_result_t submit_lists(const struct sl_submission *to, uint32_t count, 
     for (uint32_t i = 0; i < count; i++) {
         struct sl_list *list = sl_list_from_handle(lists[i]);
         for (size_t j = 0; j < list->segments.count; j++)
-            SL_TRY(sl_submit_segment(to, &list->segments.items[j], true));
+            SL_TRY(sl_submit_segment(to, &list->segments.items[j], &list->loans));
     }
     return ZE_RESULT_SUCCESS;
 }

@@ -32,42 +32,66 @@ ze_result_t sl_submit_epilogue(const struct sl_submission *to, struct sl_signal 
     return outcome;
 }
 
-/* One pair of times serves as both the global and the context's. */
-static ze_result_t copy_times(const struct sl_submission *to, const struct sl_segment *segment)
+static ze_result_t add_command(const struct sl_submission *to, struct sl_command command, struct sl_signal *used)
 {
+    return sl_timeline_add(to->timeline,
+                           &(struct sl_step){.kind = SL_STEP_COMMAND, .command = &command, .signal = used});
+}
+
+/* One pair of times serves as both the global and the context's. */
+static ze_result_t copy_times(const struct sl_submission *to, const struct sl_segment *segment,
+                              struct sl_signal *signal)
+{
+    struct sl_copy_end from = {.address = signal->times, .type = ZE_MEMORY_TYPE_HOST};
+    struct sl_copy_end end = segment->times_to;
+    SL_TRY(add_command(to, sl_plain_copy(end, from, sizeof *signal->times), signal));
+    end.address = (char *)end.address + sizeof *signal->times;
+    SL_TRY(add_command(to, sl_plain_copy(end, from, sizeof *signal->times), signal));
+    /* A counter-based event may have left this signal behind by the time that the copies run. */
+    if (segment->timed->counter_flags)
+        return sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_KEEP, .signal = signal});
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t copy_clock(const struct sl_submission *to, struct sl_copy_end end)
+{
+    uint64_t *stage;
+    SL_TRY(sl_timeline_get_stage(to->timeline, &stage));
+    SL_TRY(add_command(to, (struct sl_command){.kind = SL_COMMAND_TIMESTAMP, .store.address = stage}, NULL));
+    struct sl_copy_end from = {.address = stage, .type = ZE_MEMORY_TYPE_HOST};
+    return add_command(to, sl_plain_copy(end, from, sizeof *stage), NULL);
+}
+
+static ze_result_t submit_times(const struct sl_submission *to, const struct sl_segment *segment)
+{
+    if (!segment->timed)
+        return copy_clock(to, segment->times_to);
     struct sl_signal *signal = sl_event_current_signal(segment->timed);
-    ze_kernel_timestamp_data_t *times = signal->times;
-    struct sl_copy_end from = {.address = times, .type = ZE_MEMORY_TYPE_HOST};
-    struct sl_command command = sl_plain_copy(segment->times_to, from, sizeof *times);
-    struct sl_step step = {.kind = SL_STEP_COMMAND, .command = &command, .signal = signal};
-    ze_result_t result = sl_timeline_add(to->timeline, &step);
-    command.copy.to.address = (char *)command.copy.to.address + sizeof *times;
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_timeline_add(to->timeline, &step);
+    ze_result_t result = copy_times(to, segment, signal);
     sl_signal_release(signal);
     return result;
 }
 
-static ze_result_t submit_work(const struct sl_submission *to, struct sl_segment *segment, bool lasts)
+static ze_result_t submit_work(const struct sl_submission *to, struct sl_segment *segment, _Atomic uint32_t *loans)
 {
     struct sl_batch *batch = &segment->batch;
     if (segment->reset)
         return add_for_event(to, SL_STEP_CLEAR, segment->reset);
-    if (segment->timed)
-        return copy_times(to, segment);
-    if (lasts && batch->count)
-        return sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_BATCH, .batch = batch});
+    if (segment->times_to.address)
+        return submit_times(to, segment);
+    if (loans && batch->count)
+        return sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_BATCH, .batch = batch, .loans = loans});
     for (uint32_t i = 0; i < batch->count; i++)
         SL_TRY(
             sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_COMMAND, .command = &batch->commands[i]}));
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_submit_segment(const struct sl_submission *to, struct sl_segment *segment, bool lasts)
+ze_result_t sl_submit_segment(const struct sl_submission *to, struct sl_segment *segment, _Atomic uint32_t *loans)
 {
     struct sl_signal *signal;
     ze_result_t result = sl_submit_prologue(to, &segment->events, &signal);
     if (result == ZE_RESULT_SUCCESS)
-        result = submit_work(to, segment, lasts);
+        result = submit_work(to, segment, loans);
     return sl_submit_epilogue(to, signal, result);
 }

@@ -16,9 +16,9 @@ struct sl_segment {
     struct sl_batch batch;
     /* What a segment may do in place of commands. */
     struct sl_event *reset;
+    struct sl_copy_end times_to; /* receives a ze_kernel_timestamp_result_t from `timed`, or else the device's clock */
     struct sl_event *timed;
-    struct sl_copy_end times_to; /* receives a ze_kernel_timestamp_result_t from `timed` */
-    bool is_mutable;             /* its command is kept apart from the list's others */
+    bool is_mutable; /* its command is kept apart from the list's others */
 };
 
 static inline struct sl_command sl_plain_copy(struct sl_copy_end to, struct sl_copy_end from, uint64_t size)
@@ -33,8 +33,8 @@ struct sl_submission {
     struct sl_device *device;
 };
 
-/* `lasts` says that the commands stay where they are until they have run. */
-ze_result_t sl_submit_segment(const struct sl_submission *to, struct sl_segment *segment, bool lasts);
+/* `loans` is for the commands of a closed list, which stay where they are: see sl_step. Else it is NULL. */
+ze_result_t sl_submit_segment(const struct sl_submission *to, struct sl_segment *segment, _Atomic uint32_t *loans);
 
 /* What comes before and after any other work that has events. Pass the second the outcome of that work. */
 ze_result_t sl_submit_prologue(const struct sl_submission *to, const struct sl_events *events,

@@ -2,7 +2,6 @@
 
 #include "runtime/timeline.h"
 #include "runtime/virtual_memory.h"
-#include <fcntl.h>
 #include <unistd.h>
 
 /* The contents of a ze_ipc_mem_handle_t. */
@@ -34,7 +33,7 @@ static ze_result_t check_support(void)
 static ze_result_t wait_for_running_work(const struct sl_allocation *allocation)
 {
     struct sl_progress progress = {0};
-    ze_result_t result = sl_progress_capture_context(&progress, allocation->context, NULL);
+    ze_result_t result = sl_progress_capture_context(&progress, allocation->context, NULL, 0);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_progress_wait(&progress, SL_FOREVER);
     sl_progress_finish(&progress);
@@ -255,7 +254,7 @@ ze_result_t sl_export_descriptor(struct sl_context *context, const void *pointer
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory at %p was not allocated for export", pointer);
     if (request->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
         return sl_backend.dma_buffers->wrap(handle.reference.file, handle.size, &request->fd);
-    request->fd = fcntl(handle.reference.file, F_DUPFD_CLOEXEC, 0);
+    request->fd = sl_duplicate_file(handle.reference.file);
     return request->fd >= 0 ? ZE_RESULT_SUCCESS : sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no descriptor: %m");
 }
 

@@ -159,6 +159,24 @@ bool sl_signal_pass(struct sl_signal *signal, struct sl_waiter *waiter)
     return is_set;
 }
 
+bool sl_waiters_remove(struct sl_waiter **waiters, const struct sl_waiter *waiter)
+{
+    while (*waiters && *waiters != waiter)
+        waiters = &(*waiters)->next;
+    if (!*waiters)
+        return false;
+    *waiters = waiter->next;
+    return true;
+}
+
+bool sl_signal_withdraw(struct sl_signal *signal, struct sl_waiter *waiter)
+{
+    sl_lock(&signal->lock);
+    bool was_parked = sl_waiters_remove(&signal->waiters, waiter);
+    sl_unlock(&signal->lock);
+    return was_parked;
+}
+
 static ze_result_t sleep_until_set(struct sl_signal *signal, uint32_t wakes, uint64_t deadline)
 {
     SL_TRY(sl_device_status(signal->device));
@@ -194,5 +212,5 @@ ze_result_t sl_signal_wait(struct sl_signal *signal, uint64_t deadline)
     ze_result_t failure = signal->failure;
     sl_unlock(&signal->lock);
     SL_TRY(sl_point_wait(point, deadline));
-    return failure;
+    return sl_report_late_failure(failure);
 }

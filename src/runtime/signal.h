@@ -27,6 +27,9 @@ struct sl_waiter {
     struct sl_signal *watched; /* if it is external; `granted` is then the end of the timeline's earlier work */
 };
 
+/* False if it is not among them. */
+bool sl_waiters_remove(struct sl_waiter **waiters, const struct sl_waiter *waiter);
+
 struct sl_external_value {
     uint64_t *value;
     uint64_t threshold;            /* from which the signal is set */
@@ -78,4 +81,12 @@ void sl_signal_clear_from_host(struct sl_signal *signal);
 
 /* Gives a set signal's point in `waiter->granted`; or parks the waiter and returns false. */
 bool sl_signal_pass(struct sl_signal *signal, struct sl_waiter *waiter);
+/* Takes a parked waiter back. False if it has been released already, so that it is about to be resumed. */
+bool sl_signal_withdraw(struct sl_signal *signal, struct sl_waiter *waiter);
 ze_result_t sl_signal_wait(struct sl_signal *signal, uint64_t deadline);
+
+/* The outcome of a wait for work that had no caller to tell of its `failure`. */
+static inline ze_result_t sl_report_late_failure(ze_result_t failure)
+{
+    return failure == ZE_RESULT_SUCCESS ? failure : sl_error(failure, "work that had waited for an event did not run");
+}

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "runtime/allocation.h"
 #include "runtime/meter.h"
+#include "runtime/times.h"
 #include "runtime/watcher.h"
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,8 @@ struct sl_timeline {
     struct sl_device *device;
     uint32_t queue_group;
     ze_command_queue_priority_t priority;
-    const void *owner; /* NULL while it is spare */
+    const struct sl_context *context; /* of its latest queue; NULL if the driver took it for itself */
+    bool is_spare;
     struct sl_timeline *older;
     struct sl_timeline *next_spare;
 
@@ -34,6 +36,7 @@ struct sl_timeline {
     struct sl_waiter waiter;
     struct sl_waiter *released; /* by this timeline's signals, to be resumed once it is unlocked */
     struct sl_meter meter;
+    struct sl_times *stage; /* see sl_timeline_get_stage */
 };
 
 /* The end of a timeline's work: a point, or a signal if some of it is held. */
@@ -88,15 +91,26 @@ static ze_result_t store(struct sl_timeline *timeline, struct sl_signal *signal,
     return note_write(timeline, signal);
 }
 
+/* Has the stream pass a reference to the signal to a host function. */
+static ze_result_t pass_to(struct sl_timeline *timeline, void (*function)(void *signal), struct sl_signal *signal)
+{
+    struct sl_host_function call = {function, sl_signal_retain(signal)};
+    ze_result_t result =
+        submit(timeline, &(struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION, .host_function = call});
+    if (result != ZE_RESULT_SUCCESS)
+        sl_signal_release(signal);
+    return result;
+}
+
+static void release_signal(void *signal)
+{
+    sl_signal_release(signal);
+}
+
 static ze_result_t add(struct sl_timeline *timeline, struct sl_signal *signal)
 {
-    struct sl_host_function adder = {sl_signal_add_and_release, sl_signal_retain(signal)};
-    ze_result_t result =
-        submit(timeline, &(struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION, .host_function = adder});
-    if (result == ZE_RESULT_SUCCESS)
-        return note_write(timeline, signal);
-    sl_signal_release(signal);
-    return result;
+    SL_TRY(pass_to(timeline, sl_signal_add_and_release, signal));
+    return note_write(timeline, signal);
 }
 
 /* The signal is set even after an error, so that nobody waits for ever. */
@@ -140,11 +154,19 @@ static ze_result_t issue(struct sl_timeline *timeline, const struct sl_step *ste
     case SL_STEP_START_TIMER: return submit_timestamp(timeline, &step->signal->times->kernelStart);
     case SL_STEP_SET: return set(timeline, step->signal);
     case SL_STEP_CLEAR: return clear(timeline, step->signal);
+    case SL_STEP_KEEP: return pass_to(timeline, release_signal, step->signal);
     }
     return ZE_RESULT_ERROR_UNKNOWN;
 }
 
 /* ---- Holding steps back */
+
+static void link_held(struct sl_timeline *timeline, struct held_step *held)
+{
+    held->next = NULL;
+    *(timeline->first_held ? &timeline->last_held->next : &timeline->first_held) = held;
+    timeline->last_held = held;
+}
 
 static ze_result_t hold(struct sl_timeline *timeline, const struct sl_step *step)
 {
@@ -154,7 +176,6 @@ static ze_result_t hold(struct sl_timeline *timeline, const struct sl_step *step
     struct held_step *held = malloc(sizeof *held + payload_size);
     if (!held)
         return sl_out_of_memory("a command that waits");
-    held->next = NULL;
     held->step = *step;
     if (step->command) {
         held->command = *step->command;
@@ -163,17 +184,28 @@ static ze_result_t hold(struct sl_timeline *timeline, const struct sl_step *step
     }
     if (step->signal)
         sl_signal_retain(step->signal);
-    *(timeline->first_held ? &timeline->last_held->next : &timeline->first_held) = held;
-    timeline->last_held = held;
+    if (step->loans)
+        ++*step->loans;
+    link_held(timeline, held);
     return ZE_RESULT_SUCCESS;
 }
 
-static void drop_first_held(struct sl_timeline *timeline)
+static void drop_first(struct held_step **first)
 {
-    struct held_step *held = timeline->first_held;
-    timeline->first_held = held->next;
+    struct held_step *held = *first;
+    *first = held->next;
+    if (held->step.loans)
+        --*held->step.loans;
     sl_signal_release(held->step.signal);
     free(held);
+}
+
+static void note_outcome(struct sl_timeline *timeline, ze_result_t result)
+{
+    if (result != ZE_RESULT_SUCCESS && timeline->failure == ZE_RESULT_SUCCESS) {
+        sl_log(SL_LOG_WARNING, "a command that had waited for an event failed: %s", sl_last_error());
+        timeline->failure = result;
+    }
 }
 
 static bool may_go_on(struct sl_timeline *timeline, const struct sl_step *step)
@@ -194,12 +226,8 @@ static bool may_go_on(struct sl_timeline *timeline, const struct sl_step *step)
 static void issue_held(struct sl_timeline *timeline)
 {
     do {
-        ze_result_t result = issue(timeline, &timeline->first_held->step);
-        if (result != ZE_RESULT_SUCCESS && timeline->failure == ZE_RESULT_SUCCESS) {
-            sl_log(SL_LOG_WARNING, "a command that had waited for an event failed: %s", sl_last_error());
-            timeline->failure = result;
-        }
-        drop_first_held(timeline);
+        note_outcome(timeline, issue(timeline, &timeline->first_held->step));
+        drop_first(&timeline->first_held);
     } while (timeline->first_held && may_go_on(timeline, &timeline->first_held->step));
 }
 
@@ -256,7 +284,7 @@ ze_result_t sl_timeline_add(struct sl_timeline *timeline, const struct sl_step *
     SL_TRY(hold(timeline, step));
     if (!may_go_on(timeline, step))
         return ZE_RESULT_SUCCESS;
-    drop_first_held(timeline);
+    drop_first(&timeline->first_held);
     return issue(timeline, step);
 }
 
@@ -268,13 +296,113 @@ void sl_timeline_end(struct sl_timeline *timeline)
     sl_timelines_resume(released);
 }
 
-void sl_timelines_signal(struct sl_signal *signal)
+static void set_from_host(struct sl_signal *signal, ze_result_t failure)
 {
     struct sl_waiter *released = NULL;
+    sl_signal_set(signal, (struct sl_point){0}, failure, &released);
+    sl_timelines_resume(released);
+}
+
+/* Whoever sees an external value may destroy its signal at once. */
+void sl_timelines_signal(struct sl_signal *signal)
+{
     if (signal->external.value)
         __atomic_store_n(signal->external.value, signal->external.threshold, __ATOMIC_RELEASE);
-    sl_signal_set(signal, (struct sl_point){0}, ZE_RESULT_SUCCESS, &released);
-    sl_timelines_resume(released);
+    else
+        set_from_host(signal, ZE_RESULT_SUCCESS);
+}
+
+ze_result_t sl_timeline_get_stage(struct sl_timeline *timeline, uint64_t **word)
+{
+    if (!timeline->stage)
+        SL_TRY(sl_times_acquire(timeline->device, &timeline->stage));
+    *word = &timeline->stage->data->kernelEnd;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- Held work that outlives its list, its context or its process */
+
+static void copy_borrowed_batches(struct sl_timeline *timeline, const _Atomic uint32_t *loans)
+{
+    struct held_step *rest = timeline->first_held;
+    timeline->first_held = NULL;
+    while (rest) {
+        struct held_step *held = rest;
+        if (held->step.loans != loans) {
+            rest = held->next;
+            link_held(timeline, held);
+            continue;
+        }
+        const struct sl_batch *batch = held->step.batch;
+        for (uint32_t i = 0; i < batch->count; i++)
+            note_outcome(timeline,
+                         hold(timeline, &(struct sl_step){.kind = SL_STEP_COMMAND, .command = &batch->commands[i]}));
+        drop_first(&rest);
+    }
+}
+
+void sl_timelines_end_loans(const _Atomic uint32_t *loans)
+{
+    for (uint32_t i = 0; *loans && i < sl_driver.all_count; i++) {
+        for (struct sl_timeline *timeline = sl_driver.all[i]->timelines; timeline; timeline = timeline->older) {
+            sl_lock(&timeline->lock);
+            copy_borrowed_batches(timeline, loans);
+            sl_unlock(&timeline->lock);
+        }
+    }
+}
+
+static bool sets_own_signal(const struct sl_step *step)
+{
+    return step->kind == SL_STEP_SET && !sl_signal_is_external(step->signal);
+}
+
+/* Moves the held steps to the front of `*steps`. A wait that has been granted stays for the thread that resumes it. */
+static void take_held(struct sl_timeline *timeline, struct held_step **steps)
+{
+    struct held_step *wait = timeline->first_held;
+    struct sl_signal *signal = wait->step.signal;
+    bool is_withdrawn = sl_signal_is_external(signal) ? sl_watcher_withdraw(&timeline->waiter)
+                                                      : sl_signal_withdraw(signal, &timeline->waiter);
+    timeline->last_held->next = *steps;
+    *steps = is_withdrawn ? wait : wait->next;
+    timeline->first_held = NULL;
+    if (!is_withdrawn)
+        link_held(timeline, wait);
+}
+
+void sl_timelines_drop_held_work(const struct sl_context *context)
+{
+    struct held_step *dropped = NULL;
+    for (uint32_t i = 0; i < context->device_count; i++) {
+        for (struct sl_timeline *timeline = context->devices[i]->timelines; timeline; timeline = timeline->older) {
+            sl_lock(&timeline->lock);
+            if (timeline->context == context && timeline->first_held)
+                take_held(timeline, &dropped);
+            sl_unlock(&timeline->lock);
+        }
+    }
+    /* Only now, so that the signals of one timeline do not release the work of the next. */
+    for (; dropped; drop_first(&dropped))
+        if (sets_own_signal(&dropped->step))
+            set_from_host(dropped->step.signal, ZE_RESULT_ERROR_NOT_AVAILABLE);
+}
+
+/* The parent's work is the parent's, and counts as done. Nothing is released, since that may call a device that the
+ * child cannot use. */
+void sl_timelines_resume_after_fork(struct sl_device *device)
+{
+    device->spare_timelines = NULL;
+    for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
+        for (const struct held_step *held = timeline->first_held; held; held = held->next) {
+            if (held->step.signal)
+                held->step.signal->waiters = NULL;
+            if (sets_own_signal(&held->step))
+                held->step.signal->is_set = true;
+        }
+        timeline->first_held = NULL;
+        timeline->released = NULL;
+    }
 }
 
 /* ---- Waiting on the host */
@@ -283,8 +411,7 @@ static ze_result_t find_held_end(struct sl_timeline *timeline, struct sl_milesto
 {
     /* A caller that polls finds the signal of its last call, which only the held step refers to. */
     const struct sl_step *last = &timeline->last_held->step;
-    if (last->kind == SL_STEP_SET && last->signal->references == 1 && !sl_signal_is_external(last->signal) &&
-        !sl_signal_is_set(last->signal)) {
+    if (sets_own_signal(last) && last->signal->references == 1 && !sl_signal_is_set(last->signal)) {
         end->signal = sl_signal_retain(last->signal);
         return ZE_RESULT_SUCCESS;
     }
@@ -307,7 +434,7 @@ ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline)
     if (result == ZE_RESULT_SUCCESS)
         result = wait_for_milestone(&end, deadline);
     sl_signal_release(end.signal);
-    return result == ZE_RESULT_SUCCESS ? failure : result;
+    return result == ZE_RESULT_SUCCESS ? sl_report_late_failure(failure) : result;
 }
 
 static bool step_may_use(const struct sl_step *step, const struct sl_allocation *allocation)
@@ -318,36 +445,39 @@ static bool step_may_use(const struct sl_step *step, const struct sl_allocation 
     return step->command && sl_command_may_use(step->command, allocation);
 }
 
-static bool held_work_may_use(const struct sl_timeline *timeline, const struct sl_allocation *allocation)
+/* Which work a capture is for. Held work counts only where it must, since it may wait for the very thread that asks. */
+struct scope {
+    const struct sl_context *context; /* or NULL for all work */
+    const struct sl_allocation *allocation;
+    size_t most_steps;
+};
+
+static bool held_work_counts(const struct sl_timeline *timeline, const struct scope *scope)
 {
-    for (const struct held_step *held = timeline->first_held; held; held = held->next)
-        if (step_may_use(&held->step, allocation))
-            return true;
-    return false;
+    /* Nobody can wait for the held work of a queue that was destroyed. */
+    const struct held_step *held = timeline->is_spare ? NULL : timeline->first_held;
+    if (scope->context && !scope->allocation)
+        return false;
+    for (size_t steps = 0; held && steps < scope->most_steps && !step_may_use(&held->step, scope->allocation); steps++)
+        held = held->next;
+    return held;
 }
 
-/* With an owner, held work counts only where it must, since it may wait for the very thread that asks. Nobody can wait
- * for the held work of a queue that was destroyed. */
-static ze_result_t find_end(struct sl_timeline *timeline, const void *owner, const struct sl_allocation *allocation,
-                            struct sl_milestone *end)
+static ze_result_t find_end(struct sl_timeline *timeline, const struct scope *scope, struct sl_milestone *end)
 {
     ze_result_t result = ZE_RESULT_SUCCESS;
     sl_lock(&timeline->lock);
-    if (!owner || !timeline->owner || timeline->owner == owner) {
-        bool held_counts = timeline->owner && timeline->first_held &&
-                           (!owner || (allocation && held_work_may_use(timeline, allocation)));
-        result = held_counts ? find_held_end(timeline, end) : mark(timeline, &end->point);
-    }
+    if (!scope->context || timeline->context == scope->context)
+        result = held_work_counts(timeline, scope) ? find_held_end(timeline, end) : mark(timeline, &end->point);
     sl_unlock(&timeline->lock);
     return result;
 }
 
-static ze_result_t capture(struct sl_progress *progress, struct sl_device *device, const void *owner,
-                           const struct sl_allocation *allocation)
+static ze_result_t capture(struct sl_progress *progress, struct sl_device *device, const struct scope *scope)
 {
     for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
         struct sl_milestone end = {0};
-        ze_result_t result = find_end(timeline, owner, allocation, &end);
+        ze_result_t result = find_end(timeline, scope, &end);
         if (result == ZE_RESULT_SUCCESS)
             result = wait_for_milestone(&end, 0);
         if (result == ZE_RESULT_NOT_READY) {
@@ -367,14 +497,14 @@ static ze_result_t capture(struct sl_progress *progress, struct sl_device *devic
 
 ze_result_t sl_progress_capture_device(struct sl_progress *progress, struct sl_device *device)
 {
-    return capture(progress, device, NULL, NULL);
+    return capture(progress, device, &(struct scope){0});
 }
 
 ze_result_t sl_progress_capture_context(struct sl_progress *progress, struct sl_context *context,
-                                        const struct sl_allocation *allocation)
+                                        const struct sl_allocation *allocation, size_t most_steps)
 {
     for (uint32_t i = 0; i < context->device_count; i++)
-        SL_TRY(capture(progress, context->devices[i], context, allocation));
+        SL_TRY(capture(progress, context->devices[i], &(struct scope){context, allocation, most_steps}));
     return ZE_RESULT_SUCCESS;
 }
 
@@ -395,14 +525,15 @@ void sl_progress_finish(struct sl_progress *progress)
 
 /* ---- Lifetime */
 
-static bool take_if_idle(struct sl_timeline *timeline, const void *owner)
+static bool take_if_idle(struct sl_timeline *timeline, const struct sl_context *context)
 {
     struct sl_point end;
     sl_lock(&timeline->lock);
     bool is_idle = !timeline->first_held && mark(timeline, &end) == ZE_RESULT_SUCCESS &&
                    sl_point_wait(end, 0) == ZE_RESULT_SUCCESS;
     if (is_idle) {
-        timeline->owner = owner;
+        timeline->context = context;
+        timeline->is_spare = false;
         timeline->failure = ZE_RESULT_SUCCESS;
     }
     sl_unlock(&timeline->lock);
@@ -414,7 +545,7 @@ static struct sl_timeline *take_spare(struct sl_device *device, const struct sl_
     sl_lock(&device->spare_lock);
     struct sl_timeline **link = &device->spare_timelines;
     while (*link && !((*link)->queue_group == wanted->queue_group && (*link)->priority == wanted->priority &&
-                      take_if_idle(*link, wanted->owner)))
+                      take_if_idle(*link, wanted->context)))
         link = &(*link)->next_spare;
     struct sl_timeline *timeline = *link;
     if (timeline)
@@ -423,10 +554,11 @@ static struct sl_timeline *take_spare(struct sl_device *device, const struct sl_
     return timeline;
 }
 
-ze_result_t sl_timeline_acquire(struct sl_device *device, const void *owner, uint32_t queue_group,
+ze_result_t sl_timeline_acquire(struct sl_device *device, const struct sl_context *context, uint32_t queue_group,
                                 ze_command_queue_priority_t priority, struct sl_timeline **timeline)
 {
-    struct sl_timeline wanted = {.device = device, .queue_group = queue_group, .priority = priority, .owner = owner};
+    struct sl_timeline wanted = {
+        .device = device, .queue_group = queue_group, .priority = priority, .context = context};
     *timeline = take_spare(device, &wanted);
     if (*timeline)
         return ZE_RESULT_SUCCESS;
@@ -451,23 +583,11 @@ void sl_timeline_release(struct sl_timeline *timeline)
 {
     struct sl_device *device = timeline->device;
     sl_lock(&timeline->lock);
-    timeline->owner = NULL;
+    timeline->is_spare = true;
     sl_unlock(&timeline->lock);
 
     sl_lock(&device->spare_lock);
     timeline->next_spare = device->spare_timelines;
     device->spare_timelines = timeline;
     sl_unlock(&device->spare_lock);
-}
-
-/* The parent's work is the parent's. A timeline that was parked stays linked to its signal, so none is reused. */
-void sl_timelines_resume_after_fork(struct sl_device *device)
-{
-    device->spare_lock = (struct sl_lock){0};
-    device->spare_timelines = NULL;
-    for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
-        timeline->lock = (struct sl_lock){0};
-        timeline->first_held = NULL;
-        timeline->released = NULL;
-    }
 }

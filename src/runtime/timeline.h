@@ -15,17 +15,19 @@ enum sl_step_kind {
     SL_STEP_START_TIMER, /* of a timed signal, which SL_STEP_SET stops */
     SL_STEP_SET,
     SL_STEP_CLEAR,
+    SL_STEP_KEEP, /* keeps the signal, and with it its times, until the earlier work has run */
 };
 
 struct sl_step {
     enum sl_step_kind kind;
     const struct sl_command *command; /* copied if it has to wait */
-    struct sl_batch *batch;
-    struct sl_signal *signal; /* retained if it has to wait */
+    struct sl_batch *batch;           /* borrowed if it has to wait */
+    _Atomic uint32_t *loans;          /* of the batch's list: how many held steps borrow from it */
+    struct sl_signal *signal;         /* retained if it has to wait */
 };
 
-/* `owner` is the context. */
-ze_result_t sl_timeline_acquire(struct sl_device *device, const void *owner, uint32_t queue_group,
+/* `context` is NULL for work of the driver's own. */
+ze_result_t sl_timeline_acquire(struct sl_device *device, const struct sl_context *context, uint32_t queue_group,
                                 ze_command_queue_priority_t priority, struct sl_timeline **timeline);
 /* Its work goes on. */
 void sl_timeline_release(struct sl_timeline *timeline);
@@ -34,6 +36,8 @@ void sl_timeline_release(struct sl_timeline *timeline);
 void sl_timeline_begin(struct sl_timeline *timeline);
 ze_result_t sl_timeline_add(struct sl_timeline *timeline, const struct sl_step *step);
 void sl_timeline_end(struct sl_timeline *timeline);
+/* Between them too: a word of host memory that only this timeline's commands use. */
+ze_result_t sl_timeline_get_stage(struct sl_timeline *timeline, uint64_t **word);
 
 /* Waits for all that was added so far. */
 ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline);
@@ -41,6 +45,11 @@ ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline);
 /* Sets a signal from the host, and hands on the work that waited for it. */
 void sl_timelines_signal(struct sl_signal *signal);
 void sl_timelines_resume(struct sl_waiter *released);
+
+/* Gives the held steps that borrow from a list copies of its commands. */
+void sl_timelines_end_loans(const _Atomic uint32_t *loans);
+/* That work never runs, and a wait for it fails. */
+void sl_timelines_drop_held_work(const struct sl_context *context);
 void sl_timelines_resume_after_fork(struct sl_device *device);
 
 /* Where several timelines stood at one time. A zeroed one is empty. */
@@ -51,8 +60,9 @@ struct sl_progress {
 
 /* Adds all the work of a device. */
 ze_result_t sl_progress_capture_device(struct sl_progress *progress, struct sl_device *device);
-/* Adds the work of a context that is on its way, and of the held work what may use `allocation`, if there is one. */
+/* Adds the work of a context that is on its way, and of the held work what may use `allocation`, if there is one. A
+ * timeline that holds more than `most_steps` is taken to use it. */
 ze_result_t sl_progress_capture_context(struct sl_progress *progress, struct sl_context *context,
-                                        const struct sl_allocation *allocation);
+                                        const struct sl_allocation *allocation, size_t most_steps);
 ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadline);
 void sl_progress_finish(struct sl_progress *progress);

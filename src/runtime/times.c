@@ -36,16 +36,30 @@ static ze_result_t add_block(struct sl_device *device)
     return ZE_RESULT_SUCCESS;
 }
 
+static void put_last(struct sl_times *slot)
+{
+    slot->next = NULL;
+    *after_newest = slot;
+    after_newest = &slot->next;
+}
+
+/* A busy slot goes to the back, so that one behind a long kernel does not hide all the others. */
 static struct sl_times *take_idle_slot(void)
 {
+    struct sl_times *idle = NULL;
     sl_lock(&sl_times_lock);
-    struct sl_times *slot = oldest && sl_point_wait(oldest->written_at, 0) == ZE_RESULT_SUCCESS ? oldest : NULL;
-    if (slot)
+    for (int i = 0; i < SLOTS_PER_BLOCK && oldest && !idle; i++) {
+        struct sl_times *slot = oldest;
         oldest = slot->next;
-    if (!oldest)
-        after_newest = &oldest;
+        if (!oldest)
+            after_newest = &oldest;
+        if (sl_point_wait(slot->written_at, 0) == ZE_RESULT_SUCCESS)
+            idle = slot;
+        else
+            put_last(slot);
+    }
     sl_unlock(&sl_times_lock);
-    return slot;
+    return idle;
 }
 
 ze_result_t sl_times_acquire(struct sl_device *device, struct sl_times **times)
@@ -59,9 +73,7 @@ ze_result_t sl_times_acquire(struct sl_device *device, struct sl_times **times)
 void sl_times_release(struct sl_times *times, struct sl_point written_at)
 {
     times->written_at = written_at;
-    times->next = NULL;
     sl_lock(&sl_times_lock);
-    *after_newest = times;
-    after_newest = &times->next;
+    put_last(times);
     sl_unlock(&sl_times_lock);
 }

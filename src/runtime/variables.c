@@ -14,8 +14,7 @@ struct upload {
 static void upload(struct upload *to, const struct sl_command *command)
 {
     if (to->result == ZE_RESULT_SUCCESS && !to->timeline)
-        to->result =
-            sl_timeline_acquire(to->module->device, to->module, 0, ZE_COMMAND_QUEUE_PRIORITY_NORMAL, &to->timeline);
+        to->result = sl_timeline_acquire(to->module->device, NULL, 0, ZE_COMMAND_QUEUE_PRIORITY_NORMAL, &to->timeline);
     if (to->result != ZE_RESULT_SUCCESS)
         return;
     sl_timeline_begin(to->timeline);

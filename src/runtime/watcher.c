@@ -93,9 +93,16 @@ void sl_watcher_add(struct sl_waiter *waiter)
     sl_futex_wake(&watcher.arrivals, 1);
 }
 
+bool sl_watcher_withdraw(struct sl_waiter *waiter)
+{
+    sl_lock(&watcher.lock);
+    bool was_there = sl_waiters_remove(&watcher.waiters, waiter);
+    sl_unlock(&watcher.lock);
+    return was_there;
+}
+
 void sl_watcher_resume_after_fork(void)
 {
-    watcher.lock.state = SL_LOCK_OPEN;
     watcher.waiters = NULL;
     watcher.is_running = false;
 }

@@ -10,6 +10,8 @@ bool sl_watched_wait_is_over(const struct sl_waiter *waiter);
 ze_result_t sl_watcher_start(void);
 /* Has the timeline resumed once its wait is over. */
 void sl_watcher_add(struct sl_waiter *waiter);
+/* False if its wait is over already, so that it is about to be resumed. */
+bool sl_watcher_withdraw(struct sl_waiter *waiter);
 void sl_watcher_resume_after_fork(void);
 
 /* The pauses of a poll, which grow with its length. A zeroed one has not begun. */
