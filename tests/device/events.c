@@ -12,16 +12,6 @@ static void poll_until_signaled(event_t event)
     assert_ok(zeEventQueryStatus(event));
 }
 
-/* Keeps the list busy until the flag is set. */
-static volatile uint32_t *occupy(list_t list, event_t signal)
-{
-    uint32_t *flag = zeroed(sizeof *flag);
-    kernel_t kernel = new_kernel("wait_for_flag");
-    set_argument(kernel, 0, flag);
-    launch(list, kernel, 1, signal, NULL);
-    return flag;
-}
-
 /* A GPU may not load code while a kernel runs. */
 static uint64_t *number_with_kernel_loaded(void)
 {

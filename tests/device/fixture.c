@@ -87,7 +87,9 @@ void *allocate(ze_memory_type_t type, size_t size)
 
 void *zeroed(size_t size)
 {
-    return memset(allocate(ZE_MEMORY_TYPE_HOST, size), 0, size);
+    void *memory = allocate(ZE_MEMORY_TYPE_HOST, size);
+    memset(memory, 0, size);
+    return memory;
 }
 
 ze_physical_mem_handle_t new_physical(size_t size)
@@ -237,6 +239,15 @@ void append_digit(list_t list, uint64_t *number, uint32_t digit, event_t signal,
     set_argument(digit_kernel, 0, number);
     set_argument(digit_kernel, 1, digit);
     launch(list, digit_kernel, 1, signal, wait);
+}
+
+volatile uint32_t *occupy(list_t list, event_t signal)
+{
+    uint32_t *flag = zeroed(sizeof *flag);
+    kernel_t kernel = new_kernel("wait_for_flag");
+    set_argument(kernel, 0, flag);
+    launch(list, kernel, 1, signal, NULL);
+    return flag;
 }
 
 void copy(list_t list, void *to, const void *from, size_t size)

@@ -192,6 +192,27 @@ DEVICE_TEST(kernels_ignore_and_keep_the_floating_point_mode_of_the_caller)
     assert_true(!overflowed && sum > 1);
 }
 
+static void round_downward(void *unused)
+{
+    (void)unused;
+    fesetround(FE_DOWNWARD);
+}
+
+DEVICE_TEST(kernels_ignore_the_floating_point_mode_that_a_host_function_leaves)
+{
+    float *values = zeroed(2 * sizeof *values);
+    kernel_t kernel = new_kernel("multiply");
+    list_t list = new_list();
+    values[0] = 0x1.000002p0F;
+    values[1] = -0x1.000002p0F;
+    set_argument(kernel, 0, values);
+    assert_ok(zeCommandListAppendHostFunction(list, round_downward, NULL, NULL, NULL, 0, NULL));
+    launch(list, kernel, 1, NULL, NULL);
+    close_and_submit(new_queue(ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), list);
+    fesetround(FE_TONEAREST);
+    assert_true(values[0] == -0x1.000004p0F);
+}
+
 DEVICE_TEST(printf_has_reached_standard_output_when_the_wait_returns)
 {
     kernel_t kernel = new_kernel("greet");

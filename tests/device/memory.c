@@ -198,6 +198,15 @@ DEVICE_TEST(a_transfer_past_the_end_of_its_allocation_is_refused)
     assert_ok(zeCommandListAppendMemoryCopyRegion(list, small, &region, 45, 0, large, &region, 10, 0, NULL, 0, NULL));
 }
 
+DEVICE_TEST(a_region_whose_size_overflows_is_refused_whatever_its_pitches)
+{
+    char *memory = zeroed(8);
+    ze_copy_region_t region = {.width = 4, .height = 1U << 31, .depth = 1U << 31};
+    assert_refused(zeCommandListAppendMemoryCopyRegion(new_immediate_list(), memory, &region, 0, 0, memory + 4, &region,
+                                                       0, 0, NULL, 0, NULL),
+                   INVALID_SIZE);
+}
+
 DEVICE_TEST(hints_leave_shared_memory_as_it_is)
 {
     uint64_t *number = allocate(ZE_MEMORY_TYPE_SHARED, 4096);

@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
 
 enum { THREADS = 6, ROUNDS = 300, ITEMS = 20000 };
@@ -58,6 +59,43 @@ DEVICE_TEST(threads_use_their_own_lists_at_once)
         check_job(&jobs[i]);
 }
 
+struct sharer {
+    list_t list;
+    kernel_t kernel;
+    uint32_t *visits;
+    uint32_t group_size;
+    ze_result_t result;
+};
+
+static void *launch_with_arguments(void *argument)
+{
+    struct sharer *self = argument;
+    for (int i = 0; i < ITEMS && self->result == ZE_RESULT_SUCCESS; i++)
+        self->result = zeCommandListAppendLaunchKernelWithArguments(
+            self->list, self->kernel, (ze_group_count_t){1, 1, 1}, (ze_group_size_t){self->group_size, 1, 1},
+            (void *[]){&self->visits}, NULL, NULL, 0, NULL);
+    return NULL;
+}
+
+DEVICE_TEST(threads_launch_one_kernel_each_with_its_own_arguments)
+{
+    kernel_t kernel = new_kernel("count_visits");
+    struct sharer sharers[2];
+    pthread_t threads[COUNT(sharers)];
+    for (uint32_t i = 0; i < COUNT(sharers); i++)
+        sharers[i] = (struct sharer){new_immediate_list(), kernel, zeroed(2 * sizeof(uint32_t)), i + 1, 0};
+    for (size_t i = 0; i < COUNT(sharers); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, launch_with_arguments, &sharers[i]), 0);
+    for (size_t i = 0; i < COUNT(sharers); i++)
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    for (size_t i = 0; i < COUNT(sharers); i++) {
+        assert_ok(sharers[i].result);
+        finish(sharers[i].list);
+        assert_int_equal(sharers[i].visits[0], ITEMS);
+        assert_int_equal(sharers[i].visits[1], i * ITEMS);
+    }
+}
+
 static int work_in_child(void *argument)
 {
     (void)argument;
@@ -77,14 +115,75 @@ static int work_in_child(void *argument)
 
 DEVICE_TEST(a_child_forked_amid_work_uses_the_cpu_and_is_refused_a_gpu)
 {
-    uint32_t *flag = zeroed(sizeof *flag);
-    kernel_t kernel = new_kernel("wait_for_flag");
     list_t list = new_immediate_list();
-    set_argument(kernel, 0, flag);
-    launch(list, kernel, 1, NULL, NULL);
+    volatile uint32_t *flag = occupy(list, NULL);
     run_in_child(work_in_child, NULL);
-    *(volatile uint32_t *)flag = 1;
+    *flag = 1;
     finish(list);
+}
+
+struct gated {
+    list_t list;
+    event_t gate, done;
+    uint64_t *number;
+};
+
+static int go_on_with_list(void *argument)
+{
+    const struct gated *work = argument;
+    assert_ok(zeEventHostSynchronize(work->done, FOREVER));
+    append_digit(work->list, work->number, 2, NULL, work->gate);
+    assert_ok(zeEventHostSignal(work->gate));
+    finish(work->list);
+    return *work->number != 2;
+}
+
+DEVICE_TEST(in_a_child_the_work_that_waited_in_its_parent_is_over)
+{
+    skip_unless(fixture.is_cpu, "a child cannot use a GPU");
+    struct gated work = {new_immediate_list(), new_event(), new_event(), zeroed(sizeof(uint64_t))};
+    append_digit(work.list, work.number, 1, work.done, work.gate);
+    run_in_child(go_on_with_list, &work);
+    assert_ok(zeEventHostSignal(work.gate));
+    finish(work.list);
+    assert_int_equal(*work.number, 1);
+}
+
+struct queries {
+    event_t event;
+    char *reserved;
+    size_t page_size;
+    atomic_bool is_over;
+};
+
+static int query_once(void *argument)
+{
+    const struct queries *of = argument;
+    ze_memory_access_attribute_t access;
+    return zeEventQueryStatus(of->event) != ZE_RESULT_SUCCESS ||
+           zeVirtualMemGetAccessAttribute(fixture.context, of->reserved, of->page_size, &access, &(size_t){0});
+}
+
+static void *keep_querying(void *argument)
+{
+    while (!((struct queries *)argument)->is_over)
+        query_once(argument);
+    return NULL;
+}
+
+DEVICE_TEST(a_child_waits_for_no_lock_that_another_thread_of_its_parent_held)
+{
+    skip_unless(fixture.is_cpu, "a child cannot use a GPU");
+    struct queries of = {.event = new_counter_event(0)};
+    pthread_t thread;
+    assert_ok(zeVirtualMemQueryPageSize(fixture.context, fixture.device, 1, &of.page_size));
+    assert_ok(zeVirtualMemReserve(fixture.context, NULL, of.page_size, (void **)&of.reserved));
+    assert_int_equal(pthread_create(&thread, NULL, keep_querying, &of), 0);
+    for (int i = 0; i < 30; i++)
+        run_in_child(query_once, &of);
+    of.is_over = true;
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_ok(zeVirtualMemFree(fixture.context, of.reserved, of.page_size));
 }
 
 static int destroy_under_running_kernels(void *argument)

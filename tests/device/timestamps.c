@@ -72,6 +72,18 @@ DEVICE_TEST(a_list_copies_the_same_times_that_the_host_reads)
     assert_int_equal(results[1].global.kernelStart, 0);
 }
 
+DEVICE_TEST(times_that_would_land_outside_their_allocation_are_refused_and_leave_no_wait_behind)
+{
+    event_t event = event_in(new_pool(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP, 1), 0);
+    list_t list = new_immediate_list();
+    void *times = zeroed(sizeof(ze_kernel_timestamp_result_t));
+    const size_t offsets[] = {1, sizeof(ze_kernel_timestamp_result_t), SIZE_MAX - 8};
+    for (size_t i = 0; i < COUNT(offsets); i++)
+        assert_refused(zeCommandListAppendQueryKernelTimestamps(list, 1, &event, times, &offsets[i], NULL, 1, &event),
+                       INVALID_SIZE);
+    assert_ok(zeCommandListHostSynchronize(list, 0));
+}
+
 DEVICE_TEST(a_list_writes_the_time_into_any_memory)
 {
     for (ze_memory_type_t type = ZE_MEMORY_TYPE_UNKNOWN; type <= ZE_MEMORY_TYPE_SHARED; type++) {
