@@ -1,7 +1,7 @@
 """A module within the limits of docs/spirv.md compiles. One beyond them is refused with the limit's name."""
 
 from harness import main
-from modules import CompilerTest, action, kernel, library, to_bytes, to_words
+from modules import COMPILER, CompilerTest, action, kernel, library, to_bytes, to_words
 
 BOUND_WORD = 3
 
@@ -23,6 +23,22 @@ def nested_calls(depth: int, calls: int = 1) -> str:
             f"level{i + 1}", "\n".join(f"%r{i}_{k} = OpFunctionCall %void %level{i}" for k in range(calls))
         )
     return kernel(f"%result = OpFunctionCall %void %level{depth}", functions)
+
+
+def optional_barriers(count: int) -> str:
+    """Each may be skipped, so all that follows it can be reached from each before it."""
+    steps = (
+        f"""
+        %load{i} = OpLoad %uint %out Volatile
+        %skips{i} = OpIEqual %bool %load{i} %n
+        OpBranchConditional %skips{i} %next{i} %meet{i}
+        %meet{i} = OpLabel
+        OpControlBarrier %two %two %zero
+        OpBranch %next{i}
+        %next{i} = OpLabel"""
+        for i in range(count)
+    )
+    return kernel("".join(steps))
 
 
 def array_of(length: int, storage: str) -> str:
@@ -58,6 +74,13 @@ class Limits(CompilerTest):
     def test_growth_by_inlining(self) -> None:
         self.assertIn("@sl.kernel", self.lowered(nested_calls(10, calls=2)))
         self.assert_refused(nested_calls(200, calls=2), '"run" grows past the limit of 2097152')
+
+    def test_code_grows_in_line_with_optional_barriers(self) -> None:
+        def code_bytes(count: int) -> int:
+            module = self.save(optional_barriers(count))
+            return int(self.execute(COMPILER, "--kernel", "run", "--group-size", "256", module).stdout.split()[0])
+
+        self.assertLess(code_bytes(100), 15 * code_bytes(10))
 
     def test_private_memory(self) -> None:
         body = "%variable = OpVariable %to_array Function"

@@ -197,6 +197,12 @@ void sl_find_regions(struct sl_regions *regions, struct sl_compile *c, const str
     struct search s = {.c = c, .regions = regions, .function = gang_function};
     sl_flow_init(c, &regions->flow, gang_function);
     add_region(&s, NULL, LLVMGetEntryBasicBlock(gang_function));
+    /* Where gangs part, the region with the lowest number runs first. So none passes a barrier while another pauses. */
+    sl_block_array pauses = gang->waits ? (sl_block_array){0} : sl_insert_pauses(c, &regions->flow);
+    sl_foreach(start, &pauses)
+        add_region(&s, NULL, *start);
+    if (pauses.count)
+        sl_flow_init(c, &regions->flow, gang_function);
     for (unsigned i = 0; i < regions->flow.count; i++)
         sl_foreach_in_node(inst, regions->flow.nodes[i])
             if (sl_is_barrier(inst))

@@ -17,10 +17,10 @@ struct sl_crossing {
     LLVMValueRef slot; /* if it is kept once */
 };
 
-/* All the code that can be reached from one barrier, or from the start, before the next barrier. */
+/* All the code that can be reached from the start, a barrier or a pause, before the next of them. */
 struct sl_region {
     unsigned number;
-    LLVMValueRef barrier; /* NULL for the first */
+    LLVMValueRef barrier; /* NULL for the first, and after a pause */
     LLVMBasicBlockRef start;
     SL_ARRAY(struct sl_crossing *) live;
 };
@@ -33,9 +33,13 @@ struct sl_regions {
     bool gangs_may_part; /* some may return, or wait at another barrier than the rest */
 };
 
+/* pauses.c: returns the blocks that follow the pauses. If there are any, the flow is outdated. */
+typedef SL_ARRAY(LLVMBasicBlockRef) sl_block_array;
+sl_block_array sl_insert_pauses(struct sl_compile *c, const struct sl_flow *flow);
+
 void sl_find_regions(struct sl_regions *regions, struct sl_compile *c, const struct sl_gang *gang,
                      LLVMValueRef gang_function);
 /* Whether a value would be a constant if the gang's number were. */
 bool sl_follows_from_gang(LLVMValueRef gang_function, LLVMValueRef value);
-/* The region that begins after the block, if it ends with a barrier. */
+/* The region that begins after the block, if it ends with a barrier or a pause. */
 struct sl_region *sl_region_after(const struct sl_regions *regions, LLVMBasicBlockRef block);

@@ -40,6 +40,7 @@ static struct sl_gang lay_out(const struct sl_cpu_kernel *k, const struct needs 
                            .part_lanes = lanes,
                            .by_rows = k->by_rows,
                            .assumes = k->by_rows,
+                           .waits = needs->waits,
                            .row_lanes = size[0],
                            .count = 1};
     if (gang.by_rows)

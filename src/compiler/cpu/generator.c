@@ -2,12 +2,31 @@
 #include "compiler/cpu/kernel.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
+#define FOLDING(loop_passes)                                                         \
+    "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(" loop_passes ")," \
+    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)"
 
 enum { DEEPEST_NEST = 4 }; /* of the loops that are unrolled */
 
-static const char folding[] =
-    "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),"
-    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)";
+/* The time that LLVM takes to hoist loads out of loops grows with the cube of their number. */
+static bool has_many_loops(struct sl_cpu_kernel *k)
+{
+    enum { MANY_LOOPS = 128 };
+    struct sl_map earlier = {0};
+    unsigned count = 0;
+    sl_foreach_block(block, k->function) {
+        sl_map_set(&k->c->arena, &earlier, block, block);
+        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+            count += sl_map_get(&earlier, LLVMGetSuccessor(terminator, i)) != NULL;
+    }
+    return count > MANY_LOOPS;
+}
+
+static void fold(struct sl_cpu_kernel *k)
+{
+    sl_run_passes(k->c, k->has_many_loops ? FOLDING("loop-rotate") : FOLDING("loop-rotate,licm"));
+}
 
 /* The lanes are then free for the work-item's own vectors and loops. */
 static bool is_refined_to_one_lane(const struct sl_cpu_kernel *k)
@@ -22,12 +41,12 @@ static void refine(struct sl_cpu_kernel *k)
     if (c->refinement.flags & SL_REFINE_ALONG_Y)
         sl_swap_axes(k);
     if (sl_fix_arguments(k))
-        sl_run_passes(c, folding);
+        fold(k);
     for (int i = 0; i < DEEPEST_NEST && c->refinement.flags & SL_REFINE_UNROLLED; i++) {
         sl_run_passes(c, "function(" NORMAL_LOOPS ")");
         if (!sl_find_short_loops(k, true))
             break;
-        sl_run_passes(c, folding);
+        fold(k);
     }
 }
 
@@ -36,7 +55,7 @@ static void simplify(struct sl_cpu_kernel *k)
     struct sl_compile *c = k->c;
     sl_specialize_ids(k);
     sl_fold_memory_tests(k);
-    sl_run_passes(c, folding);
+    fold(k);
     if (k->may_refine)
         refine(k);
     if (!is_refined_to_one_lane(k) && sl_split_wide_accesses(k))
@@ -152,6 +171,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     }
     sl_detach_lines(c);
     k.by_rows = sl_can_run_by_rows(&k);
+    k.has_many_loops = has_many_loops(&k);
     k.may_refine = sl_may_refine(&k);
     simplify(&k);
     vectorize(&k, code);

@@ -16,6 +16,7 @@ struct sl_gang {
     bool partial;        /* some lanes may have no work-item */
     bool by_rows;
     bool assumes; /* it tests all the guards that it can at its start, and leaves the work to others if one fails */
+    bool waits;   /* in a loop, for another work-item, so the order of the gangs matters */
     unsigned row_lanes; /* a group's width, with any idle lanes that pad it */
     unsigned count;     /* in a group */
 };
@@ -38,15 +39,17 @@ struct sl_cpu_kernel {
     bool by_rows;                         /* gangs run along rows of the whole range, whatever its groups */
     bool by_blocks;                       /* by rows, but in square tiles */
     bool has_barriers;
+    bool has_many_loops;
     bool is_serial;   /* all work-items do the same, so only their loops can fill vectors */
     bool streams;     /* some stores may bypass the caches */
     bool may_decline; /* the gang assumes something */
     bool may_refine;
     struct sl_leeway leeway;
-    uint64_t unrolled_size; /* in instructions */
-    uint64_t local_bytes;   /* static */
-    uint64_t private_bytes; /* for each gang */
-    uint64_t saved_bytes;   /* of the values that a group keeps across barriers */
+    uint64_t unrolled_size;  /* in instructions */
+    unsigned unrolled_loops; /* of those that the vectoriser adds */
+    uint64_t local_bytes;    /* static */
+    uint64_t private_bytes;  /* for each gang */
+    uint64_t saved_bytes;    /* of the values that a group keeps across barriers */
 };
 
 /* The parameters of the function that runs a gang, and of the one that runs a group. */
@@ -66,6 +69,13 @@ enum sl_parameter {
 enum { SL_SCRATCH_PADDING = 1024 };
 
 enum sl_memory { SL_MEMORY_LOCAL = 1, SL_MEMORY_PRIVATE = 2, SL_MEMORY_GLOBAL = 4, SL_MEMORY_ANY = 7 };
+
+/* For each loop that it unrolls, LLVM analyses the whole kernel again. */
+static inline bool sl_may_unroll_another(struct sl_cpu_kernel *k)
+{
+    enum { MOST_UNROLLED_LOOPS = 48 };
+    return k->unrolled_loops++ < MOST_UNROLLED_LOOPS;
+}
 
 static inline bool sl_is_barrier(LLVMValueRef inst)
 {

@@ -107,8 +107,18 @@ static bool is_computed_in(const struct copy *copy, LLVMValueRef value)
     return sl_map_get(&copy->blocks, LLVMGetInstructionParent(value));
 }
 
+static bool only_passes_through(const struct copy *copy, LLVMValueRef value)
+{
+    sl_foreach_use(use, value)
+        if (is_computed_in(copy, LLVMGetUser(use)))
+            return false;
+    return !is_computed_in(copy, value);
+}
+
 static void bring_in(struct copy *copy, const struct sl_crossing *crossing, LLVMValueRef kept_once)
 {
+    if (only_passes_through(copy, crossing->value))
+        return;
     struct splitter *s = copy->s;
     struct sl_compile *c = s->c;
     LLVMValueRef value = kept_once;
@@ -212,7 +222,7 @@ static void connect_phis(struct copy *copy, LLVMBasicBlockRef block)
 static void find_blocks(struct copy *copy)
 {
     struct sl_compile *c = copy->s->c;
-    SL_ARRAY(LLVMBasicBlockRef) work = {0};
+    sl_block_array work = {0};
     sl_array_push(&c->arena, &work, copy->region->start);
     while (work.count) {
         LLVMBasicBlockRef block = work.items[--work.count];
@@ -248,7 +258,7 @@ static void copy_for_one_gang(struct copy *copy, const LLVMValueRef *kept_once)
                    i == SL_PARAMETER_GANG ? copy->gang : LLVMGetParam(s->to, i));
     copy->saved = sl_build_byte_offset(c, LLVMGetParam(s->to, SL_PARAMETER_SAVED),
                                        LLVMBuildNUWMul(c->builder, copy->gang, sl_const_i64(c, s->gang_bytes), ""));
-    if (s->regions.gangs_may_part && copy->region->barrier)
+    if (s->regions.gangs_may_part && copy->region->number)
         skip_gang_waiting_elsewhere(copy);
     find_blocks(copy);
     for (size_t i = 0; i < copy->region->live.count; i++)
@@ -295,7 +305,8 @@ static void build_region(struct splitter *s, const struct sl_region *region)
     sl_continue_in(c, copy.next_gang);
     LLVMValueRef back = sl_end_for(c, &gangs, 1);
     /* Tests of the local ID become constants in an unrolled loop, and most gangs then have nothing to do. */
-    sl_set_unroll_count(c, back, copy.tests_id && copy.size * s->gang->count <= MOST_UNROLLED ? s->gang->count : 1);
+    bool unrolls = copy.tests_id && copy.size * s->gang->count <= MOST_UNROLLED && sl_may_unroll_another(s->k);
+    sl_set_unroll_count(c, back, unrolls ? s->gang->count : 1);
     if (s->regions.gangs_may_part)
         LLVMBuildBr(c->builder, s->dispatch);
     else

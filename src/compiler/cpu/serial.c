@@ -183,7 +183,8 @@ LLVMValueRef *sl_run_lane_by_lane(struct sl_widener *w, LLVMValueRef inst, bool 
         struct sl_for loop = sl_begin_for(c, sl_const_i64(c, 0), sl_const_i64(c, w->lanes));
         s.lane = loop.counter;
         run_one_lane(&s, inst, operands, results);
-        sl_set_unroll_count(c, sl_end_for(c, &loop, 1), is_rare ? 1 : UNROLLED_LANES);
+        sl_set_unroll_count(c, sl_end_for(c, &loop, 1),
+                            !is_rare && sl_may_unroll_another(w->kernel) ? UNROLLED_LANES : 1);
     } else {
         run_masked_lanes(&s, inst, operands, results);
     }

@@ -31,7 +31,8 @@ static void set_llvm_options(void)
         "-unroll-max-count=4",
         "-spec-exec-max-speculation-cost=24", /* enough for the addresses of a guarded statement */
         "-scalarize-load-store",
-        "-disable-lftr", /* it would make loops count in 64 bits */
+        "-cgpp-huge-func=256", /* blocks; in smaller functions LLVM starts over after each change */
+        "-disable-lftr",       /* it would make loops count in 64 bits */
     };
     static bool done;
     if (!done)

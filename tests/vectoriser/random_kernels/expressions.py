@@ -55,7 +55,7 @@ class Expressions:
             f"in[CLAMP((int)(id + {shared} % 4) - 2, 0, (int)total - 1)]",
             f"in[id / (b % 50 + 1) + (id + {self.small()}) % (a * 9 + 1) % total]",
             "in[(id & ((1u << a % 8) - 1)) + (id ^ (a & 4) << 3)]",
-            f"(((uint)get_global_id(0) == {shared}) + (get_global_id(0) < a + 20) * 2)",
+            f"(uint)(((uint)get_global_id(0) == {shared}) + (get_global_id(0) < a + 20) * 2)",
             f"(uint)table[(ushort){index}]",
             f"(uint)table[32768 + (short){index}]",
             f"words[{index} % 8]",
