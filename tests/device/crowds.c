@@ -25,6 +25,9 @@ static int do_nothing(void *unused)
 DEVICE_TEST(scattered_allocations_leave_the_process_its_mappings_and_its_forks)
 {
     skip_unless(fixture.is_cpu, "a GPU's memory is not the process's");
+#ifdef __SANITIZE_THREAD__
+    skip_unless(false, "the sanitizer takes a mapping for each");
+#endif
     enum { ALLOCATIONS = 60000, FEW = 2000 };
     void **memory = allocate(ZE_MEMORY_TYPE_UNKNOWN, ALLOCATIONS * sizeof *memory);
     size_t before = count_mappings();
