@@ -57,6 +57,7 @@ CASE(display_and_accelerator_devices_name_the_drivers)
     add_device(&accelerator, L"npu.dll", 0);
     add_device(&display, NULL, 0);
     add_device(&display, L"absent.dll", 0);
+    expect_message("cannot load the driver .*absent.dll");
     add_device(&display, L"gpu.dll", 0);
     add_device(&display, L"gpu.dll", 0);
     CHECK_IDS(drivers_by_init(ZE_INIT_FLAG_GPU_ONLY), "g");
