@@ -139,8 +139,12 @@ static int run_tests_of_tool(void)
     size_t count = 0;
     if (tool)
         tests[count++] = test_of(&tool->own_life, names[LIFE_COUNT + 1]);
-    for (size_t i = 0; i <= LIFE_COUNT && !(tool && tool->changes_only_launches); i++)
-        tests[count++] = test_of(i ? &lives[i - 1] : NULL, names[i]);
+    const char *chosen = tool ? tool->other_lives : NULL;
+    if (!chosen)
+        tests[count++] = test_of(NULL, names[LIFE_COUNT]);
+    for (size_t i = 0; i < LIFE_COUNT; i++)
+        if (!chosen || strstr(chosen, lives[i].name))
+            tests[count++] = test_of(&lives[i], names[i]);
     return _cmocka_run_group_tests("allocation", tests, count, NULL, NULL);
 }
 

@@ -6,9 +6,14 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#if __has_include(<sanitizer/lsan_interface.h>)
+#include <sanitizer/lsan_interface.h>
+#endif
 
 /* A sanitizer allocates before it can check anything. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -66,16 +71,30 @@ UNCHECKED static bool refuses(void *caller)
     return true;
 }
 
+/* LeakSanitizer excuses what the dynamic linker allocates, but only if it sees that caller itself. */
+UNCHECKED static void *excuse_linker(void *memory, void *caller)
+{
+#if __has_include(<sanitizer/lsan_interface.h>)
+#pragma weak __lsan_ignore_object
+    struct dl_find_object found;
+    if (__lsan_ignore_object && memory && _dl_find_object(caller, &found) == 0 &&
+        (uintptr_t)found.dlfo_map_start == getauxval(AT_BASE))
+        __lsan_ignore_object(memory);
+#endif
+    (void)caller;
+    return memory;
+}
+
 STAND_IN void *malloc(size_t size)
 {
     NEXT(malloc);
-    return refuses(CALLER) ? NULL : next(size);
+    return refuses(CALLER) ? NULL : excuse_linker(next(size), CALLER);
 }
 
 STAND_IN void *calloc(size_t nmemb, size_t size)
 {
     NEXT(calloc);
-    return refuses(CALLER) ? NULL : next(nmemb, size);
+    return refuses(CALLER) ? NULL : excuse_linker(next(nmemb, size), CALLER);
 }
 
 STAND_IN void *realloc(void *ptr, size_t size)

@@ -8,7 +8,7 @@ struct tool {
     const char *settings[3];
     struct life own_life;
     const char *allowed_finding; /* beside that of a kernel which could not be checked in full */
-    bool changes_only_launches;  /* so the other lives would tell nothing new */
+    const char *other_lives;     /* the names of those that it changes, or NULL for all and for the start */
 };
 
 enum { TOOL_COUNT = 3 };
