@@ -39,7 +39,7 @@ struct sl_sharing {
      * closed when that is freed. `offset` is passed on to `open`. */
     ze_result_t (*share)(struct sl_memory *memory, int *file, uint64_t *offset);
     /* As sl_backend.allocate, for which sl_backend.free is the counterpart too. The file is only lent, and the offset
-     * and size come from another process, so they need checking. */
+     * and size come from another process, so they need checking. Memory of this process may open at its own address. */
     ze_result_t (*open)(int file, uint64_t offset, struct sl_memory *memory);
 
     /* Optional, where the file is not the memory: descriptors of the device's own kind. The application closes both.

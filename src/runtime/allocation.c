@@ -182,8 +182,8 @@ struct sl_allocation *sl_allocation_reopen(const struct sl_allocation *opened)
 {
     sl_lock(&sl_allocations_lock);
     struct sl_allocation *known = find_locked(opened->context, opened->memory.address);
-    bool is_same = known && known->origin == opened->origin && known->memory.address == opened->memory.address &&
-                   known->memory.size == opened->memory.size;
+    bool is_same = known && (known->origin == opened->origin || known->file_key == opened->file_key) &&
+                   known->memory.address == opened->memory.address && known->memory.size == opened->memory.size;
     if (is_same)
         known->extra_openings++;
     sl_unlock(&sl_allocations_lock);

@@ -20,7 +20,7 @@ struct sl_allocation {
     uint64_t id;
     uint64_t bytes_beyond; /* of its reservation, into which a copy may run on */
     ze_memory_atomic_attr_exp_flags_t atomics;
-    uint32_t extra_openings; /* of another process's memory, where each gave the same address */
+    uint32_t extra_openings; /* of an IPC handle, where each gave the address that it had already */
     uint64_t file_key;       /* of the file that it is shared through, or 0 */
     struct sl_export export;
     bool is_resident; /* on request, so that any kernel may reach it through a pointer in memory */

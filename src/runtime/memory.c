@@ -93,8 +93,11 @@ static ze_result_t free_with_policy(struct sl_context *context, void *address,
     bool is_freeable = allocation->origin != SL_ALLOCATION_OF_MODULE && allocation->origin != SL_ALLOCATION_MAPPED;
     if (!is_freeable || allocation->memory.address != address)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from a zeMemAlloc function", address);
-    if (!sl_allocation_close(allocation))
+    if (!sl_allocation_close(allocation)) {
+        /* It now belongs to those who have opened it. */
+        allocation->origin = SL_ALLOCATION_OF_OTHER_PROCESS;
         return ZE_RESULT_SUCCESS;
+    }
     if (policy)
         return sl_allocation_destroy_after_use(allocation,
                                                policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE);

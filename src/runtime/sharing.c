@@ -156,7 +156,7 @@ ze_result_t sl_zeMemOpenIpcHandle(ze_context_handle_t hContext, ze_device_handle
 ze_result_t sl_zeMemCloseIpcHandle(ze_context_handle_t hContext, const void *ptr)
 {
     struct sl_allocation *allocation = sl_allocation_find(sl_context_from_handle(hContext), ptr);
-    if (!allocation || allocation->origin != SL_ALLOCATION_OF_OTHER_PROCESS)
+    if (!allocation || (allocation->origin != SL_ALLOCATION_OF_OTHER_PROCESS && !allocation->extra_openings))
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from zeMemOpenIpcHandle", ptr);
     if (sl_allocation_close(allocation))
         sl_allocation_destroy(allocation);

@@ -31,6 +31,8 @@ static void declarations_agree_with_the_toolkit(void **state)
     SL_CUDA_CONSTANTS(CHECK_CONSTANT)
     SL_CUDA_FUNCTIONS(CHECK_SYMBOL)
     SL_CUDA_FUNCTIONS(CHECK_TYPE)
+    SL_CUDA_LATER_FUNCTIONS(CHECK_SYMBOL)
+    SL_CUDA_LATER_FUNCTIONS(CHECK_TYPE)
 
     assert_int_equal(sizeof(CUuuid), sizeof(struct sl_cuda_uuid));
     assert_int_equal(sizeof(CUmemLocation), sizeof(struct sl_cuda_location));
@@ -40,6 +42,10 @@ static void declarations_agree_with_the_toolkit(void **state)
     assert_int_equal(offsetof(CUlaunchAttribute, value), offsetof(struct sl_cuda_launch_attribute, value));
     assert_int_equal(offsetof(CUlaunchConfig, sharedMemBytes), offsetof(struct sl_cuda_launch, local_bytes));
     assert_int_equal(offsetof(CUlaunchConfig, numAttrs), offsetof(struct sl_cuda_launch, attribute_count));
+    assert_int_equal(sizeof(CUDA_KERNEL_NODE_PARAMS), sizeof(struct sl_cuda_kernel_node));
+    assert_int_equal(offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams), offsetof(struct sl_cuda_kernel_node, parameters));
+    assert_int_equal(sizeof(CUgraphEdgeData), sizeof(struct sl_cuda_edge));
+    assert_int_equal(offsetof(CUgraphEdgeData, type), offsetof(struct sl_cuda_edge, type));
     assert_int_equal(sizeof(CUipcMemHandle), sizeof(struct sl_cuda_ipc_handle));
     assert_int_equal(sizeof(CUmemAllocationProp), sizeof(struct sl_cuda_page_properties));
     assert_int_equal(offsetof(CUmemAllocationProp, location), offsetof(struct sl_cuda_page_properties, location));

@@ -27,6 +27,26 @@ static void exhausted_memory_is_an_error_and_the_context_lives_on(void **state)
     assert_int_equal(*word, 3);
 }
 
+static void memory_freed_beside_a_running_kernel_serves_as_physical_memory(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    ze_device_memory_properties_t card = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
+    assert_success(zeDeviceGetMemoryProperties(gpu->device, &(uint32_t){1}, &card));
+    const size_t size = card.totalSize / 8 * 5 >> 21 << 21;
+    void *memory = allocate_device(gpu, size);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    volatile uint32_t *release = append_hold(gpu, list);
+    assert_success(zeMemFree(gpu->context, memory));
+    *release = 1;
+    finish(list);
+
+    ze_physical_mem_desc_t desc = {ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = size};
+    ze_physical_mem_handle_t pages;
+    assert_success(zePhysicalMemCreate(gpu->context, gpu->device, &desc, &pages));
+    assert_success(zePhysicalMemDestroy(gpu->context, pages));
+}
+
 /* In smaller allocations, the compiler takes the second address from the first. */
 static void index_may_wrap_within_an_allocation_of_16_gib(void **state)
 {
@@ -56,6 +76,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exhausted_memory_is_an_error_and_the_context_lives_on),
+        cmocka_unit_test(memory_freed_beside_a_running_kernel_serves_as_physical_memory),
         cmocka_unit_test(index_may_wrap_within_an_allocation_of_16_gib),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

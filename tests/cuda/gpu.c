@@ -1,6 +1,7 @@
 #include "gpu.h"
 
 #include "base/macros.h"
+#include <dlfcn.h>
 #include <stdio.h>
 
 enum { NVIDIA = 0x10de };
@@ -133,6 +134,13 @@ void finish(ze_command_list_handle_t list)
 {
     assert_success(zeCommandListHostSynchronize(list, LONG_WAIT));
     assert_success(zeCommandListDestroy(list));
+}
+
+void *cuda_function(const char *name)
+{
+    void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+    assert_non_null(function);
+    return function;
 }
 
 void add_on_gpu(const struct gpu *gpu, void *words, uint32_t count, uint32_t amount)

@@ -41,5 +41,7 @@ void append_copy(ze_command_list_handle_t list, void *to, const void *from, size
 /* Keeps the list's stream busy until the returned word is set. */
 volatile uint32_t *append_hold(const struct gpu *gpu, ze_command_list_handle_t list);
 void finish(ze_command_list_handle_t list);
+/* Of the CUDA driver API, as an application would call it. */
+void *cuda_function(const char *name);
 /* Adds `amount` to each word with a kernel, and waits. */
 void add_on_gpu(const struct gpu *gpu, void *words, uint32_t count, uint32_t amount);

@@ -5,17 +5,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "backends/cuda/device.h"
+#include "backends/cuda/stream.h"
+#include "base/system.h"
 #include <cmocka.h>
 
 #define MIB (UINT64_C(1) << 20)
 #define CAPACITY (1024 * MIB)
 
 /* A pool lives as long as its process, so each test has a device of its own, and all stays within reach. */
-static struct sl_cuda_device devices[4], *device;
-static struct sl_memory taken[8], live[64];
+static struct sl_cuda_device devices[8], *device;
+static struct sl_memory taken[16], live[64];
 static size_t device_count, taken_count;
 static uint64_t taken_by_others, next_address, allocations, frees;
+static struct sl_stream stream;
+static bool is_busy;
 
 static CUresult allocate(CUdeviceptr *address, size_t size)
 {
@@ -31,9 +34,39 @@ static CUresult allocate_managed(CUdeviceptr *address, size_t size, unsigned fla
     return allocate(address, size);
 }
 
+static CUresult allocate_pinned(void **address, size_t size, unsigned flags)
+{
+    (void)flags;
+    return allocate((CUdeviceptr *)address, size);
+}
+
 static CUresult release(CUdeviceptr address)
 {
     frees += address != 0;
+    return CUDA_SUCCESS;
+}
+
+static CUresult release_pinned(void *address)
+{
+    return release((CUdeviceptr)address);
+}
+
+static CUresult query(CUstream handle)
+{
+    (void)handle;
+    return is_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+static CUresult identify(CUcontext context, unsigned long long *id)
+{
+    (void)context;
+    *id = 0;
+    return CUDA_SUCCESS;
+}
+
+static CUresult exchange_mode(CUstreamCaptureMode *mode)
+{
+    *mode = 0;
     return CUDA_SUCCESS;
 }
 
@@ -68,12 +101,20 @@ static int start_afresh(void **state)
     sl_cuda = (struct sl_cuda_driver){.cuMemAlloc = allocate,
                                       .cuMemAllocManaged = allocate_managed,
                                       .cuMemFree = release,
+                                      .cuMemHostAlloc = allocate_pinned,
+                                      .cuMemFreeHost = release_pinned,
+                                      .cuStreamQuery = query,
+                                      .cuCtxGetId = identify,
+                                      .cuThreadExchangeStreamCaptureMode = exchange_mode,
                                       .cuMemGetInfo = measure,
                                       .cuCtxPushCurrent = push,
                                       .cuCtxPopCurrent = pop,
                                       .cuGetErrorString = describe};
     device = &devices[device_count++];
-    *device = (struct sl_cuda_device){.started = true, .usable_bytes = CAPACITY};
+    *device = (struct sl_cuda_device){.started = true, .usable_bytes = CAPACITY, .streams = &stream};
+    static _Atomic uint64_t progress;
+    stream = (struct sl_stream){.device = device, .progress = &progress};
+    is_busy = false;
     taken_by_others = allocations = frees = 0;
     next_address = CAPACITY;
     return 0;
@@ -125,6 +166,42 @@ static void freed_memory_is_reused_and_only_so_much_is_kept(void **state)
     assert_true(device->device_pool.bytes < large.size);
 }
 
+static void shared_memory_that_others_have_given_back_is_granted(void **state)
+{
+    (void)state;
+    device->usable_bytes = 100 * MIB;
+    assert_int_equal(take(ZE_MEMORY_TYPE_SHARED, 600 * MIB), ZE_RESULT_SUCCESS);
+}
+
+static void memory_freed_on_a_busy_device_is_given_back_after_the_next_wait(void **state)
+{
+    (void)state;
+    struct sl_memory large = request(ZE_MEMORY_TYPE_DEVICE, 512 * MIB);
+    assert_int_equal(sl_cuda_allocate(&large), ZE_RESULT_SUCCESS);
+    is_busy = true;
+    sl_cuda_free(&large);
+    assert_int_equal(sl_cuda_wait(&stream, 0, SL_FOREVER), ZE_RESULT_SUCCESS);
+    assert_int_not_equal(device->device_pool.bytes, 0);
+    is_busy = false;
+    assert_int_equal(sl_cuda_wait(&stream, 0, SL_FOREVER), ZE_RESULT_SUCCESS);
+    assert_int_equal(device->device_pool.bytes, 0);
+}
+
+static void pinned_memory_stays_within_the_hosts_on_a_device_that_is_never_idle(void **state)
+{
+    (void)state;
+    const uint64_t limit = sl_machine_usable_memory();
+    is_busy = true;
+    for (uint64_t size = limit / 16; size < limit / 4 * 3; size += limit / 16) {
+        struct sl_memory memory = request(ZE_MEMORY_TYPE_HOST, size);
+        assert_int_equal(sl_cuda_allocate(&memory), ZE_RESULT_SUCCESS);
+        sl_cuda_free(&memory);
+    }
+    assert_int_equal(frees, allocations);
+    assert_int_equal(take(ZE_MEMORY_TYPE_HOST, limit / 8 * 5), ZE_RESULT_SUCCESS);
+    assert_int_equal(take(ZE_MEMORY_TYPE_HOST, limit / 8 * 5), ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+}
+
 static void allocations_are_aligned_and_never_overlap(void **state)
 {
     (void)state;
@@ -152,6 +229,9 @@ int main(void)
         cmocka_unit_test_setup(shared_memory_beyond_what_is_free_is_refused, start_afresh),
         cmocka_unit_test_setup(shared_memory_that_is_still_on_the_host_counts_as_taken, start_afresh),
         cmocka_unit_test_setup(freed_memory_is_reused_and_only_so_much_is_kept, start_afresh),
+        cmocka_unit_test_setup(shared_memory_that_others_have_given_back_is_granted, start_afresh),
+        cmocka_unit_test_setup(memory_freed_on_a_busy_device_is_given_back_after_the_next_wait, start_afresh),
+        cmocka_unit_test_setup(pinned_memory_stays_within_the_hosts_on_a_device_that_is_never_idle, start_afresh),
         cmocka_unit_test_setup(allocations_are_aligned_and_never_overlap, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,6 +156,76 @@ DEVICE_TEST(the_handle_of_a_reused_address_opens_the_new_memory_many_times)
     }
 }
 
+PEER(read_and_add_one, struct offer)
+{
+    uint64_t *memory;
+    assert_ok(open_memory(message->handle, &memory));
+    assert_int_equal(read_number(memory), message->number);
+    append_digit(new_synchronous_list(), memory, 1, NULL, NULL);
+    assert_ok(zeMemCloseIpcHandle(fixture.context, memory));
+}
+
+static void share_with_peer(uint64_t *number)
+{
+    struct offer offer = {.number = 4};
+    copy_now(number, &offer.number, sizeof offer.number);
+    assert_ok(zeMemGetIpcHandle(fixture.context, number, &offer.handle));
+    run_peer("read_and_add_one", &offer, sizeof offer);
+    assert_int_equal(read_number(number), 41);
+}
+
+DEVICE_TEST(another_process_opens_small_and_large_host_memory)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY);
+    uint64_t *neighbour = zeroed(100);
+    share_with_peer((uint64_t *)zeroed(100) + 3);
+    share_with_peer((uint64_t *)zeroed(5 << 20) + 600000);
+    assert_int_equal(neighbour[3], 0);
+}
+
+DEVICE_TEST(another_process_opens_a_mapping_of_a_part_of_physical_memory)
+{
+    enum { PAGE = 2 << 20, MAPPED = 3 * PAGE }; /* whole pages on every device */
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY);
+    for (int on_host = 0; on_host < 2; on_host++) {
+        ze_physical_mem_desc_t desc = {STYPE(PHYSICAL_MEM_DESC), .size = MAPPED + 2 * PAGE,
+                                       .flags = on_host ? ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST : 0};
+        ze_physical_mem_handle_t physical;
+        uint64_t *mapped;
+        ze_ipc_mem_handle_t stale;
+        assert_ok(zePhysicalMemCreate(fixture.context, fixture.device, &desc, &physical));
+        assert_ok(zeVirtualMemReserve(fixture.context, NULL, MAPPED, (void **)&mapped));
+        assert_ok(
+            zeVirtualMemMap(fixture.context, mapped, MAPPED, physical, PAGE, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+        share_with_peer(mapped + MAPPED / sizeof *mapped - 1);
+        assert_ok(zeMemGetIpcHandle(fixture.context, mapped, &stale));
+        assert_ok(zeVirtualMemFree(fixture.context, mapped, MAPPED));
+        assert_ok(zePhysicalMemDestroy(fixture.context, physical));
+        assert_refused(open_memory(stale, &mapped), INVALID_ARGUMENT);
+    }
+}
+
+DEVICE_TEST(a_process_opens_its_own_handle_and_frees_or_closes_first)
+{
+    require_ipc(ZE_IPC_PROPERTY_FLAG_MEMORY);
+    for (int round = 0; round < 4; round++) {
+        uint64_t *memory = allocate(round < 2 ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST, 4096);
+        uint64_t *opened;
+        ze_ipc_mem_handle_t handle;
+        assert_ok(zeMemGetIpcHandle(fixture.context, memory, &handle));
+        assert_refused(zeMemCloseIpcHandle(fixture.context, memory), INVALID_ARGUMENT);
+        assert_ok(open_memory(handle, &opened));
+        copy_now(memory, &(uint64_t){5}, sizeof *memory);
+        assert_int_equal(read_number(opened), 5);
+        if (round % 2)
+            assert_ok(zeMemFree(fixture.context, memory));
+        assert_ok(zeMemCloseIpcHandle(fixture.context, opened));
+        if (round % 2 == 0)
+            assert_ok(zeMemFree(fixture.context, memory));
+        assert_refused(open_memory(handle, &opened), INVALID_ARGUMENT);
+    }
+}
+
 PEER(open_as_another_user, ze_ipc_mem_handle_t)
 {
     enum { NOBODY = 65534 };

@@ -1,10 +1,9 @@
 /* NVIDIA GPUs, through the CUDA driver API. */
 #include "backends/cuda/code.h"
 #include "backends/cuda/commands.h"
+#include "backends/cuda/handover.h"
 #include "backends/cuda/optional.h"
 #include <string.h>
-
-static struct sl_cuda_device gpus[SL_MAX_DEVICES];
 
 static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *count)
 {
@@ -14,7 +13,7 @@ static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *co
         return sl_error(ZE_RESULT_ERROR_UNINITIALIZED, "NVIDIA's driver finds no GPU");
     *count = 0;
     for (int i = 0; i < SL_MIN(present, SL_MAX_DEVICES); i++) {
-        struct sl_cuda_device *gpu = &gpus[*count];
+        struct sl_cuda_device *gpu = &sl_cuda_devices[*count];
         if (sl_cuda.cuDeviceGet(&gpu->handle, i) == CUDA_SUCCESS && sl_cuda_describe_device(gpu))
             devices[(*count)++] = &gpu->base;
         else
@@ -22,15 +21,23 @@ static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *co
     }
     if (!*count)
         return ZE_RESULT_ERROR_UNINITIALIZED;
-    sl_cuda_first_device = gpus;
     sl_cuda_device_count = *count;
     return ZE_RESULT_SUCCESS;
 }
 
-/* There is no `resume_after_fork`: CUDA does not work in a forked child. */
+/* CUDA does not work in a forked child, which may still destroy what it has inherited. */
+static bool resume_after_fork(void)
+{
+    for (uint32_t i = 0; i < sl_cuda_device_count; i++)
+        sl_cuda_devices[i].lost = true;
+    sl_cuda_withdraw_all_after_fork();
+    return false;
+}
+
 const struct sl_backend sl_backend = {
     .name = "cuda",
     .open = open_devices,
+    .resume_after_fork = resume_after_fork,
     .status = sl_cuda_status,
     .read_clock = sl_cuda_read_clock,
     .allocate = sl_cuda_allocate_any,

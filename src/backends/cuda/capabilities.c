@@ -134,6 +134,7 @@ bool sl_cuda_describe_device(struct sl_cuda_device *device)
     }
     snprintf(device->architecture, sizeof device->architecture, "sm_%u", device->capability);
     device->host_node = SL_MAX((int)attribute(device, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID), 0);
+    device->pins_in_place = attribute(device, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
     describe_units(device, c);
     describe_launches(device, c);
     describe_memory(device, c);

@@ -36,6 +36,7 @@ static ze_result_t read_locked(struct sl_cuda_device *device, uint64_t *now)
 ze_result_t sl_cuda_read_clock(struct sl_backend_device *base, uint64_t *now)
 {
     struct sl_cuda_device *device = sl_cuda_device_of(base);
+    SL_TRY(sl_cuda_check_loss(device));
     sl_lock(&device->clock.lock);
     ze_result_t result = read_locked(device, now);
     sl_unlock(&device->clock.lock);

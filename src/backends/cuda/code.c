@@ -23,6 +23,10 @@ ze_result_t sl_cuda_load_ptx(struct sl_cuda_device *device, const char *ptx, CUm
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)sizeof log}; /* NOLINT(performance-no-int-to-ptr) */
     CUresult result = sl_cuda.cuModuleLoadDataEx(module, ptx, SL_COUNT(options), options, values);
+    if (atomic_load(&device->started) && sl_cuda_made_room(device, result)) {
+        values[1] = (void *)sizeof log; /* NOLINT(performance-no-int-to-ptr) */
+        result = sl_cuda.cuModuleLoadDataEx(module, ptx, SL_COUNT(options), options, values);
+    }
     if (result == CUDA_ERROR_INVALID_PTX)
         return sl_error(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's driver refuses the kernel: %s", log);
     return sl_cuda_check(device, result, "load a kernel");
@@ -74,6 +78,8 @@ ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_co
     for (uint32_t i = 0; i < compiled->import_count; i++)
         code->variables[i] = (uintptr_t)request->variables[compiled->imports[i].variable];
 
+    /* Loading waits for every running kernel too. So a device that is never idle gathers no retired code. */
+    sl_cuda_unload_retired_code(code->device);
     ze_result_t result = sl_cuda_enter(code->device);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_cuda_leave(load_entry(code, compiled->bytes));
@@ -85,16 +91,21 @@ ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_co
     return ZE_RESULT_SUCCESS;
 }
 
-/* CUDA's unloading waits for every running kernel, so code is retired until one is unloaded on an idle device. */
+/* CUDA's unloading waits for every running kernel, so code is only retired until that does no harm. */
 void sl_cuda_unload_code(struct sl_device_code *code)
 {
     struct sl_cuda_device *device = code->device;
     code->next_retired = atomic_load(&device->retired_code);
     while (!atomic_compare_exchange_weak(&device->retired_code, &code->next_retired, code))
         continue;
-    if (!sl_cuda_device_is_idle(device))
-        return;
+    atomic_store(&device->has_surplus, true);
+    sl_cuda_shed_surplus(device);
+}
 
+void sl_cuda_unload_retired_code(struct sl_cuda_device *device)
+{
+    if (!atomic_load(&device->retired_code))
+        return;
     bool usable = sl_cuda_enter(device) == ZE_RESULT_SUCCESS;
     for (struct sl_device_code *retired = atomic_exchange(&device->retired_code, NULL), *next; retired;
          retired = next) {

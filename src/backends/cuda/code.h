@@ -22,6 +22,9 @@ ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t 
 ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                              uint32_t dynamic_local_bytes, uint32_t *count);
 
+/* Waits for every running kernel. */
+void sl_cuda_unload_retired_code(struct sl_cuda_device *device);
+
 /* ---- These need the device's context to be current. */
 
 ze_result_t sl_cuda_load_ptx(struct sl_cuda_device *device, const char *ptx, CUmodule *module);

@@ -1,6 +1,7 @@
 #include "backends/cuda/commands.h"
 
 #include "backends/cuda/code.h"
+#include "backends/cuda/graph.h"
 #include "backends/cuda/transfer.h"
 #include "base/log.h"
 #include <stdlib.h>
@@ -100,43 +101,25 @@ static bool fits_a_graph(const struct sl_command *command)
     }
 }
 
-/* On a stream that is not among the device's: asking a stream for its state would spoil the capture. */
-static CUgraph capture(struct sl_cuda_device *device, const struct sl_batch *batch)
-{
-    if (!device->capture_stream &&
-        sl_cuda.cuStreamCreateWithPriority(&device->capture_stream, CU_STREAM_NON_BLOCKING, 0) != CUDA_SUCCESS)
-        return NULL;
-    struct sl_stream stream = {.device = device, .handle = device->capture_stream};
-    if (sl_cuda.cuStreamBeginCapture(stream.handle, CU_STREAM_CAPTURE_MODE_RELAXED) != CUDA_SUCCESS)
-        return NULL;
-    bool complete = add_commands(&stream, batch) == ZE_RESULT_SUCCESS;
-    CUgraph graph = NULL;
-    if (sl_cuda.cuStreamEndCapture(stream.handle, &graph) != CUDA_SUCCESS)
-        return NULL;
-    if (complete)
-        return graph;
-    sl_cuda.cuGraphDestroy(graph);
-    return NULL;
-}
-
 static CUgraphExec build_graph(struct sl_cuda_device *device, const struct sl_batch *batch)
 {
     for (uint32_t i = 0; i < batch->count; i++)
         if (!fits_a_graph(&batch->commands[i]))
             return NULL;
-    CUgraph graph = capture(device, batch);
-    if (!graph)
+    struct sl_cuda_graph graph = {0};
+    if (sl_cuda.cuGraphCreate(&graph.handle, 0) != CUDA_SUCCESS)
         return NULL;
     CUgraphExec executable = NULL;
-    CUresult result = sl_cuda.cuGraphInstantiateWithFlags(&executable, graph, 0);
-    sl_cuda.cuGraphDestroy(graph);
-    return result == CUDA_SUCCESS ? executable : NULL;
+    bool is_built = add_commands(&(struct sl_stream){.device = device, .graph = &graph}, batch) == ZE_RESULT_SUCCESS &&
+                    sl_cuda.cuGraphInstantiateWithFlags(&executable, graph.handle, 0) == CUDA_SUCCESS;
+    sl_cuda.cuGraphDestroy(graph.handle);
+    return is_built ? executable : NULL;
 }
 
 /* NULL if memory ran out. */
 static struct recording *record(struct sl_cuda_device *device, struct sl_batch *batch)
 {
-    sl_lock(&device->capture_lock);
+    sl_lock(&device->graph_lock);
     struct recording *recording = atomic_load(&batch->prepared);
     if (!recording && (recording = malloc(sizeof *recording))) {
         *recording = (struct recording){.device = device, .graph = build_graph(device, batch)};
@@ -144,7 +127,7 @@ static struct recording *record(struct sl_cuda_device *device, struct sl_batch *
                recording->graph ? "as a graph" : "one by one");
         atomic_store(&batch->prepared, recording);
     }
-    sl_unlock(&device->capture_lock);
+    sl_unlock(&device->graph_lock);
     return recording;
 }
 

@@ -19,13 +19,9 @@ ze_result_t sl_cuda_allocate_exportable(struct sl_memory *memory)
 
 ze_result_t sl_cuda_export_descriptor(const struct sl_memory *memory, int *file)
 {
-    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
     if (!memory->is_exportable)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory was not allocated for export");
-    SL_TRY(sl_cuda_enter(device));
-    CUresult result = sl_cuda.cuMemExportToShareableHandle(file, sl_cuda_pages_of(memory)->pieces[0],
-                                                           CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
-    return sl_cuda_finish(device, result, "export memory");
+    return sl_cuda_export_piece(sl_cuda_pages_of(memory), 0, file);
 }
 
 static ze_result_t refuse_descriptor(int file, const struct sl_memory *memory)
@@ -38,22 +34,15 @@ static ze_result_t refuse_descriptor(int file, const struct sl_memory *memory)
 /* CUDA does not tell a handle's size, but maps it at no other. */
 static ze_result_t import_and_map(int file, struct sl_memory *memory)
 {
-    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
-    SL_TRY(sl_cuda_enter(device));
-    ze_result_t result = sl_cuda_new_pages(memory, sl_align_up(memory->size, SL_CUDA_PAGE_BYTES));
-    if (result != ZE_RESULT_SUCCESS)
-        return sl_cuda_leave(result);
-    struct sl_cuda_pages *pages = sl_cuda_pages_of(memory);
-    pages->count = sl_cuda.cuMemImportFromShareableHandle(pages->pieces, sl_cuda_pointer(file),
-                                                          CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) == CUDA_SUCCESS;
-    if (pages->count) {
+    SL_TRY(sl_cuda_new_pages(memory, sl_align_up(memory->size, SL_CUDA_PAGE_BYTES)));
+    ze_result_t result = sl_cuda_import_piece(sl_cuda_pages_of(memory), file);
+    if (result == ZE_RESULT_SUCCESS)
         result = sl_cuda_map_whole(memory);
-    } else {
+    else
         sl_cuda_destroy_pages(memory);
-        result = ZE_RESULT_ERROR_INVALID_ARGUMENT;
-    }
-    bool is_wrong = result == ZE_RESULT_ERROR_INVALID_ARGUMENT || result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
-    return sl_cuda_leave(is_wrong ? refuse_descriptor(file, memory) : result);
+    bool is_wrong = result == ZE_RESULT_ERROR_INVALID_ARGUMENT || result == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE ||
+                    result == ZE_RESULT_ERROR_UNKNOWN;
+    return is_wrong ? refuse_descriptor(file, memory) : result;
 }
 
 ze_result_t sl_cuda_import_descriptor(int file, bool as_pages, struct sl_memory *memory)

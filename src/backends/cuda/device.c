@@ -2,16 +2,59 @@
 
 #include "backends/cuda/code.h"
 #include "base/log.h"
+#include "base/per_thread.h"
+#include <stdlib.h>
 
-struct sl_cuda_device *sl_cuda_first_device;
+struct sl_cuda_device sl_cuda_devices[SL_MAX_DEVICES];
 uint32_t sl_cuda_device_count;
+
+static struct sl_cuda_device *_Atomic first_started;
+
+struct sl_cuda_device *sl_cuda_any_device(void)
+{
+    struct sl_cuda_device *device = atomic_load(&first_started);
+    return device ? device : sl_cuda_devices;
+}
+
+/* ---- The thread's state in CUDA. While the application captures a graph, an allocation or a look at a stream would
+ * fail and spoil that capture, on any thread that has not declared its calls to be independent of it. */
+
+struct visit {
+    uint32_t depth;
+    CUstreamCaptureMode applications_mode;
+};
+
+static struct sl_per_thread visits = {.size = sizeof(struct visit), .destroy = free};
+
+static ze_result_t push_context(struct sl_cuda_device *device)
+{
+    SL_TRY(sl_cuda_check(device, sl_cuda.cuCtxPushCurrent(device->context), "use the GPU"));
+    struct visit *visit = sl_per_thread_get(&visits);
+    if (visit && !visit->depth++) {
+        visit->applications_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        sl_cuda.cuThreadExchangeStreamCaptureMode(&visit->applications_mode);
+    }
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_cuda_leave(ze_result_t result)
+{
+    struct visit *visit = sl_per_thread_get(&visits);
+    if (visit && visit->depth && !--visit->depth)
+        sl_cuda.cuThreadExchangeStreamCaptureMode(&visit->applications_mode);
+    CUcontext ours;
+    sl_cuda.cuCtxPopCurrent(&ours);
+    return result;
+}
 
 static ze_result_t prepare_context(struct sl_cuda_device *device)
 {
     size_t free_bytes, total_bytes;
-    SL_TRY(sl_cuda_load_own_kernels(device));
+    SL_TRY(sl_cuda_check(device, sl_cuda.cuCtxGetId(device->context, &device->context_id), "start the GPU"));
     SL_TRY(sl_cuda_check(device, sl_cuda.cuMemGetInfo(&free_bytes, &total_bytes), "measure free memory"));
+    SL_TRY(sl_cuda_load_own_kernels(device));
     device->usable_bytes = free_bytes;
+    atomic_compare_exchange_strong(&first_started, &(struct sl_cuda_device *){NULL}, device);
     atomic_store(&device->started, true);
     return ZE_RESULT_SUCCESS;
 }
@@ -21,29 +64,43 @@ static ze_result_t start(struct sl_cuda_device *device)
     if (!device->context)
         SL_TRY(
             sl_cuda_check(device, sl_cuda.cuDevicePrimaryCtxRetain(&device->context, device->handle), "start the GPU"));
-    SL_TRY(sl_cuda_check(device, sl_cuda.cuCtxPushCurrent(device->context), "start the GPU"));
+    SL_TRY(push_context(device));
     return sl_cuda_leave(prepare_context(device));
+}
+
+/* After cudaDeviceReset the context may work again under its old handle, but our streams and code are gone, and CUDA
+ * would crash on them. */
+static ze_result_t check_context(struct sl_cuda_device *device)
+{
+    unsigned long long id = 0;
+    CUresult result = sl_cuda.cuCtxGetId(device->context, &id);
+    bool is_another = result == CUDA_SUCCESS && id != device->context_id;
+    return sl_cuda_check(device, is_another ? CUDA_ERROR_CONTEXT_IS_DESTROYED : result, "use the GPU");
 }
 
 ze_result_t sl_cuda_enter(struct sl_cuda_device *device)
 {
-    if (atomic_load(&device->lost))
-        return sl_cuda_report_loss(device);
+    SL_TRY(sl_cuda_check_loss(device));
     if (!atomic_load(&device->started)) {
         sl_lock(&device->start_lock);
         ze_result_t result = atomic_load(&device->started) ? ZE_RESULT_SUCCESS : start(device);
         sl_unlock(&device->start_lock);
         SL_TRY(result);
     }
-    return sl_cuda_check(device, sl_cuda.cuCtxPushCurrent(device->context), "use the GPU");
+    SL_TRY(check_context(device));
+    return push_context(device);
 }
 
-ze_result_t sl_cuda_leave(ze_result_t result)
+void sl_cuda_shed_surplus(struct sl_cuda_device *device)
 {
-    CUcontext ours;
-    sl_cuda.cuCtxPopCurrent(&ours);
-    return result;
+    if (!atomic_load(&device->has_surplus) || !sl_cuda_device_is_idle(device) || atomic_load(&device->lost))
+        return;
+    atomic_store(&device->has_surplus, false);
+    sl_cuda_unload_retired_code(device);
+    sl_cuda_trim_pools(device);
 }
+
+/* ---- Errors */
 
 ze_result_t sl_cuda_report_loss(const struct sl_cuda_device *device)
 {
@@ -63,6 +120,8 @@ static ze_result_t translate(CUresult result)
     case CUDA_ERROR_DEINITIALIZED:
     case CUDA_ERROR_CONTEXT_IS_DESTROYED:
     case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case CUDA_ERROR_CONTAINED:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_ASSERT:
@@ -71,7 +130,10 @@ static ze_result_t translate(CUresult result)
     case CUDA_ERROR_MISALIGNED_ADDRESS:
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
-    case CUDA_ERROR_LAUNCH_FAILED: return ZE_RESULT_ERROR_DEVICE_LOST;
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE: return ZE_RESULT_ERROR_DEVICE_LOST;
     default: return ZE_RESULT_ERROR_UNKNOWN;
     }
 }

@@ -29,27 +29,31 @@ struct sl_cuda_device {
     uint32_t capability; /* 90 for sm_90 */
     int host_node;       /* the nearest of the host's NUMA nodes */
     char architecture[16];
+    bool pins_in_place; /* it reaches pages that CUDA has pinned at the host's address */
     atomic_bool lost;
 
     /* Set by the first use, which takes a tenth of a second and some hundred MiB of the GPU's memory. */
     struct sl_lock start_lock;
     atomic_bool started;
     CUcontext context;
+    unsigned long long context_id; /* changes if the application resets the context */
     CUfunction fill_kernel, store_kernel;
-    uint64_t usable_bytes; /* what was free then */
+    _Atomic uint64_t usable_bytes; /* the most that was seen free */
 
     struct sl_cuda_pool device_pool, shared_pool;
     struct sl_stream *_Atomic streams;
     struct sl_device_code *_Atomic retired_code;
+    atomic_bool has_surplus; /* of memory or code, which waits for the device to be idle */
     struct sl_cuda_clock clock;
     struct sl_cuda_activity activity;
-    struct sl_lock capture_lock;
-    CUstream capture_stream;
+    struct sl_lock graph_lock;
 };
 
-/* Of an array. It serves the calls that need a context and concern no device in particular. */
-extern struct sl_cuda_device *sl_cuda_first_device;
+extern struct sl_cuda_device sl_cuda_devices[SL_MAX_DEVICES];
 extern uint32_t sl_cuda_device_count;
+
+/* For the calls that need a context and concern no device in particular: the first that was started, if any was. */
+struct sl_cuda_device *sl_cuda_any_device(void);
 
 static inline struct sl_cuda_device *sl_cuda_device_of(struct sl_backend_device *device)
 {
@@ -65,6 +69,16 @@ ze_result_t sl_cuda_enter(struct sl_cuda_device *device);
 ze_result_t sl_cuda_leave(ze_result_t result);
 
 ze_result_t sl_cuda_report_loss(const struct sl_cuda_device *device);
+
+/* Comes before any use of the device's pools or memory, which a forked child may find half changed, or not at all. */
+static inline ze_result_t sl_cuda_check_loss(const struct sl_cuda_device *device)
+{
+    return atomic_load(&device->lost) ? sl_cuda_report_loss(device) : ZE_RESULT_SUCCESS;
+}
+
+/* Gives back the surplus, if there is one and the device is idle: CUDA would wait for that. */
+void sl_cuda_shed_surplus(struct sl_cuda_device *device);
+
 ze_result_t sl_cuda_fail(struct sl_cuda_device *device, CUresult result, const char *action);
 
 /* CUDA's result as Level Zero's. `action` completes "cannot ...". */

@@ -6,11 +6,13 @@
 
 struct sl_cuda_driver sl_cuda;
 
-#define SYMBOL(name, suffix, parameters) {#name suffix, offsetof(struct sl_cuda_driver, name)},
+#define NEEDED(name, suffix, parameters) {#name suffix, offsetof(struct sl_cuda_driver, name), true},
+#define OPTIONAL(name, suffix, parameters) {#name suffix, offsetof(struct sl_cuda_driver, name), false},
 static const struct {
     const char *name;
     size_t offset;
-} symbols[] = {SL_CUDA_FUNCTIONS(SYMBOL)};
+    bool is_needed;
+} symbols[] = {SL_CUDA_FUNCTIONS(NEEDED) SL_CUDA_LATER_FUNCTIONS(OPTIONAL)};
 
 const char *sl_cuda_describe(CUresult result)
 {
@@ -25,7 +27,7 @@ static const char *find_symbols(void *library)
     for (size_t i = 0; i < SL_COUNT(symbols); i++) {
         void *address = dlsym(library, symbols[i].name);
         memcpy((char *)&sl_cuda + symbols[i].offset, (const void *)&address, sizeof address);
-        if (!address)
+        if (!address && symbols[i].is_needed)
             missing = symbols[i].name;
     }
     return missing;

@@ -13,8 +13,11 @@ typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct sl_cuda_launch CUlaunchConfig;
+typedef struct sl_cuda_kernel_node CUDA_KERNEL_NODE_PARAMS;
+typedef struct sl_cuda_edge CUgraphEdgeData;
 typedef struct sl_cuda_ipc_handle CUipcMemHandle;
 typedef struct sl_cuda_page_properties CUmemAllocationProp;
 typedef struct sl_cuda_access CUmemAccessDesc;
@@ -34,6 +37,7 @@ enum { SL_CUDA_CONSTANTS(SL_CUDA_DECLARE_CONSTANT) };
 #define SL_CUDA_DECLARE_FUNCTION(name, suffix, parameters) CUresult(*name) parameters;
 struct sl_cuda_driver {
     SL_CUDA_FUNCTIONS(SL_CUDA_DECLARE_FUNCTION)
+    SL_CUDA_LATER_FUNCTIONS(SL_CUDA_DECLARE_FUNCTION)
 };
 
 extern struct sl_cuda_driver sl_cuda;

@@ -1,5 +1,6 @@
 /* Launches, as program/ptx_abi.h lays them out. */
 #include "backends/cuda/code.h"
+#include "backends/cuda/graph.h"
 #include "program/ptx_abi.h"
 #include <stdio.h>
 #include <string.h>
@@ -62,8 +63,7 @@ static ze_result_t launch_grid(struct sl_stream *stream, const struct sl_launch 
     grid.attribute_count = launch->cooperative || stream->allows_early_start;
 
     void *parameters[] = {(void *)(arguments ? arguments : &no_arguments), parameter};
-    SL_TRY(sl_cuda_added(stream, sl_cuda.cuLaunchKernelEx(&grid, launch->code->function, parameters, NULL),
-                         "launch a kernel"));
+    SL_TRY(sl_cuda_add_kernel(stream, &grid, launch->code->function, parameters, "launch a kernel"));
     stream->allows_early_start = !launch->cooperative && stream->device->capability >= SL_PTX_EARLY_START_CAPABILITY;
     return ZE_RESULT_SUCCESS;
 }

@@ -14,6 +14,6 @@ ze_result_t sl_cuda_allocate_exportable(struct sl_memory *memory);
 ze_result_t sl_cuda_export_descriptor(const struct sl_memory *memory, int *file);
 ze_result_t sl_cuda_import_descriptor(int file, bool as_pages, struct sl_memory *memory);
 
-/* sharing.c: sl_backend.allocate and .free, for memory of the pool and for all other. */
+/* sharing.c: sl_backend.allocate and .free, for memory of the pool and for all other. The second frees pages too. */
 ze_result_t sl_cuda_allocate_any(struct sl_memory *memory);
 void sl_cuda_free_any(const struct sl_memory *memory);

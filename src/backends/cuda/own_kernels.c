@@ -1,5 +1,6 @@
 /* What CUDA's streams have no command for: fills with a pattern, timestamps, and stores to any memory. */
 #include "backends/cuda/code.h"
+#include "backends/cuda/graph.h"
 
 enum { FILL_PIECE = 16, FILL_GROUP_SIZE = 256, MOST_FILL_GROUPS = 1 << 16 };
 
@@ -29,16 +30,15 @@ ze_result_t sl_cuda_launch_fill(struct sl_stream *stream, void *address, uint64_
     uint64_t pieces = sl_divide_up(end, FILL_PIECE) - start / FILL_PIECE;
     unsigned groups = SL_MIN(sl_divide_up(pieces, FILL_GROUP_SIZE), MOST_FILL_GROUPS);
     void *parameters[] = {&start, &end, by_address};
-    CUresult result = sl_cuda.cuLaunchKernel(stream->device->fill_kernel, groups, 1, 1, FILL_GROUP_SIZE, 1, 1, 0,
-                                             stream->handle, parameters, NULL);
-    return sl_cuda_added(stream, result, "fill memory");
+    CUlaunchConfig grid = {{groups, 1, 1}, {FILL_GROUP_SIZE, 1, 1}, .stream = stream->handle};
+    return sl_cuda_add_kernel(stream, &grid, stream->device->fill_kernel, parameters, "fill memory");
 }
 
 ze_result_t sl_cuda_launch_store(struct sl_stream *stream, struct sl_store store, bool of_clock)
 {
     uint32_t flag = of_clock;
     void *parameters[] = {(void *)&store.address, &store.value, &flag};
-    CUresult result =
-        sl_cuda.cuLaunchKernel(stream->device->store_kernel, 1, 1, 1, 1, 1, 1, 0, stream->handle, parameters, NULL);
-    return sl_cuda_added(stream, result, of_clock ? "write a timestamp" : "write a value");
+    CUlaunchConfig grid = {{1, 1, 1}, {1, 1, 1}, .stream = stream->handle};
+    return sl_cuda_add_kernel(stream, &grid, stream->device->store_kernel, parameters,
+                              of_clock ? "write a timestamp" : "write a value");
 }

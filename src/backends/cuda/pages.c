@@ -13,9 +13,9 @@ static uint64_t page_size(void)
 static ze_result_t reserve_aligned(const void *hint, uint64_t size, uint64_t alignment, void **address)
 {
     CUdeviceptr start = 0;
-    SL_TRY(sl_cuda_enter(sl_cuda_first_device));
+    SL_TRY(sl_cuda_enter(sl_cuda_any_device()));
     CUresult result = sl_cuda.cuMemAddressReserve(&start, size, alignment, (CUdeviceptr)hint, 0);
-    SL_TRY(sl_cuda_finish(sl_cuda_first_device, result, "reserve addresses"));
+    SL_TRY(sl_cuda_finish(sl_cuda_any_device(), result, "reserve addresses"));
     sl_cuda_note_allocation(size);
     *address = sl_cuda_pointer(start);
     return ZE_RESULT_SUCCESS;
@@ -28,8 +28,8 @@ static ze_result_t reserve(const void *hint, uint64_t size, void **address)
 
 static void release(void *address, uint64_t size)
 {
-    if (sl_cuda_enter(sl_cuda_first_device) == ZE_RESULT_SUCCESS)
-        sl_cuda_finish(sl_cuda_first_device, sl_cuda.cuMemAddressFree((CUdeviceptr)address, size), "release addresses");
+    if (sl_cuda_enter(sl_cuda_any_device()) == ZE_RESULT_SUCCESS)
+        sl_cuda_finish(sl_cuda_any_device(), sl_cuda.cuMemAddressFree((CUdeviceptr)address, size), "release addresses");
 }
 
 /* ---- Pages */
@@ -47,19 +47,25 @@ ze_result_t sl_cuda_new_pages(struct sl_memory *memory, uint64_t piece_bytes)
         malloc(sizeof *pages + sl_divide_up(memory->size, piece_bytes) * sizeof pages->pieces[0]);
     if (!pages)
         return sl_out_of_memory("a list of pages");
-    *pages = (struct sl_cuda_pages){.piece_bytes = piece_bytes};
+    *pages = (struct sl_cuda_pages){.device = sl_cuda_device_of(memory->device), .piece_bytes = piece_bytes};
     memory->origin[SL_CUDA_PAGES] = (uintptr_t)pages;
     memory->page_size = SL_CUDA_PAGE_BYTES;
     return ZE_RESULT_SUCCESS;
 }
 
+/* Goes on from those that it has. */
 static CUresult create_pieces(const struct sl_memory *memory)
 {
+    struct sl_cuda_pages *pages = sl_cuda_pages_of(memory);
+    if (memory->type == ZE_MEMORY_TYPE_HOST && !pages->pinned_bytes) {
+        if (!sl_cuda_charge_host(memory->size))
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        pages->pinned_bytes = memory->size;
+    }
     const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                             .handle_types =
-                                                memory->is_exportable ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0,
+                                                pages->is_exportable ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0,
                                             .location = location_of(memory)};
-    struct sl_cuda_pages *pages = sl_cuda_pages_of(memory);
     for (; pages->count * pages->piece_bytes < memory->size; pages->count++) {
         CUresult result = sl_cuda.cuMemCreate(&pages->pieces[pages->count], pages->piece_bytes, &properties, 0);
         if (result != CUDA_SUCCESS)
@@ -68,17 +74,30 @@ static CUresult create_pieces(const struct sl_memory *memory)
     return CUDA_SUCCESS;
 }
 
+/* Any pages may be asked for an IPC handle later, so all are exportable where the system allows it. */
+static ze_result_t fill_pages(const struct sl_memory *memory)
+{
+    struct sl_cuda_pages *pages = sl_cuda_pages_of(memory);
+    SL_TRY(sl_cuda_enter(pages->device));
+    pages->is_exportable = true;
+    CUresult result = create_pieces(memory);
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_OUT_OF_MEMORY && !pages->count && !memory->is_exportable) {
+        pages->is_exportable = false;
+        result = create_pieces(memory);
+    }
+    if (sl_cuda_made_room(pages->device, result))
+        result = create_pieces(memory);
+    if (memory->type == ZE_MEMORY_TYPE_HOST && result == CUDA_ERROR_OUT_OF_MEMORY)
+        return sl_cuda_leave(sl_out_of_memory("pinned pages"));
+    return sl_cuda_finish(pages->device, result, "allocate physical memory");
+}
+
 ze_result_t sl_cuda_create_pages(struct sl_memory *memory)
 {
-    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
-    if (memory->type == ZE_MEMORY_TYPE_HOST && sl_cuda_exceeds_host_memory(memory->size))
-        return sl_out_of_memory("pinned pages larger than the machine's memory");
-    if (memory->type != ZE_MEMORY_TYPE_HOST && memory->size > device->base.capabilities.memory_bytes)
+    if (memory->type != ZE_MEMORY_TYPE_HOST && memory->size > memory->device->capabilities.memory_bytes)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "the device has not so much memory");
     SL_TRY(sl_cuda_new_pages(memory, sl_align_up(memory->is_exportable ? memory->size : 1, SL_CUDA_PAGE_BYTES)));
-    ze_result_t result = sl_cuda_enter(device);
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_cuda_finish(device, create_pieces(memory), "allocate physical memory");
+    ze_result_t result = fill_pages(memory);
     if (result != ZE_RESULT_SUCCESS)
         sl_cuda_destroy_pages(memory);
     return result;
@@ -87,12 +106,30 @@ ze_result_t sl_cuda_create_pages(struct sl_memory *memory)
 void sl_cuda_destroy_pages(const struct sl_memory *memory)
 {
     struct sl_cuda_pages *pages = sl_cuda_pages_of(memory);
-    if (sl_cuda_enter(sl_cuda_device_of(memory->device)) == ZE_RESULT_SUCCESS) {
+    if (sl_cuda_enter(pages->device) == ZE_RESULT_SUCCESS) {
         for (uint64_t i = 0; i < pages->count; i++)
             sl_cuda.cuMemRelease(pages->pieces[i]);
         sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
+    sl_cuda_refund_host(pages->pinned_bytes);
     free(pages);
+}
+
+ze_result_t sl_cuda_export_piece(const struct sl_cuda_pages *pages, uint64_t piece, int *file)
+{
+    SL_TRY(sl_cuda_enter(pages->device));
+    CUresult result =
+        sl_cuda.cuMemExportToShareableHandle(file, pages->pieces[piece], CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0);
+    return sl_cuda_finish(pages->device, result, "export memory");
+}
+
+ze_result_t sl_cuda_import_piece(struct sl_cuda_pages *pages, int file)
+{
+    SL_TRY(sl_cuda_enter(pages->device));
+    CUresult result = sl_cuda.cuMemImportFromShareableHandle(&pages->pieces[pages->count], sl_cuda_pointer(file),
+                                                             CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    pages->count += result == CUDA_SUCCESS;
+    return sl_cuda_finish(pages->device, result, "import memory");
 }
 
 /* ---- Mappings */
@@ -124,8 +161,8 @@ static ze_result_t map(void *address, uint64_t size, const struct sl_memory *mem
 
 static ze_result_t unmap(void *address, uint64_t size)
 {
-    SL_TRY(sl_cuda_enter(sl_cuda_first_device));
-    return sl_cuda_finish(sl_cuda_first_device, sl_cuda.cuMemUnmap((CUdeviceptr)address, size), "unmap memory");
+    SL_TRY(sl_cuda_enter(sl_cuda_any_device()));
+    return sl_cuda_finish(sl_cuda_any_device(), sl_cuda.cuMemUnmap((CUdeviceptr)address, size), "unmap memory");
 }
 
 /* The host's pages serve the host and every GPU. */
@@ -139,7 +176,7 @@ static ze_result_t protect(const struct sl_memory *pages, void *address, uint64_
     CUmemAccessDesc rights[1 + SL_MAX_DEVICES] = {{location_of(pages), flags}};
     size_t count = 1;
     for (uint32_t i = 0; pages->type == ZE_MEMORY_TYPE_HOST && i < sl_cuda_device_count; i++)
-        rights[count++] = (CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, sl_cuda_first_device[i].handle}, flags};
+        rights[count++] = (CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, sl_cuda_devices[i].handle}, flags};
     SL_TRY(sl_cuda_enter(device));
     return sl_cuda_finish(device, sl_cuda.cuMemSetAccess((CUdeviceptr)address, size, rights, count),
                           "set the access to memory");
@@ -180,7 +217,7 @@ const struct sl_virtual_memory sl_cuda_virtual_memory = {
     .reserve = reserve,
     .release = release,
     .create_pages = sl_cuda_create_pages,
-    .destroy_pages = sl_cuda_destroy_pages,
+    .destroy_pages = sl_cuda_free_any,
     .map = map,
     .unmap = unmap,
     .protect = protect,

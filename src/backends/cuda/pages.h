@@ -10,6 +10,11 @@ enum { SL_CUDA_PAGES = 1 };
 /* CUDA maps and protects each of its handles as a whole, so there is one for each page. But a descriptor stands for a
  * single handle. */
 struct sl_cuda_pages {
+    struct sl_cuda_device *device;
+    bool is_exportable;
+    uint64_t pinned_bytes; /* that this process is charged for */
+    uint64_t key;          /* under which they are offered to other processes */
+    struct sl_cuda_pages *next_offered;
     uint64_t piece_bytes;
     uint64_t count;
     unsigned long long pieces[];
@@ -24,6 +29,10 @@ static inline struct sl_cuda_pages *sl_cuda_pages_of(const struct sl_memory *mem
 ze_result_t sl_cuda_new_pages(struct sl_memory *memory, uint64_t piece_bytes);
 ze_result_t sl_cuda_create_pages(struct sl_memory *memory);
 void sl_cuda_destroy_pages(const struct sl_memory *memory);
+
+/* As an opaque descriptor of NVIDIA's driver, which the caller closes. An import adds a piece. */
+ze_result_t sl_cuda_export_piece(const struct sl_cuda_pages *pages, uint64_t piece, int *file);
+ze_result_t sl_cuda_import_piece(struct sl_cuda_pages *pages, int file);
 
 /* Gives the memory's pages an address of their own. Destroys them if that fails. */
 ze_result_t sl_cuda_map_whole(struct sl_memory *memory);

@@ -2,7 +2,8 @@
  * class; a large one gets a block with a single slot. Blocks that fall unused are kept, up to a limit. */
 #include "backends/cuda/pool.h"
 
-#include "backends/cuda/stream.h"
+#include "backends/cuda/host_memory.h"
+#include "base/system.h"
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@ enum {
     LARGEST_SHARED_SLOT = 1 << (SL_CUDA_SLOT_CLASSES - 1),
     KEPT_BYTES = 256 << 20,
     KEPT_BLOCKS = 64,
+    HOST_SHARE = 8, /* the part of the host's memory that is kept at most, even if a device is never idle */
 };
 
 struct sl_cuda_block {
@@ -19,6 +21,7 @@ struct sl_cuda_block {
     struct sl_cuda_device *device;
     char *allocation, *start;
     uint64_t bytes; /* of the allocation, which may have room for alignment */
+    struct sl_cuda_host_place place;
     uint64_t slot_size;
     uint32_t slot_count;
     uint32_t free_count;
@@ -35,6 +38,7 @@ struct request {
 
 static atomic_bool has_large_allocation;
 static struct sl_cuda_pool host_pool; /* serves all devices */
+static _Atomic uint64_t pinned_bytes;
 
 static struct sl_cuda_pool *pool_of(struct sl_cuda_device *device, ze_memory_type_t type)
 {
@@ -71,6 +75,31 @@ static void remove_unused(struct sl_cuda_pool *pool, struct sl_cuda_block *block
     pool->unused_count--;
 }
 
+/* ---- The host's limit */
+
+static uint64_t host_limit(void)
+{
+    static _Atomic uint64_t limit;
+    if (!limit)
+        limit = sl_machine_usable_memory();
+    return limit;
+}
+
+bool sl_cuda_charge_host(uint64_t bytes)
+{
+    if (bytes > host_limit())
+        return false;
+    if (atomic_fetch_add(&pinned_bytes, bytes) + bytes <= host_limit())
+        return true;
+    sl_cuda_refund_host(bytes);
+    return false;
+}
+
+void sl_cuda_refund_host(uint64_t bytes)
+{
+    pinned_bytes -= bytes;
+}
+
 /* ---- Giving memory back to CUDA */
 
 static struct sl_cuda_block *take_oldest_beyond(struct sl_cuda_pool *pool, uint64_t kept_bytes)
@@ -86,19 +115,45 @@ static struct sl_cuda_block *take_oldest_beyond(struct sl_cuda_pool *pool, uint6
     return block;
 }
 
-static void trim(struct sl_cuda_pool *pool, uint64_t kept_bytes)
+static void destroy_block(struct sl_cuda_pool *pool, struct sl_cuda_block *block)
 {
-    for (struct sl_cuda_block *block; (block = take_oldest_beyond(pool, kept_bytes));) {
-        if (sl_cuda_enter(block->device) == ZE_RESULT_SUCCESS) {
-            if (pool == &host_pool)
-                sl_cuda.cuMemFreeHost(block->allocation);
-            else
-                sl_cuda.cuMemFree((CUdeviceptr)block->allocation);
-            sl_cuda_leave(ZE_RESULT_SUCCESS);
+    if (sl_cuda_enter(block->device) == ZE_RESULT_SUCCESS) {
+        if (pool == &host_pool) {
+            sl_cuda_free_host(block->allocation, block->bytes, &block->place);
+            sl_cuda_refund_host(block->bytes);
+        } else {
+            sl_cuda.cuMemFree((CUdeviceptr)block->allocation);
         }
-        pool->bytes -= block->bytes;
-        free(block);
+        sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
+    pool->bytes -= block->bytes;
+    free(block);
+}
+
+/* Whether there was any to give back. */
+static bool trim(struct sl_cuda_pool *pool, uint64_t kept_bytes)
+{
+    bool has_trimmed = false;
+    for (struct sl_cuda_block *block; (block = take_oldest_beyond(pool, kept_bytes)); has_trimmed = true)
+        destroy_block(pool, block);
+    return has_trimmed;
+}
+
+static bool trim_all(struct sl_cuda_device *device, uint64_t kept_bytes)
+{
+    bool has_trimmed = trim(&host_pool, kept_bytes);
+    has_trimmed |= trim(&device->device_pool, kept_bytes);
+    return trim(&device->shared_pool, kept_bytes) || has_trimmed;
+}
+
+void sl_cuda_trim_pools(struct sl_cuda_device *device)
+{
+    trim_all(device, KEPT_BYTES);
+}
+
+bool sl_cuda_made_room(struct sl_cuda_device *device, CUresult result)
+{
+    return result == CUDA_ERROR_OUT_OF_MEMORY && trim_all(device, 0);
 }
 
 /* ---- Taking memory from CUDA */
@@ -109,26 +164,38 @@ static bool would_oversubscribe(const struct request *r, uint64_t bytes)
 {
     struct sl_cuda_device *device = r->device;
     uint64_t shared = device->shared_pool.bytes;
-    if (r->type == ZE_MEMORY_TYPE_HOST || !shared)
+    size_t free_bytes, total_bytes;
+    if (!shared)
         return false;
-    if (shared + device->device_pool.bytes > device->usable_bytes)
+    if (sl_cuda.cuMemGetInfo(&free_bytes, &total_bytes) != CUDA_SUCCESS)
         return true;
-    size_t free_bytes = 0, total_bytes;
-    return r->type == ZE_MEMORY_TYPE_SHARED && sl_cuda.cuMemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS &&
-           bytes > free_bytes;
+    if (free_bytes > device->usable_bytes)
+        device->usable_bytes = free_bytes;
+    return shared + device->device_pool.bytes > device->usable_bytes ||
+           (r->type == ZE_MEMORY_TYPE_SHARED && bytes > free_bytes);
 }
 
-static CUresult call_cuda(const struct request *r, uint64_t bytes, char **allocation)
+static CUresult allocate_on_host(struct sl_cuda_block *block)
 {
-    if (would_oversubscribe(r, bytes))
+    if (!sl_cuda_charge_host(block->bytes))
         return CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result = sl_cuda_allocate_host(block->device, block->bytes, (void **)&block->allocation, &block->place);
+    if (result != CUDA_SUCCESS)
+        sl_cuda_refund_host(block->bytes);
+    return result;
+}
+
+static CUresult call_cuda(const struct request *r, struct sl_cuda_block *block)
+{
     if (r->type == ZE_MEMORY_TYPE_HOST)
-        return sl_cuda.cuMemHostAlloc((void **)allocation, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+        return allocate_on_host(block);
+    if (would_oversubscribe(r, block->bytes))
+        return CUDA_ERROR_OUT_OF_MEMORY;
     CUdeviceptr address = 0;
     CUresult result = r->type == ZE_MEMORY_TYPE_DEVICE
-                          ? sl_cuda.cuMemAlloc(&address, bytes)
-                          : sl_cuda.cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL);
-    *allocation = sl_cuda_pointer(address);
+                          ? sl_cuda.cuMemAlloc(&address, block->bytes)
+                          : sl_cuda.cuMemAllocManaged(&address, block->bytes, CU_MEM_ATTACH_GLOBAL);
+    block->allocation = sl_cuda_pointer(address);
     return result;
 }
 
@@ -136,31 +203,20 @@ static CUresult call_cuda(const struct request *r, uint64_t bytes, char **alloca
 static CUresult count_and_call_cuda(const struct request *r, struct sl_cuda_block *block)
 {
     r->pool->bytes += block->bytes;
-    CUresult result = call_cuda(r, block->bytes, &block->allocation);
+    CUresult result = call_cuda(r, block);
     if (result != CUDA_SUCCESS)
         r->pool->bytes -= block->bytes;
     return result;
 }
 
-bool sl_cuda_exceeds_host_memory(uint64_t bytes)
-{
-    return host_pool.bytes + bytes > (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-}
-
 static ze_result_t acquire(const struct request *r, struct sl_cuda_block *block)
 {
-    bool on_host = r->type == ZE_MEMORY_TYPE_HOST;
-    if (on_host && sl_cuda_exceeds_host_memory(block->bytes))
-        return sl_out_of_memory("a pinned allocation larger than the machine's memory");
+    sl_cuda_shed_surplus(r->device);
     SL_TRY(sl_cuda_enter(r->device));
     CUresult result = count_and_call_cuda(r, block);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-        trim(&host_pool, 0);
-        trim(&r->device->device_pool, 0);
-        trim(&r->device->shared_pool, 0);
+    if (sl_cuda_made_room(r->device, result))
         result = count_and_call_cuda(r, block);
-    }
-    if (on_host && result == CUDA_ERROR_OUT_OF_MEMORY)
+    if (r->type == ZE_MEMORY_TYPE_HOST && result == CUDA_ERROR_OUT_OF_MEMORY)
         return sl_cuda_leave(sl_out_of_memory("a pinned allocation"));
     return sl_cuda_finish(r->device, result, "allocate memory");
 }
@@ -285,8 +341,7 @@ ze_result_t sl_cuda_allocate(struct sl_memory *memory)
     if (memory->size > INT64_MAX)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "no device has so much memory");
     struct request r = classify(memory);
-    if (atomic_load(&r.device->lost))
-        return sl_cuda_report_loss(r.device);
+    SL_TRY(sl_cuda_check_loss(r.device));
 
     sl_lock(&r.pool->lock);
     struct sl_cuda_block *block = find_block(&r);
@@ -312,17 +367,29 @@ void *sl_cuda_block_address(const struct sl_memory *memory)
     return block_of(memory)->allocation;
 }
 
+const struct sl_cuda_host_place *sl_cuda_block_place(const struct sl_memory *memory)
+{
+    return &block_of(memory)->place;
+}
+
 void sl_cuda_free(const struct sl_memory *memory)
 {
     struct sl_cuda_block *block = block_of(memory);
     struct sl_cuda_device *device = block->device;
     struct sl_cuda_pool *pool = pool_of(device, memory->type);
+    if (atomic_load(&device->lost))
+        return;
     sl_lock(&pool->lock);
     return_slot(pool, block, memory->origin[1]);
     bool too_much = pool->unused_bytes > KEPT_BYTES || pool->unused_count > KEPT_BLOCKS;
+    bool cannot_wait = pool == &host_pool && too_much && pool->unused_bytes > host_limit() / HOST_SHARE;
     sl_unlock(&pool->lock);
-    if (too_much && sl_cuda_device_is_idle(device))
+    if (cannot_wait) {
         trim(pool, KEPT_BYTES);
+    } else if (too_much) {
+        atomic_store(&device->has_surplus, true);
+        sl_cuda_shed_surplus(device);
+    }
 }
 
 ze_result_t sl_cuda_allocate_forever(struct sl_cuda_device *device, ze_memory_type_t type, uint64_t size,

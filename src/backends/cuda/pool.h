@@ -2,6 +2,7 @@
  * every running kernel. */
 #pragma once
 
+#include "backends/cuda/driver_api.h"
 #include "device/backend.h"
 #include "device/wait.h"
 
@@ -21,15 +22,24 @@ struct sl_cuda_pool {
 bool sl_cuda_has_large_allocation(void);
 void sl_cuda_note_allocation(uint64_t size);
 
-/* Pinned pages cannot be swapped, so asking for more than the machine has would end in the kernel killing processes. */
-bool sl_cuda_exceeds_host_memory(uint64_t bytes);
+/* Pinned pages cannot be swapped, so taking more than the machine or the container has would get a process killed.
+ * These count them; the first is false if there is no room. */
+bool sl_cuda_charge_host(uint64_t bytes);
+void sl_cuda_refund_host(uint64_t bytes);
 
 ze_result_t sl_cuda_allocate(struct sl_memory *memory);
 void sl_cuda_free(const struct sl_memory *memory);
 /* Of the allocation from CUDA that holds the memory. */
 void *sl_cuda_block_address(const struct sl_memory *memory);
+/* Likewise, for host memory. */
+const struct sl_cuda_host_place *sl_cuda_block_place(const struct sl_memory *memory);
 
 struct sl_cuda_device;
+/* Gives back what the pools keep beyond their limits. */
+void sl_cuda_trim_pools(struct sl_cuda_device *device);
+/* If a call has run out of memory, gives back all that the pools keep. Whether the call is then worth another try. */
+bool sl_cuda_made_room(struct sl_cuda_device *device, CUresult result);
+
 /* For the back end's own needs, and never freed. */
 ze_result_t sl_cuda_allocate_forever(struct sl_cuda_device *device, ze_memory_type_t type, uint64_t size,
                                      void **address);

@@ -1,31 +1,88 @@
-/* Device memory that passes between processes, as a CUDA IPC handle in a shared file; and the application's own pages,
- * pinned. */
+/* Memory that passes between processes. Its shared file holds a description of where to find it. */
+#include "backends/cuda/handover.h"
+#include "backends/cuda/host_memory.h"
 #include "backends/cuda/optional.h"
-#include "backends/cuda/pages.h"
-#include "device/shared_file.h"
 #include <unistd.h>
 
 /* Words of sl_memory.origin, after the pool's. */
-enum { FILE_PLUS_ONE = SL_CUDA_POOL_ORIGIN_WORDS, OPENED_BLOCK };
+enum { FILE_PLUS_ONE = SL_CUDA_POOL_ORIGIN_WORDS, OPENED_START };
 
-/* The file's content. A handle stands for a whole block of the pool. */
 struct description {
-    CUipcMemHandle block;
-    uint64_t offset, size; /* of the allocation in it */
-    uint64_t owner;        /* a process ID */
+    enum { DEVICE_BLOCK = 1, HOST_FILE, PAGES } kind;
+    ze_memory_type_t type;
+    uint64_t size;
+    union {
+        /* CUDA's handle stands for a whole block of the pool, and opens only in another process. */
+        struct {
+            CUipcMemHandle handle;
+            uint64_t offset;
+            uint64_t owner; /* see this_process */
+            void *owners_address;
+        } block;
+        struct sl_cuda_host_place place;
+        struct sl_cuda_offer offer;
+    };
 };
 
-static ze_result_t describe(const struct sl_memory *memory, struct description *description)
+static bool has_pages(const struct sl_memory *memory)
+{
+    return !memory->origin[0] && sl_cuda_pages_of(memory);
+}
+
+/* An ID alone would not do: processes in two containers may have the same. */
+static uint64_t this_process(void)
+{
+    static _Atomic uint64_t mark;
+    atomic_compare_exchange_strong(&mark, &(uint64_t){0}, sl_clock_now() ^ (uint64_t)getpid() << 40);
+    return mark;
+}
+
+/* ---- Exporting */
+
+static ze_result_t describe_block(const struct sl_memory *memory, struct description *description)
 {
     struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
-    if (memory->type != ZE_MEMORY_TYPE_DEVICE || !memory->origin[0])
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "CUDA gives IPC handles only for a process's own device "
-                                                             "allocations; export other memory as a file descriptor");
     CUdeviceptr block = (CUdeviceptr)sl_cuda_block_address(memory);
-    *description =
-        (struct description){.offset = (CUdeviceptr)memory->address - block, .size = memory->size, .owner = getpid()};
+    description->kind = DEVICE_BLOCK;
+    description->block.offset = (CUdeviceptr)memory->address - block;
+    description->block.owner = this_process();
+    description->block.owners_address = memory->address;
     SL_TRY(sl_cuda_enter(device));
-    return sl_cuda_finish(device, sl_cuda.cuIpcGetMemHandle(&description->block, block), "share memory");
+    return sl_cuda_finish(device, sl_cuda.cuIpcGetMemHandle(&description->block.handle, block), "share memory");
+}
+
+static ze_result_t describe_host_memory(const struct sl_memory *memory, struct description *description)
+{
+    description->kind = HOST_FILE;
+    description->place = *sl_cuda_block_place(memory);
+    description->place.offset += (char *)memory->address - (char *)sl_cuda_block_address(memory);
+    if (!description->place.file.key)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "this system keeps host memory from other processes");
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t describe(const struct sl_memory *memory, int file, struct description *description)
+{
+    if (memory->origin[0] && memory->type != ZE_MEMORY_TYPE_SHARED)
+        return (memory->type == ZE_MEMORY_TYPE_HOST ? describe_host_memory : describe_block)(memory, description);
+    if (!has_pages(memory) || !sl_cuda_pages_of(memory)->is_exportable)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                        "CUDA passes on neither shared allocations nor what came from another process");
+    uint64_t key;
+    SL_TRY(sl_shared_file_inspect(file, &key, &(uint64_t){0}));
+    description->kind = PAGES;
+    return sl_cuda_offer_pages(sl_cuda_pages_of(memory), key, &description->offer);
+}
+
+static ze_result_t write_description(const struct sl_memory *memory, int file)
+{
+    struct description description = {.type = memory->type, .size = memory->size};
+    SL_TRY(describe(memory, file, &description));
+    if (pwrite(file, &description, sizeof description, 0) == sizeof description)
+        return ZE_RESULT_SUCCESS;
+    if (description.kind == PAGES)
+        sl_cuda_withdraw_pages(sl_cuda_pages_of(memory));
+    return sl_out_of_memory("an IPC handle");
 }
 
 static ze_result_t share(struct sl_memory *memory, int *file, uint64_t *offset)
@@ -34,55 +91,126 @@ static ze_result_t share(struct sl_memory *memory, int *file, uint64_t *offset)
     *file = (int)memory->origin[FILE_PLUS_ONE] - 1;
     if (*file >= 0)
         return ZE_RESULT_SUCCESS;
-    struct description description;
-    SL_TRY(describe(memory, &description));
-    SL_TRY(sl_shared_file_create(sizeof description, file));
-    if (pwrite(*file, &description, sizeof description, 0) != sizeof description) {
+    SL_TRY(sl_shared_file_create(sizeof(struct description), file));
+    ze_result_t result = write_description(memory, *file);
+    if (result == ZE_RESULT_SUCCESS)
+        memory->origin[FILE_PLUS_ONE] = *file + 1;
+    else
         close(*file);
-        return sl_out_of_memory("an IPC handle");
+    return result;
+}
+
+/* ---- Opening */
+
+static ze_result_t refuse_handle(void)
+{
+    return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle does not match the memory that it names");
+}
+
+static ze_result_t open_block(const struct description *description, struct sl_memory *memory)
+{
+    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
+    memory->page_size = SL_CUDA_PAGE_BYTES;
+    if (description->block.owner == this_process()) {
+        memory->address = description->block.owners_address;
+        return ZE_RESULT_SUCCESS;
     }
-    memory->origin[FILE_PLUS_ONE] = *file + 1;
+    CUdeviceptr block;
+    SL_TRY(sl_cuda_enter(device));
+    CUresult result = sl_cuda.cuIpcOpenMemHandle(&block, description->block.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    SL_TRY(sl_cuda_finish(device, result, "open another process's memory"));
+    memory->address = sl_cuda_pointer(block + description->block.offset);
+    memory->origin[OPENED_START] = block;
     return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t map_host_file(int file, uint64_t offset, struct sl_memory *memory)
+{
+    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
+    uint64_t file_bytes;
+    SL_TRY(sl_shared_file_inspect(file, &(uint64_t){0}, &file_bytes));
+    if (offset > file_bytes || memory->size > file_bytes - offset)
+        return refuse_handle();
+    memory->page_size = sysconf(_SC_PAGESIZE);
+    uint64_t before = offset % memory->page_size;
+    void *start;
+    SL_TRY(sl_cuda_enter(device));
+    CUresult result =
+        sl_cuda_map_host(file, offset - before, sl_align_up(before + memory->size, memory->page_size), &start);
+    SL_TRY(sl_cuda_finish(device, result, "open another process's memory"));
+    memory->address = (char *)start + before;
+    memory->origin[OPENED_START] = (uintptr_t)start;
+    return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t open_host_memory(const struct sl_cuda_host_place *place, struct sl_memory *memory)
+{
+    int file;
+    SL_TRY(sl_shared_file_open(&place->file, &file));
+    ze_result_t result = map_host_file(file, place->offset, memory);
+    close(file);
+    return result;
+}
+
+static ze_result_t open_pages(const struct sl_cuda_offer *offer, uint64_t offset, struct sl_memory *memory)
+{
+    if (offer->piece_bytes < SL_CUDA_PAGE_BYTES || offset % offer->piece_bytes)
+        return refuse_handle();
+    SL_TRY(sl_cuda_fetch_pages(offer, offset / offer->piece_bytes, memory));
+    return sl_cuda_map_whole(memory);
 }
 
 static ze_result_t open_shared(int file, uint64_t offset, struct sl_memory *memory)
 {
     struct description description;
-    if (pread(file, &description, sizeof description, 0) != sizeof description || offset ||
-        memory->size != description.size || memory->type != ZE_MEMORY_TYPE_DEVICE)
-        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle does not match the memory that it names");
-    if (description.owner == (uint64_t)getpid())
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "CUDA opens an IPC handle only in another process");
-
-    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
-    CUdeviceptr block;
-    SL_TRY(sl_cuda_enter(device));
-    CUresult result = sl_cuda.cuIpcOpenMemHandle(&block, description.block, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
-    SL_TRY(sl_cuda_finish(device, result, "open another process's memory"));
+    if (pread(file, &description, sizeof description, 0) != sizeof description || memory->type != description.type ||
+        offset > description.size || memory->size > description.size - offset)
+        return refuse_handle();
     sl_cuda_note_allocation(memory->size);
-    memory->address = sl_cuda_pointer(block + description.offset);
-    memory->page_size = SL_CUDA_PAGE_BYTES;
-    memory->origin[OPENED_BLOCK] = block;
-    return ZE_RESULT_SUCCESS;
+    if (description.kind == PAGES)
+        return open_pages(&description.offer, offset, memory);
+    if (memory->size != description.size)
+        return refuse_handle();
+    if (description.kind == HOST_FILE)
+        return open_host_memory(&description.place, memory);
+    return description.kind == DEVICE_BLOCK ? open_block(&description, memory) : refuse_handle();
 }
+
+/* ---- The lifetime of any memory */
 
 ze_result_t sl_cuda_allocate_any(struct sl_memory *memory)
 {
     return memory->is_exportable ? sl_cuda_allocate_exportable(memory) : sl_cuda_allocate(memory);
 }
 
+static void close_opened(const struct sl_memory *memory)
+{
+    uintptr_t start = memory->origin[OPENED_START];
+    if (sl_cuda_enter(sl_cuda_device_of(memory->device)) != ZE_RESULT_SUCCESS)
+        return;
+    if (memory->type == ZE_MEMORY_TYPE_HOST)
+        sl_cuda_unmap_host(sl_cuda_pointer(start), (uintptr_t)memory->address + memory->size - start);
+    else
+        sl_cuda.cuIpcCloseMemHandle(start);
+    sl_cuda_leave(ZE_RESULT_SUCCESS);
+}
+
+/* What a process has opened of its own device memory has no origin. */
 void sl_cuda_free_any(const struct sl_memory *memory)
 {
-    if (memory->origin[FILE_PLUS_ONE])
+    if (memory->origin[FILE_PLUS_ONE]) {
         close((int)memory->origin[FILE_PLUS_ONE] - 1);
+        if (has_pages(memory))
+            sl_cuda_withdraw_pages(sl_cuda_pages_of(memory));
+    }
     if (memory->origin[0]) {
         sl_cuda_free(memory);
-    } else if (!memory->origin[OPENED_BLOCK]) {
-        sl_cuda_unmap_whole(memory);
+    } else if (memory->origin[OPENED_START]) {
+        close_opened(memory);
+    } else if (has_pages(memory)) {
+        if (memory->address)
+            sl_cuda_unmap_whole(memory);
         sl_cuda_destroy_pages(memory);
-    } else if (sl_cuda_enter(sl_cuda_device_of(memory->device)) == ZE_RESULT_SUCCESS) {
-        sl_cuda.cuIpcCloseMemHandle(memory->origin[OPENED_BLOCK]);
-        sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
 }
 
@@ -92,23 +220,3 @@ const struct sl_sharing sl_cuda_sharing = {
     .export_descriptor = sl_cuda_export_descriptor,
     .import_descriptor = sl_cuda_import_descriptor,
 };
-
-static ze_result_t pin(void *address, uint64_t size, bool read_only)
-{
-    unsigned flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
-    SL_TRY(sl_cuda_enter(sl_cuda_first_device));
-    sl_cuda_note_allocation(size);
-    CUresult result = sl_cuda.cuMemHostRegister(address, size, flags | (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
-    return sl_cuda_finish(sl_cuda_first_device, result, "pin the application's memory");
-}
-
-static void unpin(void *address, uint64_t size)
-{
-    (void)size;
-    if (sl_cuda_enter(sl_cuda_first_device) == ZE_RESULT_SUCCESS) {
-        sl_cuda.cuMemHostUnregister(address);
-        sl_cuda_leave(ZE_RESULT_SUCCESS);
-    }
-}
-
-const struct sl_pinning sl_cuda_pinning = {.pin = pin, .unpin = unpin};

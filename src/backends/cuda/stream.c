@@ -77,6 +77,7 @@ ze_result_t sl_cuda_mark(struct sl_stream *stream, uint64_t *point)
  * queued before it. */
 ze_result_t sl_cuda_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point)
 {
+    SL_TRY(sl_cuda_check_loss(other->device));
     if (has_reached(other, point))
         return ZE_RESULT_SUCCESS;
     SL_TRY(sl_cuda_enter(stream->device));
@@ -114,6 +115,7 @@ bool sl_cuda_device_is_idle(struct sl_cuda_device *device)
 ze_result_t sl_cuda_status(struct sl_backend_device *base)
 {
     struct sl_cuda_device *device = sl_cuda_device_of(base);
+    SL_TRY(sl_cuda_check_loss(device));
     const struct sl_stream *any = atomic_load(&device->streams);
     ze_result_t result = any ? query(any) : ZE_RESULT_SUCCESS;
     return result == ZE_RESULT_NOT_READY ? ZE_RESULT_SUCCESS : result;
@@ -122,8 +124,7 @@ ze_result_t sl_cuda_status(struct sl_backend_device *base)
 /* After a fault the stream never writes its progress, and only CUDA can tell. */
 static ze_result_t check_health(struct sl_stream *stream, uint64_t now)
 {
-    if (atomic_load_explicit(&stream->device->lost, memory_order_relaxed))
-        return sl_cuda_report_loss(stream->device);
+    SL_TRY(sl_cuda_check_loss(stream->device));
     if (now < atomic_load_explicit(&stream->next_health_check, memory_order_relaxed))
         return ZE_RESULT_SUCCESS;
     atomic_store_explicit(&stream->next_health_check, now + HEALTH_CHECK_NANOSECONDS, memory_order_relaxed);
@@ -143,8 +144,7 @@ static void pause_after(uint64_t waited, uint64_t left)
 
 ze_result_t sl_cuda_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
 {
-    if (atomic_load_explicit(&stream->device->lost, memory_order_relaxed))
-        return sl_cuda_report_loss(stream->device);
+    SL_TRY(sl_cuda_check_loss(stream->device));
     for (uint64_t start = 0; !has_reached(stream, point);) {
         uint64_t now = sl_clock_now();
         start = start ? start : now;
@@ -153,5 +153,8 @@ ze_result_t sl_cuda_wait(struct sl_stream *stream, uint64_t point, uint64_t dead
             return has_reached(stream, point) ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
         pause_after(now - start, deadline - now);
     }
+    /* Only without a deadline, since work that another thread starts just now would prolong this. */
+    if (deadline == SL_FOREVER)
+        sl_cuda_shed_surplus(stream->device);
     return ZE_RESULT_SUCCESS;
 }

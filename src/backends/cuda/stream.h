@@ -8,6 +8,7 @@ struct sl_stream {
     struct sl_cuda_device *device;
     struct sl_stream *next; /* of the device */
     CUstream handle;
+    struct sl_cuda_graph *graph; /* if set, it takes the work, and there is no handle */
     _Atomic uint64_t *progress;
     _Atomic uint64_t next_health_check;
 

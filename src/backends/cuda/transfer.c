@@ -4,6 +4,7 @@
 #include "backends/cuda/transfer.h"
 
 #include "backends/cuda/code.h"
+#include "backends/cuda/graph.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,21 +79,34 @@ static struct sl_cuda_region_end region_end(const struct sl_copy *copy, struct s
     };
 }
 
+static ze_result_t copy_region(struct sl_stream *stream, const struct sl_copy *copy)
+{
+    CUDA_MEMCPY3D region = {region_end(copy, copy->from), region_end(copy, copy->to), copy->width, copy->height,
+                            copy->depth};
+    return sl_cuda_add_region_copy(stream, &region);
+}
+
+/* A graph knows only regions. */
+static ze_result_t copy_row(struct sl_stream *stream, struct sl_copy copy)
+{
+    if (stream->graph) {
+        copy.to.row_pitch = copy.from.row_pitch = copy.width;
+        return copy_region(stream, &copy);
+    }
+    CUresult result =
+        sl_cuda.cuMemcpyAsync((CUdeviceptr)copy.to.address, (CUdeviceptr)copy.from.address, copy.width, stream->handle);
+    return sl_cuda_added(stream, result, "copy memory");
+}
+
 static ze_result_t copy_by_cuda(struct sl_stream *stream, const struct sl_copy *copy)
 {
-    if (copy->height == 1 && copy->depth == 1) {
-        CUresult result = sl_cuda.cuMemcpyAsync((CUdeviceptr)copy->to.address, (CUdeviceptr)copy->from.address,
-                                                copy->width, stream->handle);
-        return sl_cuda_added(stream, result, "copy memory");
-    }
+    if (copy->height == 1 && copy->depth == 1)
+        return copy_row(stream, *copy);
     if (!rows_suit_cuda(copy, copy->to) || !rows_suit_cuda(copy, copy->from))
         return copy_in_pieces(stream, copy, copy->width, 1, 1, copy_by_cuda);
     if (!slices_suit_cuda(copy, copy->to) || !slices_suit_cuda(copy, copy->from))
         return copy_in_pieces(stream, copy, copy->width, copy->height, 1, copy_by_cuda);
-
-    CUDA_MEMCPY3D region = {region_end(copy, copy->from), region_end(copy, copy->to), copy->width, copy->height,
-                            copy->depth};
-    return sl_cuda_added(stream, sl_cuda.cuMemcpy3DAsync(&region, stream->handle), "copy a region");
+    return copy_region(stream, copy);
 }
 
 static void run_host_copy(void *job)
