@@ -9,8 +9,20 @@ elseif(SEALEVEL_DRIVERS)
     message(STATUS "The examples and benchmarks are left out: they need clang-15 and llvm-spirv-15 (./dev setup)")
 endif()
 
-# The tests that `./dev sanitize` builds and runs. Each has the label `sanitized`.
-add_custom_target(sanitized_tests)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=(a|t)(ddress|hread)")
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=lib${CMAKE_MATCH_1}san.so
+                    OUTPUT_VARIABLE SEALEVEL_SANITIZER OUTPUT_STRIP_TRAILING_WHITESPACE)
+    # `python3` may be a wrapper for bash, which does not survive ThreadSanitizer.
+    execute_process(COMMAND ${Python3_EXECUTABLE} -c "import sys; print(sys.executable, end='')" OUTPUT_VARIABLE python)
+    set_property(TARGET Python3::Interpreter PROPERTY IMPORTED_LOCATION ${python})
+endif()
+
+# sl_preload_sanitizer(TEST): for a test in which Python loads our libraries. Python itself leaks.
+function(sl_preload_sanitizer test)
+    if(SEALEVEL_SANITIZER)
+        set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT LD_PRELOAD=${SEALEVEL_SANITIZER} ASAN_OPTIONS=detect_leaks=0)
+    endif()
+endfunction()
 
 # sl_add_test(NAME SOURCES file... [LIBRARIES target...]): a cmocka program that CTest runs.
 function(sl_add_test name)
@@ -19,8 +31,6 @@ function(sl_add_test name)
     target_link_libraries(test_${name} PRIVATE ${ARG_LIBRARIES} ${CMOCKA_LIBRARY} Threads::Threads m)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     add_test(NAME ${name} COMMAND test_${name})
-    set_tests_properties(${name} PROPERTIES LABELS sanitized)
-    add_dependencies(sanitized_tests test_${name})
 endfunction()
 
 # sl_add_spirv(OUTPUT SOURCE [clang flag...]): compiles OpenCL C to SPIR-V.
@@ -41,8 +51,8 @@ endfunction()
 # sl_add_python_test(NAME SCRIPT): a script of unittest cases that uses tests/harness.py.
 function(sl_add_python_test name script)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT
-                                            "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests;SEALEVEL_BUILD=${PROJECT_BINARY_DIR}")
+    set_property(TEST ${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests
+                 SEALEVEL_BUILD=${PROJECT_BINARY_DIR} SEALEVEL_TEST_SANITIZER=${SEALEVEL_SANITIZER})
 endfunction()
 
 # sl_add_fuzzer(NAME SOURCE library...): a libFuzzer program under `./dev fuzz`. Other builds only compile it.

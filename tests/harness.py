@@ -15,6 +15,7 @@ BUILD = Path(os.environ.get("SEALEVEL_BUILD", ROOT / "build"))
 PEERS = Path(os.environ.get("SEALEVEL_PEERS", ROOT / ".tools/peers"))
 SEALEVEL = BUILD / "bin/sealevel"
 CPU_DRIVER = BUILD / "lib/libze_sealevel_cpu.so.1"
+IS_SANITIZED = bool(os.environ.get("SEALEVEL_TEST_SANITIZER"))
 
 
 def line_of(source: Path, words: str) -> int:
@@ -41,6 +42,9 @@ class ProgramTest(unittest.TestCase):
         settings = ("SEALEVEL_", "ZE_", "ZEL_", "SYCL_", "ONEAPI_", "UR_")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(settings)}
         self.environment["SEALEVEL_CACHE_DIR"] = str(self.folder / "cache")
+        # Some programs leak or crash on purpose, and the leak check cannot run under gdb. The C tests have both checks.
+        self.environment["ASAN_OPTIONS"] = "detect_leaks=0:handle_segv=0"
+        self.environment["TSAN_OPTIONS"] = os.environ.get("TSAN_OPTIONS", "") + " handle_segv=0"
 
     def execute(self, *command: object, status: int = 0, **settings: object) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
@@ -55,7 +59,12 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}{done.stderr}")
         return done
 
+    def skip_if_sanitized(self, reason: str = "a program built without the sanitizer cannot load this build") -> None:
+        if IS_SANITIZED:
+            self.skipTest(reason)
+
     def peer(self, name: str) -> Path:
+        self.skip_if_sanitized()
         if not (PEERS / name / "complete").exists():
             self.skipTest(f"./dev peers {name} installs what it needs")
         return PEERS / name

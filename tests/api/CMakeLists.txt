@@ -2,6 +2,7 @@ sl_add_python_test(api interface.py)
 
 if(SEALEVEL_DRIVERS)
     sl_add_python_test(support support.py)
+    sl_preload_sanitizer(support)
     add_library(witness MODULE witness.c)
     target_link_libraries(witness PRIVATE ze_loader sl_api ${CMAKE_DL_LIBS})
     set_target_properties(witness PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin BUILD_RPATH_USE_ORIGIN ON)

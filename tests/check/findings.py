@@ -93,6 +93,7 @@ class Shapes(Checking):
     def test_host_faults_lead_to_their_lines(self) -> None:
         if not shutil.which("addr2line"):
             self.skipTest("addr2line is not installed")
+        self.skip_if_sanitized("the sanitizer's memcpy stands between the program and the fault")
         log = self.execute(SEALEVEL, "check", "--device", "cpu", SHAPES, "host", status=1).stderr
         self.assertIn("use after free: a copy reads 100 bytes at offset 0 of freed device allocation", log)
         lines = dict(re.findall(r"sealevel: (\S+) is \S*shapes\.c:(\d+)\n", log))

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import BUILD, ProgramTest, main
+from harness import BUILD, IS_SANITIZED, ProgramTest, main
 
 HALO = BUILD / "examples/halo"
 MPIEXEC = "mpiexec.mpich"
@@ -22,6 +22,8 @@ class Ranks(ProgramTest):
         if not HALO.exists() or not shutil.which(MPIEXEC):
             self.skipTest("it needs the packages mpich and libmpich-dev")
         self.environment["MPIEXEC_TIMEOUT"] = "300"
+        if IS_SANITIZED:
+            self.environment["UCX_MEM_EVENTS"] = "no"  # its hook on madvise crashes ThreadSanitizer
 
     def assert_correct(self, output: str, machines: int, ranks_each: int) -> None:
         results = sorted((int(rank), int(local), cores.split()) for rank, local, cores in RESULT.findall(output))

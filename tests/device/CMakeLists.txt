@@ -21,7 +21,7 @@ endforeach()
 
 sl_add_test(device SOURCES ${sources} LIBRARIES ze_loader sl_api m)
 add_test(NAME sub_device COMMAND test_device cpu)
-set_tests_properties(sub_device PROPERTIES LABELS cmocka
+set_tests_properties(sub_device PROPERTIES
     ENVIRONMENT "SEALEVEL_CPU_SUB_DEVICES=2;ZE_FLAT_DEVICE_HIERARCHY=COMBINED")
 add_dependencies(test_device ze_sealevel_cpu sealevel-compiler)
 # The build tree may be carried to a machine with a GPU.

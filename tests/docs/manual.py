@@ -61,6 +61,7 @@ class Manual(ProgramTest):
             self.assert_mentions(ROOT / file, commands | set(re.findall(r"(?<=[ \[])--?[a-z][a-z-]*", usage)))
 
     def test_the_first_program_runs_as_written(self) -> None:
+        self.skip_if_sanitized()
         guide = (ROOT / "docs/getting-started.md").read_text().partition("## A first program")[2]
         commands, output = BLOCK.findall(guide)[:2]
         for name in "first.c", "first.cl":

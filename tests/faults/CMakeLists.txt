@@ -22,7 +22,7 @@ set_target_properties(test_faults_allocation test_faults_container PROPERTIES EN
 
 foreach(name allocation soak)
     add_test(NAME faults_${name}_cuda COMMAND test_faults_${name})
-    set_tests_properties(faults_${name}_cuda PROPERTIES ENVIRONMENT SEALEVEL_TEST_DEVICE=cuda LABELS cmocka RUN_SERIAL ON)
+    set_tests_properties(faults_${name}_cuda PROPERTIES ENVIRONMENT SEALEVEL_TEST_DEVICE=cuda RUN_SERIAL ON)
 endforeach()
 
 sl_add_python_test(faults_files files.py)

@@ -17,6 +17,7 @@ function(add_at_each_level name)
                                       $<$<BOOL:${level}>:--cpu-only> COMMAND_EXPAND_LISTS)
         set(setting $<IF:$<STREQUAL:${level},tuned>,SEALEVEL_CPU_TUNING=eager,SEALEVEL_CPU_ISA=${level}>)
         set_tests_properties(${test} PROPERTIES ENVIRONMENT "${python_path};${setting}" COST 30)
+        sl_preload_sanitizer(${test})
     endforeach()
 endfunction()
 
@@ -28,6 +29,7 @@ add_test(NAME kernels_cases_stepwise
          COMMAND Python3::Interpreter -B -m runner --modules ${CMAKE_CURRENT_BINARY_DIR}/modules --debug-info --cpu-only
                  --loader $<TARGET_FILE:ze_loader> ${stepwise_cases})
 set_tests_properties(kernels_cases_stepwise PROPERTIES ENVIRONMENT "${python_path};SEALEVEL_DEBUGGER=1")
+sl_preload_sanitizer(kernels_cases_stepwise)
 
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
 file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels/*.*)

@@ -37,7 +37,5 @@ function(sl_add_cases name library)
         set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
         add_test(NAME ${name}
             COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_cases.py $<TARGET_FILE:test_${name}>)
-        set_tests_properties(${name} PROPERTIES LABELS sanitized)
-        add_dependencies(sanitized_tests test_${name})
     endif()
 endfunction()
