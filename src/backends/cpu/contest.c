@@ -33,13 +33,14 @@ static bool is_worth_timing(struct sl_tuner *tuner, uint64_t items)
     return count % SHORT_LAUNCHES_PER_TIMED == 0;
 }
 
-void sl_contest_begin(struct sl_contest *contest, const void *arguments, uint64_t items)
+void sl_contest_begin(struct sl_contest *contest, const struct sl_command *command, uint64_t items)
 {
-    struct sl_tuner *tuner = contest->code->tuner;
-    const struct sl_round *round = sl_tuner_find_round(tuner, arguments);
-    const struct sl_device_code *code = round ? round->champion : contest->code;
-    *contest = (struct sl_contest){code, code->lanes, false, code->scratch_bytes, NULL, arguments, items};
-    if ((round && round->is_over) || !is_worth_timing(tuner, items))
+    const struct sl_device_code *usual = command->launch.code;
+    struct sl_tuner *tuner = command->launch.cooperative ? NULL : usual->tuner;
+    const struct sl_round *round = tuner ? sl_tuner_find_round(tuner, command->payload) : NULL;
+    const struct sl_device_code *code = round ? round->champion : usual;
+    *contest = (struct sl_contest){code, code->lanes, false, code->scratch_bytes, NULL, command->payload, items};
+    if (!tuner || (round && round->is_over) || !is_worth_timing(tuner, items))
         return;
     contest->tuner = tuner;
     const struct sl_device_code *challenger = round ? round->challenger : NULL;
@@ -119,9 +120,9 @@ void sl_contest_run(const struct sl_contest *contest, const struct sl_cpu_grid *
         const struct sl_round *round = sl_tuner_find_round(tuner, contest->arguments);
         const struct sl_device_code *champion = round ? round->champion : NULL;
         const struct sl_device_code *challenger = round ? round->challenger : NULL;
-        struct half_pair *half =
-            can_run(contest, grid, champion) && can_run(contest, grid, challenger) ? half_pair_for(challenger) : NULL;
-        const struct sl_device_code *code = can_run(contest, grid, champion) ? champion : contest->code;
+        bool has_champion = can_run(contest, grid, champion);
+        struct half_pair *half = has_champion && can_run(contest, grid, challenger) ? half_pair_for(challenger) : NULL;
+        const struct sl_device_code *code = has_champion ? champion : contest->code;
         if (half && half->challenger_first == (half->cost == 0))
             code = challenger;
 

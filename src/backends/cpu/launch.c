@@ -74,9 +74,7 @@ void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
     }
     if (items == 0)
         return;
-    launch.contest = (struct sl_contest){.code = code, .lanes = code->lanes, .scratch_bytes = code->scratch_bytes};
-    if (code->tuner && !record->cooperative)
-        sl_contest_begin(&launch.contest, command->payload, items);
+    sl_contest_begin(&launch.contest, command, items);
     if (items > 1 && code->tiling >= SL_TILING_ROWS && !record->cooperative && !sl_cpu.checks)
         cut_into_tiles(grid, items, &launch.contest, gate->device->place.thread_count);
     grid->dynamic_local_bytes = record->dynamic_local_bytes;

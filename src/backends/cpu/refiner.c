@@ -49,8 +49,11 @@ static void fulfil(struct sl_order *order)
         order->nanoseconds = sl_clock_now() - start;
         order->is_answered = true;
     }
+    sl_unlock(&refiner.lock);
+
     sl_arena_finish(&arena);
     sl_program_release(request.program);
+    sl_lock(&refiner.lock);
 }
 
 static void *serve(void *unused)
@@ -93,6 +96,5 @@ void sl_refiner_close(struct sl_order *order)
 /* The thread did not come along. The next order starts another, which also serves those that are left. */
 void sl_refiner_resume_after_fork(void)
 {
-    refiner.lock.state = SL_LOCK_OPEN;
     refiner.has_thread = false;
 }

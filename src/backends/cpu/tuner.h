@@ -72,7 +72,6 @@ struct sl_contest {
     uint64_t items;
 };
 
-/* Takes a contest for the usual code, which has a tuner. */
-void sl_contest_begin(struct sl_contest *contest, const void *arguments, uint64_t items);
+void sl_contest_begin(struct sl_contest *contest, const struct sl_command *command, uint64_t items);
 void sl_contest_run(const struct sl_contest *contest, const struct sl_cpu_grid *grid, void *scratch, uint64_t first,
                     uint64_t end);
