@@ -18,11 +18,6 @@ static bool set(struct sl_thread_pointer *pointer, void *value, void (*destroy)(
     return key && pthread_setspecific((pthread_key_t)(key - 1), value) == 0;
 }
 
-bool sl_thread_pointer_set(struct sl_thread_pointer *pointer, void *value)
-{
-    return set(pointer, value, NULL);
-}
-
 void *sl_per_thread_get(struct sl_per_thread *variable)
 {
     void *block = sl_thread_pointer_get(&variable->block);
@@ -37,15 +32,14 @@ void *sl_per_thread_get(struct sl_per_thread *variable)
 
 void sl_bind(struct sl_binding *binding, void *value)
 {
-    while (!sl_thread_pointer_set(&binding->own, value) &&
-           !atomic_compare_exchange_strong(&binding->spare, &(void *){NULL}, value))
+    while (!set(&binding->own, value, NULL) && !atomic_compare_exchange_strong(&binding->spare, &(void *){NULL}, value))
         sched_yield();
 }
 
 void sl_unbind(struct sl_binding *binding)
 {
     if (sl_thread_pointer_get(&binding->own))
-        sl_thread_pointer_set(&binding->own, NULL);
+        set(&binding->own, NULL, NULL);
     else
         binding->spare = NULL;
 }

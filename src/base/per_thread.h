@@ -19,9 +19,6 @@ static inline void *sl_thread_pointer_get(struct sl_thread_pointer *pointer)
     return key ? pthread_getspecific((pthread_key_t)(key - 1)) : NULL;
 }
 
-/* False if memory ran out, which it does not in a thread that has set this pointer before. */
-bool sl_thread_pointer_set(struct sl_thread_pointer *pointer, void *value);
-
 /* A block of memory, which starts zeroed. */
 struct sl_per_thread {
     size_t size;

@@ -96,7 +96,8 @@ static int status_of_trial(const struct trial *trial)
     int status = status_of_child(run_trial, trial);
     bool has_failed = status != 0 && status != W_EXITCODE(NOTHING_REFUSED, 0);
     char line[4096];
-    for (rewind(errors); fgets(line, sizeof line, errors);) {
+    assert_int_equal(fseek(errors, 0, SEEK_SET), 0);
+    while (fgets(line, sizeof line, errors)) {
         if (has_failed || is_false_finding(line)) {
             fputs(line, stderr);
             status = has_failed ? status : W_EXITCODE(EXIT_FAILURE, 0);

@@ -106,7 +106,9 @@ class Trace(ProgramTest):
         self.execute(TRACED, MODULE, "churn", "fork-often", SEALEVEL_TRACE="/dev/null", SEALEVEL_CHECK_KERNELS=1)
 
     def test_context_that_refuses_to_go_keeps_the_memory_for_its_stamps(self) -> None:
-        _, errors = self.trace(TRACED, MODULE, "churn", "destroy-too-early", SEALEVEL_VALIDATE=1, SEALEVEL_CHECK_KERNELS=1)
+        _, errors = self.trace(
+            TRACED, MODULE, "churn", "destroy-too-early", SEALEVEL_VALIDATE=1, SEALEVEL_CHECK_KERNELS=1
+        )
         self.assertNotIn("use after free", errors)
 
     def test_odd_kernel_name_stays_text(self) -> None:

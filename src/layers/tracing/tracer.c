@@ -29,7 +29,7 @@ struct _zel_tracer_handle_t {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static zel_tracer_handle_t enabled_tracers;          /* in the order of enabling */
 static atomic_uint tracer_counts[SL_FUNCTION_COUNT]; /* of enabled tracers with a callback for the function */
-static struct sl_thread_pointer call_in_callback;    /* whose callbacks this thread is running */
+static struct sl_per_thread is_in_callback = {.size = sizeof(bool), .destroy = free};
 
 static unsigned forks; /* that led to this process */
 
@@ -79,10 +79,10 @@ static void call_typed(void *callback, const struct sl_call *call, uintptr_t res
                                                                           instance);
 }
 
-/* The thread must have set `call_in_callback`, which this clears. */
 static void run_callbacks(struct sl_traced_call *traced, zel_tracer_reg_t when, uintptr_t result)
 {
     const struct sl_call *call = &traced->call;
+    *traced->is_in_callback = true;
     for (uint32_t i = 0; i < traced->visit_count; i++) {
         struct sl_tracer_visit *visit = &traced->visits[i];
         const struct callbacks *callbacks = &visit->tracer->callbacks[when];
@@ -93,7 +93,7 @@ static void run_callbacks(struct sl_traced_call *traced, zel_tracer_reg_t when, 
             callbacks->generic[call->function](sl_functions[call->function].name, call->arguments, result, user_data,
                                                &visit->instance_data);
     }
-    sl_thread_pointer_set(&call_in_callback, NULL);
+    *traced->is_in_callback = false;
 }
 
 static void collect_visits(struct sl_traced_call *traced)
@@ -112,11 +112,17 @@ static void collect_visits(struct sl_traced_call *traced)
     unlock();
 }
 
+static bool may_run_callbacks(struct sl_traced_call *traced)
+{
+    traced->is_in_callback = sl_per_thread_get(&is_in_callback);
+    return traced->is_in_callback && !*traced->is_in_callback;
+}
+
 void sl_trace_before(struct sl_traced_call *traced)
 {
     traced->visit_count = 0;
     if (atomic_load_explicit(&tracer_counts[traced->call.function], memory_order_relaxed) &&
-        !sl_thread_pointer_get(&call_in_callback) && sl_thread_pointer_set(&call_in_callback, traced)) {
+        may_run_callbacks(traced)) {
         collect_visits(traced);
         run_callbacks(traced, ZEL_REGISTER_PROLOGUE, 0);
     }
@@ -134,7 +140,6 @@ void sl_trace_after(struct sl_traced_call *traced, uintptr_t result)
     }
     if (!traced->visit_count)
         return;
-    sl_thread_pointer_set(&call_in_callback, traced);
     run_callbacks(traced, ZEL_REGISTER_EPILOGUE, result);
     for (uint32_t i = 0; i < traced->visit_count && traced->forks == forks; i++)
         traced->visits[i].tracer->running_calls--;
@@ -154,7 +159,8 @@ static ze_result_t lock_when_idle(zel_tracer_handle_t tracer, ze_result_t if_bus
             return ZE_RESULT_SUCCESS;
         unlock();
         /* A callback that waited might be waiting for its own call. */
-        if (is_enabled || sl_thread_pointer_get(&call_in_callback))
+        const bool *is_called_back = sl_thread_pointer_get(&is_in_callback.block);
+        if (is_enabled || (is_called_back && *is_called_back))
             return if_busy;
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
     }

@@ -16,7 +16,8 @@ struct sl_traced_call {
     struct sl_span *span;
     /* The tracers that were enabled when the call began. Each sees its end as well. */
     uint32_t visit_count;
-    unsigned forks; /* that had led to the process then */
+    unsigned forks;       /* that had led to the process then */
+    bool *is_in_callback; /* its thread's */
     struct sl_tracer_visit *visits;
     struct sl_tracer_visit few_visits[4];
 };
