@@ -1,6 +1,6 @@
 #include "runtime/allocation.h"
 
-#include "runtime/timeline.h"
+#include "runtime/progress.h"
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,14 +68,19 @@ void sl_allocation_forget(struct sl_allocation *allocation)
     sl_unlock(&sl_allocations_lock);
 }
 
-bool sl_allocation_close(struct sl_allocation *allocation)
+/* With the last opening, it forgets the allocation and returns true. */
+static bool take_back_opening(struct sl_allocation *allocation, bool is_owners)
 {
     sl_lock(&sl_allocations_lock);
     bool is_last = !allocation->extra_openings;
-    if (is_last)
+    if (is_last) {
         forget_locked(allocation);
-    else
+    } else {
         allocation->extra_openings--;
+        /* It now belongs to those who have opened it. */
+        if (is_owners)
+            allocation->origin = SL_ALLOCATION_OF_OTHER_PROCESS;
+    }
     sl_unlock(&sl_allocations_lock);
     return is_last;
 }
@@ -199,25 +204,46 @@ struct sl_allocation sl_allocation_describe(const struct sl_context *context, co
     return copy;
 }
 
-ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bool blocking)
+void sl_allocation_close(struct sl_allocation *allocation)
+{
+    if (take_back_opening(allocation, false))
+        sl_allocation_destroy(allocation);
+}
+
+static ze_result_t free_after_use(struct sl_allocation *allocation, bool is_blocking)
 {
     struct sl_context *context = allocation->context;
     struct sl_progress users = {0};
-    ze_result_t result =
-        sl_progress_capture_context(&users, context, allocation, blocking ? SIZE_MAX : MOST_STEPS_FOR_DEFERRAL);
-
-    struct sl_deferred_free *deferred = blocking || !users.count ? NULL : malloc(sizeof *deferred);
+    struct sl_scope scope = {context, allocation, is_blocking ? SIZE_MAX : MOST_STEPS_FOR_DEFERRAL};
+    ze_result_t result = sl_progress_capture_context(&users, &scope);
+    bool is_deferred = !is_blocking && users.count;
+    struct sl_deferred_free *deferred = is_deferred ? malloc(sizeof *deferred) : NULL;
+    if (is_deferred && !deferred)
+        result = sl_out_of_memory("a deferred free");
+    /* Work may still use the memory after a shortage, but not after the loss of its device. */
+    if (result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY || !take_back_opening(allocation, true)) {
+        sl_progress_finish(&users);
+        free(deferred);
+        return result;
+    }
     if (deferred) {
         *deferred = (struct sl_deferred_free){.allocation = allocation, .users = users};
         sweep_now_and_then(context);
         defer(context, deferred);
         return result;
     }
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_progress_wait(&users, SL_FOREVER);
-    sl_progress_finish(&users);
+    result = sl_progress_wait_and_finish(&users, result);
     sl_allocation_destroy(allocation);
     return result;
+}
+
+ze_result_t sl_allocation_free(struct sl_allocation *allocation, ze_driver_memory_free_policy_ext_flags_t policy)
+{
+    if (policy)
+        return free_after_use(allocation, policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE);
+    if (take_back_opening(allocation, true))
+        sl_allocation_destroy(allocation);
+    return ZE_RESULT_SUCCESS;
 }
 
 /* A module that outlives its context still owns its variables. */

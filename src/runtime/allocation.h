@@ -27,6 +27,7 @@ struct sl_allocation {
     struct sl_allocation *next, **link;
 };
 
+/* Also over each change to an allocation that is known, since any thread may be copying its record. */
 extern struct sl_lock sl_allocations_lock;
 
 /* Allocates as `wanted` says, of whose memory the type, size and alignment count. */
@@ -38,8 +39,8 @@ struct sl_allocation *sl_allocation_reopen(const struct sl_allocation *opened);
 /* These two make its addresses known and unknown. */
 ze_result_t sl_allocation_remember(struct sl_allocation *allocation);
 void sl_allocation_forget(struct sl_allocation *allocation);
-/* Takes back one opening. With the last, it forgets the allocation and returns true. */
-bool sl_allocation_close(struct sl_allocation *allocation);
+/* Takes back one opening, and with the last destroys the allocation. */
+void sl_allocation_close(struct sl_allocation *allocation);
 /* Gives back the memory of an allocation that was forgotten. */
 void sl_allocation_destroy(struct sl_allocation *allocation);
 
@@ -48,8 +49,8 @@ struct sl_allocation *sl_allocation_find(const struct sl_context *context, const
 /* Likewise, as a copy that a free on another thread cannot spoil. Its type is unknown if there is none. */
 struct sl_allocation sl_allocation_describe(const struct sl_context *context, const void *address);
 
-/* Destroys an allocation that was forgotten, once the work that was submitted before has ended. */
-ze_result_t sl_allocation_destroy_after_use(struct sl_allocation *allocation, bool blocking);
+/* As zeMemFreeExt. If the host's memory runs out, the allocation stays as it was. */
+ze_result_t sl_allocation_free(struct sl_allocation *allocation, ze_driver_memory_free_policy_ext_flags_t policy);
 void sl_allocations_free_all(struct sl_context *context);
 
 bool sl_command_may_use(const struct sl_command *command, const struct sl_allocation *allocation);

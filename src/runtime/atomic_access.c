@@ -60,7 +60,9 @@ ze_result_t sl_zeMemSetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device's atomics are not atomic with the host's");
     if (!allocation)
         return remember(context, (uintptr_t)ptr, size, attr);
+    sl_lock(&sl_allocations_lock);
     allocation->atomics = attr;
+    sl_unlock(&sl_allocations_lock);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -70,8 +72,9 @@ ze_result_t sl_zeMemGetAtomicAccessAttributeExp(ze_context_handle_t hContext, ze
     struct sl_context *context = sl_context_from_handle(hContext);
     struct sl_allocation *allocation;
     SL_TRY(find_shared(context, hDevice, ptr, &allocation, &(ze_memory_access_cap_flags_t){0}));
-    sl_lock(&context->virtual_lock);
+    struct sl_lock *lock = allocation ? &sl_allocations_lock : &context->virtual_lock;
+    sl_lock(lock);
     *pAttr = allocation ? allocation->atomics : (uintptr_t)sl_ranges_find(&context->atomic_ranges, (uintptr_t)ptr);
-    sl_unlock(&context->virtual_lock);
+    sl_unlock(lock);
     return ZE_RESULT_SUCCESS;
 }

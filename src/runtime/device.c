@@ -1,6 +1,6 @@
 /* What a device does, as opposed to what it says about itself. */
 #include "runtime/driver.h"
-#include "runtime/timeline.h"
+#include "runtime/progress.h"
 
 ze_result_t sl_device_check_queue_group(const struct sl_device *device, uint32_t ordinal)
 {
@@ -50,12 +50,6 @@ ze_result_t sl_zeDeviceGetGlobalTimestamps(ze_device_handle_t hDevice, uint64_t 
 ze_result_t sl_zeDeviceSynchronize(ze_device_handle_t hDevice)
 {
     struct sl_progress progress = {0};
-    struct sl_device *device = sl_device_from_handle(hDevice);
-    ze_result_t result = sl_progress_capture_device(&progress, device);
-    for (uint32_t i = 0; i < device->sub_device_count && result == ZE_RESULT_SUCCESS; i++)
-        result = sl_progress_capture_device(&progress, &device->sub_devices[i]);
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_progress_wait(&progress, SL_FOREVER);
-    sl_progress_finish(&progress);
-    return result;
+    return sl_progress_wait_and_finish(&progress,
+                                       sl_progress_capture_device(&progress, sl_device_from_handle(hDevice)));
 }

@@ -93,16 +93,7 @@ static ze_result_t free_with_policy(struct sl_context *context, void *address,
     bool is_freeable = allocation->origin != SL_ALLOCATION_OF_MODULE && allocation->origin != SL_ALLOCATION_MAPPED;
     if (!is_freeable || allocation->memory.address != address)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from a zeMemAlloc function", address);
-    if (!sl_allocation_close(allocation)) {
-        /* It now belongs to those who have opened it. */
-        allocation->origin = SL_ALLOCATION_OF_OTHER_PROCESS;
-        return ZE_RESULT_SUCCESS;
-    }
-    if (policy)
-        return sl_allocation_destroy_after_use(allocation,
-                                               policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE);
-    sl_allocation_destroy(allocation);
-    return ZE_RESULT_SUCCESS;
+    return sl_allocation_free(allocation, policy);
 }
 
 ze_result_t sl_zeMemFree(ze_context_handle_t hContext, void *ptr)
@@ -151,8 +142,10 @@ static ze_result_t set_residency(struct sl_context *context, struct sl_device *d
 {
     SL_TRY(sl_context_check_device(context, device));
     struct sl_allocation *allocation = sl_allocation_find(context, address);
+    sl_lock(&sl_allocations_lock);
     if (allocation)
         allocation->is_resident = is_resident;
+    sl_unlock(&sl_allocations_lock);
     return allocation || device->capabilities->system_access ? ZE_RESULT_SUCCESS : unknown_address(address);
 }
 

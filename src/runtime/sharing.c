@@ -1,7 +1,8 @@
 #include "runtime/sharing.h"
 
-#include "runtime/timeline.h"
+#include "runtime/progress.h"
 #include "runtime/virtual_memory.h"
+#include <string.h>
 #include <unistd.h>
 
 /* The contents of a ze_ipc_mem_handle_t. */
@@ -30,38 +31,48 @@ static ze_result_t check_support(void)
 
 /* ---- Exporting */
 
-static ze_result_t wait_for_running_work(const struct sl_allocation *allocation)
+static ze_result_t wait_for_running_work(const struct sl_context *context)
 {
     struct sl_progress progress = {0};
-    ze_result_t result = sl_progress_capture_context(&progress, allocation->context, NULL, 0);
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_progress_wait(&progress, SL_FOREVER);
-    sl_progress_finish(&progress);
+    return sl_progress_wait_and_finish(&progress,
+                                       sl_progress_capture_context(&progress, &(struct sl_scope){.context = context}));
+}
+
+/* Needs the context's virtual_lock. MPI libraries ask for a handle at every message, so only the first call looks at
+ * the file. */
+static ze_result_t share_locked(struct sl_allocation *allocation, struct memory_handle *handle,
+                                struct sl_memory *covered)
+{
+    int file;
+    uint64_t key = allocation->file_key;
+    *covered = allocation->memory;
+    SL_TRY(sl_backend.sharing->share(covered, &file, &handle->offset));
+    bool is_first = !key;
+    ze_result_t result = is_first ? sl_shared_file_inspect(file, &key, &(uint64_t){0}) : ZE_RESULT_SUCCESS;
+    sl_lock(&sl_allocations_lock);
+    memcpy(allocation->memory.origin, covered->origin, sizeof covered->origin);
+    if (is_first)
+        allocation->export = (struct sl_export){file, key ? getpid() : 0};
+    allocation->file_key = key;
+    sl_unlock(&sl_allocations_lock);
+    handle->reference = sl_file_reference_to(file, key);
     return result;
 }
 
-/* MPI libraries ask for a handle at every message, so only the first looks at the file. */
 static ze_result_t share_allocation(struct sl_context *context, const void *pointer, struct memory_handle *handle,
                                     struct sl_memory *covered)
 {
-    struct sl_allocation *allocation = sl_allocation_find(context, pointer);
-    if (!allocation || allocation->origin == SL_ALLOCATION_PINNED)
+    struct sl_allocation known = sl_allocation_describe(context, pointer);
+    if (known.memory.type == ZE_MEMORY_TYPE_UNKNOWN || known.origin == SL_ALLOCATION_PINNED)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no memory that this context has allocated",
                         pointer);
-    if (!allocation->file_key)
-        SL_TRY(wait_for_running_work(allocation));
-    int file = -1;
+    if (!known.file_key)
+        SL_TRY(wait_for_running_work(context));
     sl_lock(&context->virtual_lock);
-    uint64_t key = allocation->file_key;
-    ze_result_t result = sl_backend.sharing->share(&allocation->memory, &file, &handle->offset);
-    if (result == ZE_RESULT_SUCCESS && !key) {
-        result = sl_shared_file_inspect(file, &key, &(uint64_t){0});
-        allocation->export = (struct sl_export){file, key ? getpid() : 0};
-    }
-    allocation->file_key = key;
-    *covered = allocation->memory;
+    struct sl_allocation *allocation = sl_allocation_find(context, pointer);
+    ze_result_t result = allocation ? share_locked(allocation, handle, covered)
+                                    : sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p was freed meanwhile", pointer);
     sl_unlock(&context->virtual_lock);
-    handle->reference = sl_file_reference_to(file, key);
     return result;
 }
 
@@ -155,11 +166,10 @@ ze_result_t sl_zeMemOpenIpcHandle(ze_context_handle_t hContext, ze_device_handle
 
 ze_result_t sl_zeMemCloseIpcHandle(ze_context_handle_t hContext, const void *ptr)
 {
-    struct sl_allocation *allocation = sl_allocation_find(sl_context_from_handle(hContext), ptr);
-    if (!allocation || (allocation->origin != SL_ALLOCATION_OF_OTHER_PROCESS && !allocation->extra_openings))
+    struct sl_allocation known = sl_allocation_describe(sl_context_from_handle(hContext), ptr);
+    if (known.origin != SL_ALLOCATION_OF_OTHER_PROCESS && !known.extra_openings)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p did not come from zeMemOpenIpcHandle", ptr);
-    if (sl_allocation_close(allocation))
-        sl_allocation_destroy(allocation);
+    sl_allocation_close(sl_allocation_find(sl_context_from_handle(hContext), ptr));
     return ZE_RESULT_SUCCESS;
 }
 

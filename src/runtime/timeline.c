@@ -39,12 +39,6 @@ struct sl_timeline {
     struct sl_times *stage; /* see sl_timeline_get_stage */
 };
 
-/* The end of a timeline's work: a point, or a signal if some of it is held. */
-struct sl_milestone {
-    struct sl_point point;
-    struct sl_signal *signal;
-};
-
 /* ---- Handing steps to the stream */
 
 static ze_result_t mark(struct sl_timeline *timeline, struct sl_point *point)
@@ -419,7 +413,7 @@ static ze_result_t find_held_end(struct sl_timeline *timeline, struct sl_milesto
     return hold(timeline, &(struct sl_step){.kind = SL_STEP_SET, .signal = end->signal});
 }
 
-static ze_result_t wait_for_milestone(const struct sl_milestone *milestone, uint64_t deadline)
+ze_result_t sl_milestone_wait(const struct sl_milestone *milestone, uint64_t deadline)
 {
     return milestone->signal ? sl_signal_wait(milestone->signal, deadline) : sl_point_wait(milestone->point, deadline);
 }
@@ -432,7 +426,7 @@ ze_result_t sl_timeline_wait(struct sl_timeline *timeline, uint64_t deadline)
     ze_result_t failure = timeline->failure;
     sl_unlock(&timeline->lock);
     if (result == ZE_RESULT_SUCCESS)
-        result = wait_for_milestone(&end, deadline);
+        result = sl_milestone_wait(&end, deadline);
     sl_signal_release(end.signal);
     return result == ZE_RESULT_SUCCESS ? sl_report_late_failure(failure) : result;
 }
@@ -445,14 +439,7 @@ static bool step_may_use(const struct sl_step *step, const struct sl_allocation 
     return step->command && sl_command_may_use(step->command, allocation);
 }
 
-/* Which work a capture is for. Held work counts only where it must, since it may wait for the very thread that asks. */
-struct scope {
-    const struct sl_context *context; /* or NULL for all work */
-    const struct sl_allocation *allocation;
-    size_t most_steps;
-};
-
-static bool held_work_counts(const struct sl_timeline *timeline, const struct scope *scope)
+static bool held_work_counts(const struct sl_timeline *timeline, const struct sl_scope *scope)
 {
     /* Nobody can wait for the held work of a queue that was destroyed. */
     const struct held_step *held = timeline->is_spare ? NULL : timeline->first_held;
@@ -463,7 +450,7 @@ static bool held_work_counts(const struct sl_timeline *timeline, const struct sc
     return held;
 }
 
-static ze_result_t find_end(struct sl_timeline *timeline, const struct scope *scope, struct sl_milestone *end)
+ze_result_t sl_timeline_find_end(struct sl_timeline *timeline, const struct sl_scope *scope, struct sl_milestone *end)
 {
     ze_result_t result = ZE_RESULT_SUCCESS;
     sl_lock(&timeline->lock);
@@ -473,54 +460,9 @@ static ze_result_t find_end(struct sl_timeline *timeline, const struct scope *sc
     return result;
 }
 
-static ze_result_t capture(struct sl_progress *progress, struct sl_device *device, const struct scope *scope)
+struct sl_timeline *sl_timeline_older(const struct sl_timeline *timeline)
 {
-    for (struct sl_timeline *timeline = device->timelines; timeline; timeline = timeline->older) {
-        struct sl_milestone end = {0};
-        ze_result_t result = find_end(timeline, scope, &end);
-        if (result == ZE_RESULT_SUCCESS)
-            result = wait_for_milestone(&end, 0);
-        if (result == ZE_RESULT_NOT_READY) {
-            struct sl_milestone *grown = reallocarray(progress->milestones, progress->count + 1, sizeof end);
-            if (grown) {
-                progress->milestones = grown;
-                grown[progress->count++] = end;
-                continue;
-            }
-            result = sl_out_of_memory("a wait");
-        }
-        sl_signal_release(end.signal);
-        SL_TRY(result);
-    }
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_progress_capture_device(struct sl_progress *progress, struct sl_device *device)
-{
-    return capture(progress, device, &(struct scope){0});
-}
-
-ze_result_t sl_progress_capture_context(struct sl_progress *progress, struct sl_context *context,
-                                        const struct sl_allocation *allocation, size_t most_steps)
-{
-    for (uint32_t i = 0; i < context->device_count; i++)
-        SL_TRY(capture(progress, context->devices[i], &(struct scope){context, allocation, most_steps}));
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadline)
-{
-    for (size_t i = 0; i < progress->count; i++)
-        SL_TRY(wait_for_milestone(&progress->milestones[i], deadline));
-    return ZE_RESULT_SUCCESS;
-}
-
-void sl_progress_finish(struct sl_progress *progress)
-{
-    for (size_t i = 0; i < progress->count; i++)
-        sl_signal_release(progress->milestones[i].signal);
-    free(progress->milestones);
-    *progress = (struct sl_progress){0};
+    return timeline->older;
 }
 
 /* ---- Lifetime */

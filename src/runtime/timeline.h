@@ -52,17 +52,21 @@ void sl_timelines_end_loans(const _Atomic uint32_t *loans);
 void sl_timelines_drop_held_work(const struct sl_context *context);
 void sl_timelines_resume_after_fork(struct sl_device *device);
 
-/* Where several timelines stood at one time. A zeroed one is empty. */
-struct sl_progress {
-    struct sl_milestone *milestones;
-    size_t count;
+/* The end of a timeline's work: a point, or a signal if some of it is held. */
+struct sl_milestone {
+    struct sl_point point;
+    struct sl_signal *signal;
 };
 
-/* Adds all the work of a device. */
-ze_result_t sl_progress_capture_device(struct sl_progress *progress, struct sl_device *device);
-/* Adds the work of a context that is on its way, and of the held work what may use `allocation`, if there is one. A
- * timeline that holds more than `most_steps` is taken to use it. */
-ze_result_t sl_progress_capture_context(struct sl_progress *progress, struct sl_context *context,
-                                        const struct sl_allocation *allocation, size_t most_steps);
-ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadline);
-void sl_progress_finish(struct sl_progress *progress);
+/* Which work counts. Held work counts only where it must, since it may wait for the very thread that asks. */
+struct sl_scope {
+    const struct sl_context *context;       /* or NULL for all work, held or not */
+    const struct sl_allocation *allocation; /* that held work must be able to use, or NULL for none of it */
+    size_t most_steps;                      /* a timeline that holds more is taken to use the allocation */
+};
+
+/* `*end` arrives zeroed, and stays so if none of the work counts. The caller releases its signal. */
+ze_result_t sl_timeline_find_end(struct sl_timeline *timeline, const struct sl_scope *scope, struct sl_milestone *end);
+ze_result_t sl_milestone_wait(const struct sl_milestone *milestone, uint64_t deadline);
+/* The next in sl_device.timelines. */
+struct sl_timeline *sl_timeline_older(const struct sl_timeline *timeline);

@@ -201,6 +201,23 @@ static void use_events_of(ze_event_pool_handle_t pool)
         CALL(zeEventDestroy(events[i]));
 }
 
+/* The memory is too large to be kept for reuse, so a fill after its end would fault. */
+static void deferred_free(void)
+{
+    const ze_memory_free_ext_desc_t later = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
+    ze_event_pool_handle_t pool = new_pool(0);
+    ze_event_handle_t gate;
+    void *memory;
+    CALL(zeEventCreate(pool, DESC(event_desc, EVENT_DESC), &gate));
+    CALL(zeMemAllocDevice(scene.context, DEVICE_MEMORY, 100 << 20, 0, scene.device, &memory));
+    SUBMIT(zeCommandListAppendMemoryFill(scene.list, memory, "x", 1, 1, NULL, 1, &gate));
+    CALL(zeMemFreeExt(scene.context, &later, memory));
+    CALL(zeEventHostSignal(gate));
+    WAIT(zeCommandListHostSynchronize(scene.list, FOREVER));
+    CALL(zeEventDestroy(gate));
+    CALL(zeEventPoolDestroy(pool));
+}
+
 static void event_pool(void)
 {
     ze_event_pool_handle_t pool = new_pool(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
@@ -306,5 +323,5 @@ const struct life lives[] = {
     LIFE(image_and_sampler), LIFE(immediate_list), LIFE(queue_fence_and_list), LIFE(cloned_list),
     LIFE(mutable_list),      LIFE(graph),          LIFE(event_pool),           LIFE(exported_event_pool),
     LIFE(counter_event),     LIFE(kernel),         LIFE(module_and_log),       LIFE(native_binary),
-    LIFE(linked_modules),
+    LIFE(linked_modules),    LIFE(deferred_free),
 };

@@ -11,5 +11,5 @@ struct life {
 
 #define LIFE(name) {#name, name}
 
-enum { LIFE_COUNT = 17 };
+enum { LIFE_COUNT = 18 };
 extern const struct life lives[LIFE_COUNT];
