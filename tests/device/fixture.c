@@ -315,9 +315,13 @@ void run_in_child(int (*function)(void *argument), void *argument)
     if (child == 0) {
         is_forked = true;
         setenv("CMOCKA_TEST_ABORT", "1", 1);
-        setenv("SEALEVEL_VALIDATION_REPORT", "/dev/null", 1); /* a child may leave its objects behind */
         alarm(30);
-        exit(function(argument));
+        /* A child may leave its objects behind, which the validation layer would report: in a peer, or at this exit. */
+        setenv("SEALEVEL_VALIDATION_REPORT", "/dev/null", 1);
+        int result = function(argument);
+        if (getenv("SEALEVEL_VALIDATE"))
+            _exit(result);
+        exit(result);
     }
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
