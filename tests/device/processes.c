@@ -96,6 +96,30 @@ DEVICE_TEST(threads_launch_one_kernel_each_with_its_own_arguments)
     }
 }
 
+static void *ask_about(void *memory)
+{
+    ze_memory_allocation_properties_t properties = {STYPE(MEMORY_ALLOCATION_PROPERTIES)};
+    ze_ipc_mem_handle_t handle;
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    for (int i = 0; i < ROUNDS && result == ZE_RESULT_SUCCESS; i++)
+        result = zeContextMakeMemoryResident(fixture.context, fixture.device, memory, 1)
+                     ?: zeMemGetAllocProperties(fixture.context, memory, &properties, NULL)
+                     ?: zeMemGetIpcHandle(fixture.context, memory, &handle)
+                     ?: zeMemPutIpcHandle(fixture.context, handle);
+    return result == ZE_RESULT_SUCCESS && properties.type == ZE_MEMORY_TYPE_DEVICE ? memory : NULL;
+}
+
+DEVICE_TEST(threads_query_and_export_one_allocation_at_once)
+{
+    void *memory = allocate(ZE_MEMORY_TYPE_DEVICE, 64);
+    void *answer;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, ask_about, memory), 0);
+    void *own_answer = ask_about(memory);
+    assert_int_equal(pthread_join(thread, &answer), 0);
+    assert_true(own_answer && answer);
+}
+
 static int work_in_child(void *argument)
 {
     (void)argument;

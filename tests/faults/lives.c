@@ -204,14 +204,15 @@ static void use_events_of(ze_event_pool_handle_t pool)
 /* The memory is too large to be kept for reuse, so a fill after its end would fault. */
 static void deferred_free(void)
 {
-    const ze_memory_free_ext_desc_t later = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
+    const ze_memory_free_ext_desc_t *later = DESC(memory_free_ext_desc, MEMORY_FREE_EXT_DESC,
+                                                  .freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE);
     ze_event_pool_handle_t pool = new_pool(0);
     ze_event_handle_t gate;
     void *memory;
     CALL(zeEventCreate(pool, DESC(event_desc, EVENT_DESC), &gate));
     CALL(zeMemAllocDevice(scene.context, DEVICE_MEMORY, 100 << 20, 0, scene.device, &memory));
     SUBMIT(zeCommandListAppendMemoryFill(scene.list, memory, "x", 1, 1, NULL, 1, &gate));
-    CALL(zeMemFreeExt(scene.context, &later, memory));
+    CALL(zeMemFreeExt(scene.context, later, memory));
     CALL(zeEventHostSignal(gate));
     WAIT(zeCommandListHostSynchronize(scene.list, FOREVER));
     CALL(zeEventDestroy(gate));
