@@ -21,7 +21,6 @@ static bool resume_after_fork(void)
 {
     sl_cpu_memory_resume_after_fork();
     sl_retire_resume_after_fork();
-    sl_spare_thread_resume_after_fork();
     sl_refiner_resume_after_fork();
     for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
         sl_cpu.devices[i].turns = (struct sl_turns){0};

@@ -66,8 +66,3 @@ void sl_spare_thread_return(void)
 {
     sl_unlock(&spare_lock);
 }
-
-void sl_spare_thread_resume_after_fork(void)
-{
-    spare_lock = (struct sl_lock){0};
-}

@@ -24,7 +24,6 @@ static inline bool sl_thread_reserve_scratch(struct sl_thread *thread, uint64_t 
 bool sl_spare_thread_reserve(uint64_t size);
 struct sl_thread *sl_spare_thread_borrow(void);
 void sl_spare_thread_return(void);
-void sl_spare_thread_resume_after_fork(void);
 
 /* Kernels round to nearest, keep denormals and trap on nothing, and leave no trace in the application's flags. */
 #if defined(__x86_64__)
