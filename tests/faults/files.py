@@ -21,6 +21,7 @@ class Files(ProgramTest):
         self.environment["ZE_ENABLE_ALT_DRIVERS"] = str(CPU_DRIVER)
 
     def test_no_log_ends_the_program_when_there_is_no_room(self) -> None:
+        self.skip_if_sanitized("ThreadSanitizer writes a file as it starts")
         done = self.execute(
             *with_room_for(0, SEALEVEL, "info"),
             SEALEVEL_TRACE="trace",
@@ -51,6 +52,7 @@ class Files(ProgramTest):
         self.assertEqual(done.returncode, 0)
 
     def test_a_finding_that_cannot_be_noted_still_fails_the_check(self) -> None:
+        self.skip_if_sanitized("ThreadSanitizer writes a file as it starts")
         done = self.execute(SEALEVEL, "check", *with_room_for(0, FAULTS, "race"), status=1)
         self.assertEqual(done.stdout, "race has run\n")
         self.assertIn("the program has faults", done.stderr)

@@ -38,8 +38,8 @@ static uint64_t process;
 static atomic_bool has_finished; /* other libraries may make calls later still */
 static pthread_key_t own_writer;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the two lists, and the activities' totals */
-static struct writer *writers;
-static struct sl_activity *activities;
+static struct writer *_Atomic writers;
+static struct sl_activity *_Atomic activities;
 
 uint64_t sl_record_clock(void)
 {
@@ -228,17 +228,8 @@ void sl_record_span(const void *track, struct sl_activity *activity, uint64_t be
     pthread_mutex_unlock(&mutex);
 }
 
-static void before_fork(void)
-{
-    pthread_mutex_lock(&mutex);
-}
-
-static void after_fork(void)
-{
-    pthread_mutex_unlock(&mutex);
-}
-
-/* What has been recorded so far is the parent's to write. */
+/* What has been recorded so far is the parent's to write. A fork does not wait for the lock, which would then come
+ * both before and after the loader's; the lists are whole at any moment. */
 static void after_fork_in_child(void)
 {
     process = sl_process_id();
@@ -252,7 +243,7 @@ static void after_fork_in_child(void)
     for (struct sl_activity *activity = activities; activity; activity = activity->next)
         activity->total = (struct sl_total){.name = activity->name};
     sl_spans_resume_after_fork();
-    after_fork();
+    pthread_mutex_init(&mutex, NULL);
 }
 
 __attribute__((constructor)) static void start(void)
@@ -262,7 +253,7 @@ __attribute__((constructor)) static void start(void)
     if (sl_is_recording) {
         sl_spools_start();
         sl_spans_start();
-        sl_at_fork(before_fork, after_fork, after_fork_in_child);
+        sl_at_fork(NULL, NULL, after_fork_in_child);
     }
 }
 
