@@ -18,6 +18,13 @@ CELL_BYTES = 128
 OWN_CELLS = ["id", "(int)id", "total - 1 - id", "own", "x * (total / width) + id / width", "(id + a) % total"]
 
 PRELUDE = """\
+#ifdef __OPENCL_C_VERSION__
+#define ON_DEVICE(function) function
+#define ON_HOST(function)
+#else
+#define ON_DEVICE(function)
+#define ON_HOST(function) function
+#endif
 #define CLAMP(value, low, high) ((value) < (low) ? (low) : (value) > (high) ? (high) : (value))
 struct record { uint word; ushort pair[2]; uchar bytes[3]; };
 static uint search(global const uint *list, uint length, uint key, uint *steps)

@@ -119,6 +119,16 @@ class Program(Expressions):
         ])  # fmt: skip
         return [line for phase in phases for line in (phase, BARRIER)]
 
+    def partial_meeting(self, place: Place) -> list[str]:
+        """The lanes that take a branch meet again at its end. On the host all meet after it, and the rest add zero."""
+        target, operation = self.pick(*WORDS), self.pick("reduce_add", "reduce_max", "scan_exclusive_add")
+        return [
+            f"{{ uint part = 0, joins = {self.condition(place)}; if (joins) {{",
+            *self.block(self.apart(place)),
+            f"part = ON_DEVICE(sub_group_non_uniform_{operation})({self.value(place)}); }}",
+            f"part = ON_HOST(sub_group_{operation})(part); if (joins) {target} = part; }}",
+        ]
+
     def apart(self, place: Place) -> Place:
         """Some lanes only. They must not leave a loop whose barriers the others still meet at."""
         return replace(place, together=False, may_leave_loop=place.may_leave_loop and not place.together)
@@ -168,7 +178,7 @@ class Program(Expressions):
     def block(self, place: Place) -> list[str]:
         kinds = {self.simple: 12, self.cell: 2, self.jump: 2 if place.depth else 0}
         if self.meets and place.together:
-            kinds[self.meeting] = 4
+            kinds |= {self.meeting: 4, self.partial_meeting: 3 if self.sub_group and place.depth < 5 else 0}
         if place.depth < 5 and self.left > 0:
             kinds |= {self.branch: 4, self.loop: 3, self.switch: 1, self.tangle: 1}
         lines = []
