@@ -104,18 +104,60 @@ kernel void rotate_constants(global uint *out, constant uint *in)
     out[i] = in[(i + get_local_size(0)) % get_global_size(0)] + 1;
 }
 
-/* Its lanes part for a long and uneven time, in a branch that none skips, though the compiler cannot know that. */
-kernel void count_lanes_after_parting(global uint *out, volatile global uint *lock)
+/* Parts the lanes for a long and uneven time, after which the hardware does not bring them together. */
+void part(volatile global uint *lock)
 {
-    size_t i = get_global_id(0);
-    if (out[i])
-        return;
-    if (i % 3) {
+    if (get_global_id(0) % 3) {
         while (atomic_cmpxchg(lock, 0, 1))
             ;
         atomic_xchg(lock, 0);
     }
-    out[i] = sub_group_reduce_add(1);
+}
+
+/* Each of these counts the lanes that are left, of which the first `leavers` have gone. */
+
+kernel void meet_after_early_return(global uint *out, volatile global uint *lock, uint leavers)
+{
+    part(lock);
+    if (get_sub_group_local_id() < leavers)
+        return;
+    part(lock);
+    out[get_global_id(0)] = sub_group_reduce_add(1);
+}
+
+kernel void meet_after_nested_return(global uint *out, volatile global uint *lock, uint leavers)
+{
+    for (uint round = 0; round <= get_sub_group_local_id() % 4; round++) {
+        part(lock);
+        if (get_sub_group_local_id() + lock[1] < leavers)
+            return;
+    }
+    out[get_global_id(0)] = sub_group_reduce_add(1);
+}
+
+kernel void meet_in_loop(global uint *out, volatile global uint *lock, uint leavers)
+{
+    uint count = 0;
+    for (uint round = 0; round < (get_sub_group_local_id() < leavers ? 1 : 3) + lock[1]; round++) {
+        part(lock);
+        count = sub_group_reduce_add(1);
+        part(lock);
+    }
+    if (sub_group_all(count) && get_sub_group_local_id() >= leavers)
+        out[get_global_id(0)] = count;
+}
+
+kernel void meet_in_switch(global uint *out, volatile global uint *lock, uint leavers)
+{
+    uint lane = get_sub_group_local_id(), count = 0;
+    part(lock);
+    switch (lane < leavers ? lane + lock[1] : 40 + lane % 2 * 3) {
+    case 1: lock[2] = 1; break;
+    case 2: lock[3] = 2; break;
+    case 40:
+    case 43: part(lock), count = sub_group_reduce_add(1);
+    }
+    out[get_global_id(0)] = count * sub_group_any(count);
 }
 
 kernel void sum_column(global int *out, global const int *in, int width, int rows)

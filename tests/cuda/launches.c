@@ -130,22 +130,34 @@ static void access_beside_one_that_was_skipped_has_its_own_address(void **state)
         assert_int_equal(words[i], i == 64 + 70 + 1 ? 9 : 0);
 }
 
+static void check_meeting(const char *name, uint32_t leavers)
+{
+    enum { LANES = 32, GROUP_SIZE = 2 * LANES, GROUPS = 2, ITEMS = GROUPS * GROUP_SIZE };
+    const struct gpu *gpu = require_gpu();
+    uint32_t *counts = allocate_words(gpu, ITEMS);
+    void *lock = allocate_device(gpu, ITEMS);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, name, GROUP_SIZE);
+    append_copy(list, lock, counts, ITEMS);
+    SET_ARGUMENT(kernel, 0, counts);
+    SET_ARGUMENT(kernel, 1, lock);
+    SET_ARGUMENT(kernel, 2, leavers);
+    append_launch(list, kernel, GROUPS);
+    finish(list);
+    for (uint32_t i = 0; i < ITEMS; i++)
+        if (counts[i] != (i % LANES < leavers ? 0 : LANES - leavers))
+            fail_msg("in %s, work-item %u counts %u lanes, where %u have left", name, i, counts[i], leavers);
+}
+
 static void sub_group_that_has_parted_meets_again_for_a_reduction(void **state)
 {
     (void)state;
-    enum { GROUPS = 4, GROUP_SIZE = 64, ITEMS = GROUPS * GROUP_SIZE };
-    const struct gpu *gpu = require_gpu();
-    uint32_t *counts = allocate_words(gpu, ITEMS);
-    void *lock = allocate_device(gpu, sizeof *counts);
-    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
-    ze_kernel_handle_t kernel = create_kernel(gpu->module, "count_lanes_after_parting", GROUP_SIZE);
-    append_copy(list, lock, counts, sizeof *counts);
-    SET_ARGUMENT(kernel, 0, counts);
-    SET_ARGUMENT(kernel, 1, lock);
-    append_launch(list, kernel, GROUPS);
-    finish(list);
-    for (int i = 0; i < ITEMS; i++)
-        assert_int_equal(counts[i], 32);
+    static const char *const names[] = {"meet_after_early_return", "meet_after_nested_return", "meet_in_loop",
+                                        "meet_in_switch"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        check_meeting(names[i], 0);
+        check_meeting(names[i], 5);
+    }
 }
 
 static void largest_cooperative_launch_passes_device_barriers(void **state)

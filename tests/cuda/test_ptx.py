@@ -35,6 +35,10 @@ class Ptx(ProgramTest):
         self.assertRegex(text, r"st\.global.*\+4\]")
         self.assertNotIn("or.b32", text)
 
+    def test_the_lanes_of_a_collective_are_computed_and_not_left_to_the_hardware(self) -> None:
+        for place in "after_early_return", "after_nested_return", "in_loop", "in_switch":
+            self.assertNotIn("activemask", self.ptx(f"meet_{place}"), place)
+
     def test_a_column_is_walked_in_steps_only_in_small_allocations(self) -> None:
         special, general = self.ptx("sum_column"), self.ptx("sum_column", "general")
         self.assertLess(special.count("mul.wide"), general.count("mul.wide"))

@@ -41,9 +41,6 @@ LLVMValueRef sl_ptx_build_local_index(struct sl_ptx *p);
 /* sub_groups.c */
 void sl_ptx_lower_sub_group_primitives(struct sl_ptx *p);
 
-/* divergence.c: the blocks that only some work-items of a sub-group may reach, as the keys of a map. */
-struct sl_map sl_ptx_find_divergent_blocks(struct sl_compile *c, LLVMValueRef function);
-
 /* atomics.c */
 void sl_ptx_lower_atomics(struct sl_ptx *p);
 LLVMValueRef sl_ptx_build_fence(struct sl_compile *c, uint32_t scope, LLVMAtomicOrdering ordering);

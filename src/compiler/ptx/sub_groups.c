@@ -1,8 +1,7 @@
 /* Sub-groups are warps, or equal parts of a warp when a kernel requires a smaller size.
  *
- * Each warp instruction takes the lanes that must meet. Where all of a sub-group provably arrives, that is the whole of
- * it, which also brings it back together. Elsewhere it is the lanes that the hardware is running together. */
-#include "compiler/ptx/ptx.h"
+ * Each warp instruction takes the lanes that must meet, which also brings them back together. */
+#include "compiler/ptx/flow.h"
 
 /* Values are i32, and lanes are numbered within the warp. */
 struct lanes {
@@ -21,36 +20,6 @@ struct reduction {
 static LLVMValueRef and_constant(struct sl_compile *c, LLVMValueRef value, uint32_t mask)
 {
     return LLVMBuildAnd(c->builder, value, sl_const_i32(c, mask), "");
-}
-
-static bool has_only_whole_sub_groups(const struct sl_compile *c)
-{
-    const uint32_t *size = c->variant.group_size;
-    return size[0] && size[0] * size[1] * size[2] % sl_sub_group_size(c) == 0;
-}
-
-static LLVMValueRef vote(struct sl_compile *c, LLVMValueRef mask, LLVMValueRef predicate)
-{
-    return LLVMBuildAnd(c->builder, sl_ptx_build_nvvm(c, "vote.ballot.sync", SL_VALUES(mask, predicate)), mask, "");
-}
-
-static struct lanes find_lanes(struct sl_compile *c, bool divergent)
-{
-    uint32_t size = sl_sub_group_size(c);
-    struct lanes lanes = {.own = sl_ptx_build_nvvm(c, "read.ptx.sreg.laneid", NULL, 0)};
-    lanes.first = and_constant(c, lanes.own, SL_PTX_WARP_SIZE - size);
-    lanes.sub_group =
-        LLVMBuildShl(c->builder, sl_const_i32(c, UINT32_MAX >> (SL_PTX_WARP_SIZE - size)), lanes.first, "");
-    if (divergent) {
-        LLVMValueRef active =
-            sl_ptx_build_assembly(c, SL_PTX_COLLECTIVE, sl_int_type(c, 32), "activemask.b32 $0;", NULL, 0);
-        lanes.present = LLVMBuildAnd(c->builder, active, lanes.sub_group, "");
-    } else if (has_only_whole_sub_groups(c)) {
-        lanes.present = lanes.sub_group;
-    } else {
-        lanes.present = vote(c, lanes.sub_group, sl_const_int(sl_int_type(c, 1), 1));
-    }
-    return lanes;
 }
 
 /* `mode` is PTX's: idx, up or bfly. */
@@ -180,43 +149,43 @@ static LLVMValueRef build_reduction(struct sl_ptx *p, LLVMValueRef call, struct 
 
 /* ---- The pass */
 
-static LLVMValueRef build_collective(struct sl_ptx *p, LLVMValueRef call, bool divergent)
+static LLVMValueRef build_collective(struct sl_ptx *p, LLVMValueRef call, LLVMValueRef present)
 {
     struct sl_compile *c = p->c;
     LLVMPositionBuilderBefore(c->builder, call);
     enum sl_primitive primitive = sl_primitive_of(call);
-    struct lanes lanes = find_lanes(c, divergent);
+    struct lanes lanes = {.own = sl_ptx_build_own_lane(c)};
+    lanes.first = sl_ptx_build_first_lane(c);
+    lanes.sub_group = sl_ptx_build_sub_group_mask(c);
     if (primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER)
         return sl_ptx_build_nvvm(c, "bar.warp.sync", &lanes.sub_group, 1);
+    lanes.present = present ? present : sl_ptx_build_active_lanes(c);
     if (primitive == SL_PRIMITIVE_BALLOT)
-        return LLVMBuildLShr(c->builder, vote(c, lanes.present, LLVMGetOperand(call, 0)), lanes.first, "");
+        return LLVMBuildLShr(c->builder, sl_ptx_build_vote(c, lanes.present, LLVMGetOperand(call, 0)), lanes.first, "");
     if (primitive == SL_PRIMITIVE_REDUCE)
         return build_reduction(p, call, lanes);
     LLVMValueRef lane = and_constant(c, LLVMGetOperand(call, 1), sl_sub_group_size(c) - 1);
     return shuffle(c, "idx", lanes.present, LLVMGetOperand(call, 0), LLVMBuildOr(c->builder, lanes.first, lane, ""));
 }
 
-static bool is_collective(LLVMValueRef inst)
+static bool has_collective(LLVMValueRef function)
 {
-    enum sl_primitive primitive = sl_primitive_of(inst);
-    return primitive == SL_PRIMITIVE_SUB_GROUP_BARRIER || primitive == SL_PRIMITIVE_BALLOT ||
-           primitive == SL_PRIMITIVE_SHUFFLE || primitive == SL_PRIMITIVE_REDUCE;
+    sl_foreach_instruction(inst, function)
+        if (sl_ptx_is_collective(inst))
+            return true;
+    return false;
 }
 
+/* Only the entry's lanes are tracked: the other functions are recursive. */
 void sl_ptx_lower_sub_group_primitives(struct sl_ptx *p)
 {
+    struct sl_ptx_flow flow = has_collective(p->entry) ? sl_ptx_track_lanes(p) : (struct sl_ptx_flow){0};
     sl_foreach_function(function, p->c->module) {
-        struct sl_map divergent = {0};
-        bool analysed = false;
         sl_foreach_instruction(inst, function) {
-            if (!is_collective(inst))
+            if (!sl_ptx_is_collective(inst))
                 continue;
-            if (!analysed && function == p->entry) {
-                divergent = sl_ptx_find_divergent_blocks(p->c, function);
-                analysed = true;
-            }
-            bool may_diverge = !analysed || sl_map_get(&divergent, LLVMGetInstructionParent(inst));
-            sl_replace_instruction(inst, build_collective(p, inst, may_diverge));
+            const struct sl_ptx_node *node = sl_map_get(&flow.nodes, LLVMGetInstructionParent(inst));
+            sl_replace_instruction(inst, build_collective(p, inst, node ? node->lanes : NULL));
         }
     }
 }

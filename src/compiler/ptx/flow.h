@@ -1,0 +1,60 @@
+/* A function's control flow, and where in it the lanes of a sub-group may part. */
+#pragma once
+
+#include "compiler/ptx/ptx.h"
+
+/* Forward, the neighbours are successors and the dominator is the immediate one. Backward, they are predecessors, and
+ * it is the post-dominator. */
+enum sl_ptx_direction { SL_PTX_FORWARD, SL_PTX_BACKWARD };
+
+struct sl_ptx_node {
+    LLVMBasicBlockRef block; /* NULL for the function's exit */
+    SL_ARRAY(struct sl_ptx_node *) neighbours[2];
+    struct sl_ptx_node *dominator[2]; /* the first node's is itself; NULL for one that is never reached */
+    size_t order[2];                  /* from 1, in post-order */
+
+    /* divergence.c */
+    bool is_divergent;              /* only some lanes of a sub-group may reach it */
+    const struct sl_ptx_node *fork; /* the last one whose region was found to hold this node */
+
+    /* lanes.c */
+    bool leads_to_meeting;
+    size_t last_search;
+    enum sl_ptx_derivation {
+        SL_PTX_UNPLANNED,
+        SL_PTX_ALL_LANES,
+        SL_PTX_BY_LOOP,       /* from the way in or the way back */
+        SL_PTX_BY_EDGE,       /* from `source` */
+        SL_PTX_AS_SOURCE,     /* all of whose lanes come */
+        SL_PTX_LIVING_SOURCE, /* likewise, unless they end */
+        SL_PTX_ACTIVE_LANES,  /* where the flow is too tangled to tell */
+    } derivation;
+    struct sl_ptx_node *source;
+    LLVMValueRef lanes;
+};
+
+struct sl_ptx_flow {
+    struct sl_ptx *p;
+    struct sl_map nodes; /* by block */
+    size_t node_count;
+};
+
+/* flow.c */
+struct sl_ptx_flow sl_ptx_map_flow(struct sl_ptx *p, LLVMValueRef function);
+bool sl_ptx_dominates(const struct sl_ptx_node *a, const struct sl_ptx_node *b);
+
+/* divergence.c */
+void sl_ptx_find_divergent_nodes(struct sl_ptx_flow *flow, LLVMValueRef function);
+
+/* lanes.c. A mask is an i32 with a bit for each lane of the warp. These build at the builder's position. */
+bool sl_ptx_is_collective(LLVMValueRef inst);
+LLVMValueRef sl_ptx_build_own_lane(struct sl_compile *c);
+LLVMValueRef sl_ptx_build_first_lane(struct sl_compile *c); /* of the sub-group */
+LLVMValueRef sl_ptx_build_sub_group_mask(struct sl_compile *c);
+/* Those of the sub-group that the hardware happens to run together. */
+LLVMValueRef sl_ptx_build_active_lanes(struct sl_compile *c);
+/* Waits for the lanes of the mask, and gives those for which the predicate holds. */
+LLVMValueRef sl_ptx_build_vote(struct sl_compile *c, LLVMValueRef mask, LLVMValueRef predicate);
+
+/* Gives `lanes` to each node of the entry that has a collective: the mask of those that run it together. */
+struct sl_ptx_flow sl_ptx_track_lanes(struct sl_ptx *p);
