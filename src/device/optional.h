@@ -64,6 +64,8 @@ struct sl_dma_buffers {
 struct sl_pinning {
     ze_result_t (*pin)(void *address, uint64_t size, bool read_only);
     void (*unpin)(void *address, uint64_t size);
+    /* Optional, where `unpin` would wait for running work. It may put off both. */
+    void (*unpin_and_unmap)(void *address, uint64_t size);
 };
 
 /* ---- Texture units, which read an image in the device's memory faster than a kernel's own code does. */

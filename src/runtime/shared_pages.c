@@ -100,8 +100,12 @@ void sl_shared_pages_release(struct sl_shared_pages *pages)
 {
     if (!pages || --pages->references)
         return;
-    sl_backend.pinning->unpin(pages->slots, pages->size);
-    munmap(pages->slots, pages->size);
+    if (sl_backend.pinning->unpin_and_unmap) {
+        sl_backend.pinning->unpin_and_unmap(pages->slots, pages->size);
+    } else {
+        sl_backend.pinning->unpin(pages->slots, pages->size);
+        munmap(pages->slots, pages->size);
+    }
     close(pages->file);
     free(pages);
 }

@@ -87,6 +87,28 @@ static void copies_and_frees_go_on_beside_a_running_kernel(void **state)
     finish(compute);
 }
 
+static void shared_events_and_memory_are_closed_beside_a_running_kernel(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    ze_event_pool_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .flags = ZE_EVENT_POOL_FLAG_IPC, .count = 1};
+    ze_ipc_mem_handle_t handle;
+    assert_success(zeMemGetIpcHandle(gpu->context, allocate_words(gpu, 1), &handle));
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    volatile uint32_t *release = append_hold(gpu, list);
+    for (int round = 0; round < 10; round++) {
+        ze_event_pool_handle_t pool;
+        void *opened;
+        assert_success(zeEventPoolCreate(gpu->context, &desc, 0, NULL, &pool));
+        assert_success(zeEventPoolDestroy(pool));
+        assert_success(zeMemOpenIpcHandle(gpu->context, gpu->device, handle, 0, &opened));
+        assert_success(zeMemCloseIpcHandle(gpu->context, opened));
+    }
+    assert_int_equal(zeCommandListHostSynchronize(list, 0), ZE_RESULT_NOT_READY);
+    *release = 1;
+    finish(list);
+}
+
 static void pageable_memory_is_copied_when_its_turn_comes(void **state)
 {
     (void)state;
@@ -112,6 +134,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_frees_go_on_beside_a_running_kernel),
+        cmocka_unit_test(shared_events_and_memory_are_closed_beside_a_running_kernel),
         cmocka_unit_test(pageable_memory_is_copied_when_its_turn_comes),
         cmocka_unit_test(many_waiting_queues_hold_up_nothing),
         cmocka_unit_test(chain_through_many_queues_runs_in_order),

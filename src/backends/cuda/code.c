@@ -98,8 +98,7 @@ void sl_cuda_unload_code(struct sl_device_code *code)
     code->next_retired = atomic_load(&device->retired_code);
     while (!atomic_compare_exchange_weak(&device->retired_code, &code->next_retired, code))
         continue;
-    atomic_store(&device->has_surplus, true);
-    sl_cuda_shed_surplus(device);
+    sl_cuda_note_surplus(device);
 }
 
 void sl_cuda_unload_retired_code(struct sl_cuda_device *device)

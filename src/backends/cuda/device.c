@@ -1,6 +1,7 @@
 #include "backends/cuda/device.h"
 
 #include "backends/cuda/code.h"
+#include "backends/cuda/host_memory.h"
 #include "base/log.h"
 #include "base/per_thread.h"
 #include <stdlib.h>
@@ -97,7 +98,14 @@ void sl_cuda_shed_surplus(struct sl_cuda_device *device)
         return;
     atomic_store(&device->has_surplus, false);
     sl_cuda_unload_retired_code(device);
+    sl_cuda_unmap_retired(device);
     sl_cuda_trim_pools(device);
+}
+
+void sl_cuda_note_surplus(struct sl_cuda_device *device)
+{
+    atomic_store(&device->has_surplus, true);
+    sl_cuda_shed_surplus(device);
 }
 
 /* ---- Errors */

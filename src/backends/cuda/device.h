@@ -23,6 +23,15 @@ struct sl_cuda_activity {
     uint64_t busy_nanoseconds;
 };
 
+struct sl_cuda_retired_mappings {
+    struct sl_lock lock;
+    uint32_t count;
+    struct sl_cuda_mapping {
+        void *address;
+        uint64_t bytes;
+    } items[256];
+};
+
 struct sl_cuda_device {
     struct sl_backend_device base;
     CUdevice handle;
@@ -43,6 +52,7 @@ struct sl_cuda_device {
     struct sl_cuda_pool device_pool, shared_pool;
     struct sl_stream *_Atomic streams;
     struct sl_device_code *_Atomic retired_code;
+    struct sl_cuda_retired_mappings retired_mappings;
     atomic_bool has_surplus; /* of memory or code, which waits for the device to be idle */
     struct sl_cuda_clock clock;
     struct sl_cuda_activity activity;
@@ -78,6 +88,8 @@ static inline ze_result_t sl_cuda_check_loss(const struct sl_cuda_device *device
 
 /* Gives back the surplus, if there is one and the device is idle: CUDA would wait for that. */
 void sl_cuda_shed_surplus(struct sl_cuda_device *device);
+/* Likewise, once there is a new one. */
+void sl_cuda_note_surplus(struct sl_cuda_device *device);
 
 ze_result_t sl_cuda_fail(struct sl_cuda_device *device, CUresult result, const char *action);
 

@@ -44,10 +44,50 @@ CUresult sl_cuda_map_host(int file, uint64_t offset, uint64_t bytes, void **addr
     return result;
 }
 
-void sl_cuda_unmap_host(void *address, uint64_t bytes)
+/* Never while CUDA knows the address: it would take whatever came there next for the pinned pages. */
+static void unmap(void *address, uint64_t bytes)
 {
     if (sl_cuda.cuMemHostUnregister(address) == CUDA_SUCCESS)
         munmap(address, bytes);
+}
+
+static void unmap_now(struct sl_cuda_device *device, struct sl_cuda_mapping mapping)
+{
+    if (sl_cuda_enter(device) == ZE_RESULT_SUCCESS) {
+        unmap(mapping.address, mapping.bytes);
+        sl_cuda_leave(ZE_RESULT_SUCCESS);
+    }
+}
+
+void sl_cuda_retire_mapping(struct sl_cuda_device *device, void *address, uint64_t bytes)
+{
+    struct sl_cuda_retired_mappings *retired = &device->retired_mappings;
+    struct sl_cuda_mapping mapping = {address, bytes};
+    sl_lock(&retired->lock);
+    bool has_room = retired->count < SL_COUNT(retired->items);
+    if (has_room)
+        retired->items[retired->count++] = mapping;
+    sl_unlock(&retired->lock);
+    if (has_room) {
+        sl_cuda_note_surplus(device);
+    } else {
+        unmap_now(device, mapping);
+        sl_cuda_unmap_retired(device);
+    }
+}
+
+void sl_cuda_unmap_retired(struct sl_cuda_device *device)
+{
+    struct sl_cuda_retired_mappings *retired = &device->retired_mappings;
+    for (;;) {
+        sl_lock(&retired->lock);
+        struct sl_cuda_mapping mapping =
+            retired->count ? retired->items[--retired->count] : (struct sl_cuda_mapping){0};
+        sl_unlock(&retired->lock);
+        if (!mapping.address)
+            return;
+        unmap_now(device, mapping);
+    }
 }
 
 /* Whether there is a file, and the application has not closed it. */
@@ -98,6 +138,6 @@ void sl_cuda_free_host(void *address, uint64_t bytes, const struct sl_cuda_host_
         sl_cuda.cuMemFreeHost(address);
         return;
     }
-    sl_cuda_unmap_host(address, bytes);
+    unmap(address, bytes);
     discard_pages(place, bytes);
 }

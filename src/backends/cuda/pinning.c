@@ -1,4 +1,5 @@
 /* The application's own pages, and those of shared events. */
+#include "backends/cuda/host_memory.h"
 #include "backends/cuda/optional.h"
 
 static ze_result_t pin(void *address, uint64_t size, bool read_only)
@@ -20,4 +21,9 @@ static void unpin(void *address, uint64_t size)
     }
 }
 
-const struct sl_pinning sl_cuda_pinning = {.pin = pin, .unpin = unpin};
+static void unpin_and_unmap(void *address, uint64_t size)
+{
+    sl_cuda_retire_mapping(sl_cuda_any_device(), address, size);
+}
+
+const struct sl_pinning sl_cuda_pinning = {.pin = pin, .unpin = unpin, .unpin_and_unmap = unpin_and_unmap};

@@ -271,11 +271,10 @@ static struct sl_cuda_block *find_block(const struct request *r)
 
 static void take_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, struct sl_memory *memory)
 {
-    if (block->slot_count > 1 && block->free_count == block->slot_count)
-        link_block(partly_used(pool, block->slot_size), block);
-    uint32_t slot = block->free_slots[--block->free_count];
-    if (block->slot_count > 1 && !block->free_count)
+    if (block->free_count < block->slot_count)
         unlink_block(block);
+    uint32_t slot = block->free_slots[--block->free_count];
+    link_block(block->free_count ? partly_used(pool, block->slot_size) : &pool->full, block);
     memory->address = block->start + slot * block->slot_size;
     memory->origin[0] = (uintptr_t)block;
     memory->origin[1] = slot;
@@ -283,14 +282,12 @@ static void take_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, st
 
 static void return_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, uint32_t slot)
 {
-    if (block->slot_count > 1 && !block->free_count)
-        link_block(partly_used(pool, block->slot_size), block);
+    unlink_block(block);
     block->free_slots[block->free_count++] = slot;
     if (block->free_count < block->slot_count)
-        return;
-    if (block->slot_count > 1)
-        unlink_block(block);
-    add_unused(pool, block);
+        link_block(partly_used(pool, block->slot_size), block);
+    else
+        add_unused(pool, block);
 }
 
 /* ---- The interface */
@@ -384,12 +381,10 @@ void sl_cuda_free(const struct sl_memory *memory)
     bool too_much = pool->unused_bytes > KEPT_BYTES || pool->unused_count > KEPT_BLOCKS;
     bool cannot_wait = pool == &host_pool && too_much && pool->unused_bytes > host_limit() / HOST_SHARE;
     sl_unlock(&pool->lock);
-    if (cannot_wait) {
+    if (cannot_wait)
         trim(pool, KEPT_BYTES);
-    } else if (too_much) {
-        atomic_store(&device->has_surplus, true);
-        sl_cuda_shed_surplus(device);
-    }
+    else if (too_much)
+        sl_cuda_note_surplus(device);
 }
 
 ze_result_t sl_cuda_allocate_forever(struct sl_cuda_device *device, ze_memory_type_t type, uint64_t size,

@@ -12,7 +12,8 @@ enum { SL_CUDA_PAGE_BYTES = 2 << 20, SL_CUDA_SLOT_CLASSES = 20, SL_CUDA_POOL_ORI
 struct sl_cuda_pool {
     struct sl_lock lock;
     struct sl_cuda_block *partly_used[SL_CUDA_SLOT_CLASSES]; /* by the logarithm of their slot size */
-    struct sl_cuda_block *unused;                            /* the most recently used first */
+    struct sl_cuda_block *full;   /* so that a leak checker finds those that are never freed */
+    struct sl_cuda_block *unused; /* the most recently used first */
     uint64_t unused_bytes;
     uint32_t unused_count;
     _Atomic uint64_t bytes; /* all that it has from CUDA */

@@ -186,13 +186,13 @@ ze_result_t sl_cuda_allocate_any(struct sl_memory *memory)
 static void close_opened(const struct sl_memory *memory)
 {
     uintptr_t start = memory->origin[OPENED_START];
-    if (sl_cuda_enter(sl_cuda_device_of(memory->device)) != ZE_RESULT_SUCCESS)
-        return;
-    if (memory->type == ZE_MEMORY_TYPE_HOST)
-        sl_cuda_unmap_host(sl_cuda_pointer(start), (uintptr_t)memory->address + memory->size - start);
-    else
+    struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
+    if (memory->type == ZE_MEMORY_TYPE_HOST) {
+        sl_cuda_retire_mapping(device, sl_cuda_pointer(start), (uintptr_t)memory->address + memory->size - start);
+    } else if (sl_cuda_enter(device) == ZE_RESULT_SUCCESS) {
         sl_cuda.cuIpcCloseMemHandle(start);
-    sl_cuda_leave(ZE_RESULT_SUCCESS);
+        sl_cuda_leave(ZE_RESULT_SUCCESS);
+    }
 }
 
 /* What a process has opened of its own device memory has no origin. */
