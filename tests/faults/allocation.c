@@ -141,7 +141,7 @@ static int run_tests_of_tool(void)
     if (tool)
         tests[count++] = test_of(&tool->own_life, names[LIFE_COUNT + 1]);
     const char *chosen = tool ? tool->other_lives : NULL;
-    if (!chosen)
+    if (!chosen && !wants_gpu()) /* NVIDIA's back end starts without a request */
         tests[count++] = test_of(NULL, names[LIFE_COUNT]);
     for (size_t i = 0; i < LIFE_COUNT; i++)
         if (!chosen || strstr(chosen, lives[i].name))
