@@ -4,7 +4,6 @@
 #include "base/settings.h"
 #include "program/check_abi.h"
 #include <inttypes.h>
-#include <limits.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -151,8 +150,8 @@ void sl_run_passes(struct sl_compile *c, const char *pipeline)
 /* NULL unless SEALEVEL_DUMP names a folder. */
 static const char *next_dump_path(struct sl_compile *c, const char *stage, const char *extension)
 {
-    char folder[PATH_MAX];
-    if (!sl_setting_text("SEALEVEL_DUMP", folder, sizeof folder))
+    char folder[SL_PATH_SIZE];
+    if (!sl_setting_path("SEALEVEL_DUMP", folder))
         return NULL;
     /* A kernel's name is the module's to choose: it may be very long, and may hold slashes. */
     char *kernel = sl_arena_printf(&c->arena, "%.160s", c->kernel ? c->kernel->name : "program");

@@ -70,6 +70,10 @@ class Settings(ProgramTest):
             self.describe(SEALEVEL_CACHE_DIR=typed, HOME=str(self.folder / "home"))
             self.assertTrue(list((self.folder / meant).glob("*.entry")), typed)
 
+    def test_a_dump_may_go_to_the_home_folder(self) -> None:
+        self.describe(SEALEVEL_DUMP="~/stages", HOME=str(self.folder))
+        self.assertTrue(list((self.folder / "stages").glob("count.*.ll")))
+
 
 if __name__ == "__main__":
     main()
