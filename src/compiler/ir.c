@@ -1,5 +1,6 @@
 #include "compiler/ir.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 static LLVMValueRef first_instruction_from(LLVMBasicBlockRef block)
@@ -152,6 +153,22 @@ static unsigned metadata_kind(const struct sl_compile *c, const char *kind)
 void sl_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node)
 {
     LLVMSetMetadata(inst, metadata_kind(c, kind), LLVMMetadataAsValue(c->context, node));
+}
+
+LLVMMetadataRef sl_text_metadata(const struct sl_compile *c, const char *text)
+{
+    return LLVMMDStringInContext2(c->context, text, strlen(text));
+}
+
+void sl_hint_loop(const struct sl_compile *c, LLVMValueRef back_branch, const char *name, LLVMValueRef value)
+{
+    LLVMMetadataRef hint[] = {sl_text_metadata(c, name), value ? LLVMValueAsMetadata(value) : NULL};
+    /* A loop's metadata starts with itself. */
+    LLVMMetadataRef self = LLVMTemporaryMDNode(c->context, NULL, 0);
+    LLVMMetadataRef items[] = {self, LLVMMDNodeInContext2(c->context, hint, value ? 2 : 1)};
+    LLVMMetadataRef node = LLVMMDNodeInContext2(c->context, items, SL_COUNT(items));
+    LLVMMetadataReplaceAllUsesWith(self, node);
+    sl_set_metadata(c, back_branch, "llvm.loop", node);
 }
 
 void sl_annotate(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values, size_t count)

@@ -66,6 +66,12 @@ LLVMValueRef sl_add_constant(struct sl_compile *c, LLVMValueRef value);
 LLVMValueRef sl_build_slot(struct sl_compile *c, LLVMTypeRef type);
 
 void sl_set_metadata(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMMetadataRef node);
+LLVMMetadataRef sl_text_metadata(const struct sl_compile *c, const char *text);
+/* Replaces the loop's earlier hint. `value` may be NULL. */
+void sl_hint_loop(const struct sl_compile *c, LLVMValueRef back_branch, const char *name, LLVMValueRef value);
+/* The time that LLVM takes to hoist loads out of loops grows with the cube of their number, so beyond this it does not.
+ */
+enum { SL_MANY_LOOPS = 128 };
 /* Metadata that is a list of constants. */
 void sl_annotate(const struct sl_compile *c, LLVMValueRef inst, const char *kind, LLVMValueRef *values, size_t count);
 /* The node, or NULL. */

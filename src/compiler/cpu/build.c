@@ -1,6 +1,5 @@
 #include "compiler/cpu/build.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 unsigned sl_lane_count(LLVMValueRef vector)
@@ -189,18 +188,13 @@ LLVMBasicBlockRef sl_empty_block(struct sl_compile *c, LLVMBasicBlockRef block, 
     return before;
 }
 
-static LLVMMetadataRef text_metadata(struct sl_compile *c, const char *text)
-{
-    return LLVMMDStringInContext2(c->context, text, strlen(text));
-}
-
 void sl_set_odds(struct sl_compile *c, LLVMValueRef branch, enum sl_odds odds)
 {
     if (odds == SL_EVEN)
         return;
     static const uint32_t odds_for_and_against[][2] = {
         [SL_ALMOST_NEVER] = {1, 1 << 20}, [SL_LIKELY] = {8, 1}, [SL_ALMOST_SURE] = {1 << 20, 1}};
-    LLVMMetadataRef weights[] = {text_metadata(c, "branch_weights"),
+    LLVMMetadataRef weights[] = {sl_text_metadata(c, "branch_weights"),
                                  LLVMValueAsMetadata(sl_const_i32(c, odds_for_and_against[odds][0])),
                                  LLVMValueAsMetadata(sl_const_i32(c, odds_for_and_against[odds][1]))};
     sl_set_metadata(c, branch, "prof", LLVMMDNodeInContext2(c->context, weights, SL_COUNT(weights)));
@@ -271,16 +265,11 @@ LLVMValueRef sl_end_for_by(struct sl_compile *c, const struct sl_for *loop, LLVM
 
 void sl_set_unroll_count(struct sl_compile *c, LLVMValueRef back_branch, unsigned count)
 {
-    const char *name = count == SL_UNROLL_FULLY ? "llvm.loop.unroll.full"
-                       : count == 1             ? "llvm.loop.unroll.disable"
-                                                : "llvm.loop.unroll.count";
-    LLVMMetadataRef hint[] = {text_metadata(c, name), LLVMValueAsMetadata(sl_const_i32(c, count))};
-    /* A loop's metadata starts with itself. */
-    LLVMMetadataRef self = LLVMTemporaryMDNode(c->context, NULL, 0);
-    LLVMMetadataRef items[] = {self, LLVMMDNodeInContext2(c->context, hint, count <= 1 ? 1 : 2)};
-    LLVMMetadataRef node = LLVMMDNodeInContext2(c->context, items, SL_COUNT(items));
-    LLVMMetadataReplaceAllUsesWith(self, node);
-    sl_set_metadata(c, back_branch, "llvm.loop", node);
+    if (count > 1)
+        sl_hint_loop(c, back_branch, "llvm.loop.unroll.count", sl_const_i32(c, count));
+    else
+        sl_hint_loop(c, back_branch, count == SL_UNROLL_FULLY ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable",
+                     NULL);
 }
 
 void sl_build_prefetch(struct sl_compile *c, LLVMValueRef address, uint64_t distance)

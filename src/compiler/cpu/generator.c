@@ -8,10 +8,8 @@
 
 enum { DEEPEST_NEST = 4 }; /* of the loops that are unrolled */
 
-/* The time that LLVM takes to hoist loads out of loops grows with the cube of their number. */
 static bool has_many_loops(struct sl_cpu_kernel *k)
 {
-    enum { MANY_LOOPS = 128 };
     struct sl_map earlier = {0};
     unsigned count = 0;
     sl_foreach_block(block, k->function) {
@@ -20,7 +18,7 @@ static bool has_many_loops(struct sl_cpu_kernel *k)
         for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
             count += sl_map_get(&earlier, LLVMGetSuccessor(terminator, i)) != NULL;
     }
-    return count > MANY_LOOPS;
+    return count > SL_MANY_LOOPS;
 }
 
 static void fold(struct sl_cpu_kernel *k)

@@ -83,7 +83,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_unnest_barrier_loops(&p);
     sl_ptx_flatten_choices(&p);
     sl_ptx_favour_registers_for_gathers(&p);
-    sl_ptx_unroll_arithmetic_loops(&p);
+    sl_ptx_hint_loops(&p);
     sl_finish_stage(c, "ptx-lowered");
 
     /* No vector is left, since LLVM 19's NVPTX target miscompiles some: it ignores the alignment of 16 bytes that are

@@ -1,7 +1,6 @@
 /* Finding loops, and choosing their shape, their unrolling and their registers. */
 #include "compiler/ptx/ptx.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 enum { SHORT_LOOP = 32, ARITHMETIC_UNROLL_COUNT = 8 };
@@ -69,28 +68,18 @@ static bool is_arithmetic_loop(struct back_edge edge)
     return false;
 }
 
-static void request_unrolling(struct sl_compile *c, LLVMBasicBlockRef latch)
-{
-    static const char key[] = "llvm.loop.unroll.count";
-    LLVMMetadataRef request[] = {LLVMMDStringInContext2(c->context, key, strlen(key)),
-                                 LLVMValueAsMetadata(sl_const_i32(c, ARITHMETIC_UNROLL_COUNT))};
-    /* A loop's node starts with itself. */
-    LLVMMetadataRef members[] = {LLVMTemporaryMDNode(c->context, NULL, 0),
-                                 LLVMMDNodeInContext2(c->context, request, 2)};
-    LLVMMetadataRef node = LLVMMDNodeInContext2(c->context, members, SL_COUNT(members));
-    LLVMMetadataReplaceAllUsesWith(members[0], node);
-    unsigned kind = LLVMGetMDKindIDInContext(c->context, "llvm.loop", strlen("llvm.loop"));
-    LLVMSetMetadata(LLVMGetBasicBlockTerminator(latch), kind, LLVMMetadataAsValue(c->context, node));
-}
-
 /* Other loops are unrolled four times. More would leave short loops over memory, whose lengths differ from lane to
  * lane, mostly in their remainder. */
-void sl_ptx_unroll_arithmetic_loops(struct sl_ptx *p)
+void sl_ptx_hint_loops(struct sl_ptx *p)
 {
     struct search s = find_back_edges(p);
-    sl_foreach(edge, &s.edges)
+    sl_foreach(edge, &s.edges) {
+        LLVMValueRef back = LLVMGetBasicBlockTerminator(edge->latch);
         if (is_arithmetic_loop(*edge))
-            request_unrolling(p->c, edge->latch);
+            sl_hint_loop(p->c, back, "llvm.loop.unroll.count", sl_const_i32(p->c, ARITHMETIC_UNROLL_COUNT));
+        else if (s.edges.count > SL_MANY_LOOPS)
+            sl_hint_loop(p->c, back, "llvm.licm.disable", NULL);
+    }
 }
 
 /* ---- Loops around a barrier */

@@ -61,7 +61,7 @@ void sl_ptx_share_neighbours_addresses(struct sl_ptx *p);
 bool sl_ptx_has_loops(const struct sl_ptx *p);
 void sl_ptx_unnest_barrier_loops(struct sl_ptx *p);
 void sl_ptx_favour_registers_for_gathers(struct sl_ptx *p);
-void sl_ptx_unroll_arithmetic_loops(struct sl_ptx *p);
+void sl_ptx_hint_loops(struct sl_ptx *p);
 /* The only branch that leads to the block, or NULL. */
 LLVMValueRef sl_ptx_only_way_in(LLVMBasicBlockRef block);
 
