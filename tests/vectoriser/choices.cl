@@ -110,3 +110,19 @@ kernel void row_factors(global float *out, global const float *factors, int firs
     uint i = get_global_id(0);
     out[i] *= factors[i / 1024] + factors[(i + first) / 512];
 }
+
+kernel void chosen_bytes(global uchar *out, global const uchar *in)
+{
+    size_t i = get_global_id(1) * 1000 + get_global_id(0);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (in[i] > 7)
+        out[i] = in[i + 500];
+}
+
+kernel void by_row(global uint *out, global const uint *in)
+{
+    uint y = get_local_id(1), i = y * 1000 + get_global_id(0), sum = 0, round;
+    for (round = 0; round < in[y]; round++)
+        sum += in[sum];
+    out[i] = sum;
+}

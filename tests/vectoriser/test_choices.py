@@ -58,6 +58,15 @@ class Choices(ProgramTest):
     def test_a_quotient_by_a_power_of_two_is_the_same_in_a_gang(self) -> None:
         self.assert_vector_code("row_factors")
 
+    def test_no_mask_is_extended_by_a_move_that_llvm_may_drop(self) -> None:
+        self.environment["SEALEVEL_DUMP"] = str(self.folder)
+        for kernel, group_size in ("chosen_bytes", "8,8,1"), ("by_row", "24,2,1"):
+            self.compile(kernel, "--group-size", group_size)
+            (listing,) = self.folder.glob(f"{kernel}.*.s")
+            if "%zmm" not in listing.read_text() and "%k1" not in listing.read_text():
+                self.skipTest("only AVX-512 has mask registers")
+            self.assertNotRegex(listing.read_text(), r"kmov[bwd]\s+%k., %k.", kernel)
+
     def test_the_reference_mode_has_one_lane(self) -> None:
         self.assertEqual(self.compile("tiles", "--architecture", "scalar", "--group-size", "16,16,1"), (1, set()))
 

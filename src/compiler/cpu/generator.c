@@ -148,6 +148,8 @@ static void optimize(struct sl_cpu_kernel *k)
     sl_finish_stage(c, "optimized");
     sl_foreach_function(function, c->module) {
         sl_carry_masks_in_registers(k, function);
+        if (k->isa.mask_registers)
+            sl_avoid_mask_extensions(c, function);
         if (k->isa.x86)
             compare_halves_as_floats(c, function);
     }

@@ -25,11 +25,16 @@ static bool is_architecture(const struct sl_compile *c, const char *name)
     return strcmp(c->target->architecture, name) == 0;
 }
 
-/* A short loop that straddles two lines of 64 bytes takes a cycle more for each round. */
-static void align_loops(void)
+static void set_llvm_options(void)
 {
 #if defined(__x86_64__)
-    static const char *const options[] = {"sealevel-compiler", "-x86-experimental-pref-innermost-loop-alignment=6"};
+    static const char *const options[] = {
+        "sealevel-compiler",
+        /* A short loop that straddles two lines of 64 bytes takes a cycle more for each round. */
+        "-x86-experimental-pref-innermost-loop-alignment=6",
+        /* It makes the moves that mask_moves.c avoids, in a time that grows with the square of a kernel's length. */
+        "-disable-x86-domain-reassignment",
+    };
     static bool done;
     if (!done)
         LLVMParseCommandLineOptions(SL_COUNT(options), options, NULL);
@@ -39,7 +44,7 @@ static void align_loops(void)
 
 LLVMTargetMachineRef sl_create_cpu_machine(struct sl_compile *c)
 {
-    align_loops();
+    set_llvm_options();
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     const char *triple = keep_message(c, LLVMGetDefaultTargetTriple());

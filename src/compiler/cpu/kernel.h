@@ -226,6 +226,8 @@ uint64_t sl_build_entry(struct sl_cpu_kernel *k, const struct sl_gang *gang, LLV
 
 /* masks.c */
 void sl_carry_masks_in_registers(struct sl_cpu_kernel *k, LLVMValueRef function);
+/* mask_moves.c */
+void sl_avoid_mask_extensions(struct sl_compile *c, LLVMValueRef function);
 
 /* image.c */
 void sl_emit_image(struct sl_compile *c, struct sl_code *code);
