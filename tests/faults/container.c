@@ -89,11 +89,11 @@ static void tightest_limit_of_version_2_holds(void **state)
     (void)state;
     static const struct container nested = {{{OWN_GROUPS, "0::/pod/job\n"},
                                              {GROUPS "/pod/job/cpu.max", "max 100000\n"},
-                                             {GROUPS "/pod/job/memory.max", "67108864\n"},
+                                             {GROUPS "/pod/job/memory.max", "268435456\n"},
                                              {GROUPS "/pod/cpu.max", "30000 100000\n"},
                                              {GROUPS "/pod/memory.max", "max\n"}},
                                             1,
-                                            64UL * MEBIBYTE};
+                                            256UL * MEBIBYTE};
     assert_int_equal(status_of_child(work_in_container, &nested), 0);
 }
 
@@ -114,9 +114,9 @@ static void limits_of_version_1_hold(void **state)
     static const struct container docker = {{{OWN_GROUPS, "5:memory:/docker/1f\n3:cpu,cpuacct:/docker/1f\n0::/\n"},
                                              {GROUPS "/cpu/cpu.cfs_quota_us", "50000\n"},
                                              {GROUPS "/cpu/cpu.cfs_period_us", "50000\n"},
-                                             {GROUPS "/memory/memory.limit_in_bytes", "67108864\n"}},
+                                             {GROUPS "/memory/memory.limit_in_bytes", "268435456\n"}},
                                             1,
-                                            64UL * MEBIBYTE};
+                                            256UL * MEBIBYTE};
     assert_int_equal(status_of_child(work_in_container, &docker), 0);
 }
 
