@@ -168,7 +168,13 @@ KERNEL(two_barriers)
 KERNEL(partial_reduction)
 {
     if (ME < 8)
-        data[0] = work_group_reduce_add(one); /* ! barrier divergence: .*\(8, 0, 0\) ends without */
+        data[0] = work_group_reduce_add(one); /* ! barrier divergence: .*\(8, 0, 0\) (ends without|does not) reach */
+}
+
+KERNEL(reduction_in_part_of_a_sub_group)
+{
+    if (ME < 3)
+        data[0] = work_group_reduce_add(one); /* ! barrier divergence: .*\(3, 0, 0\) does not reach it */
 }
 
 KERNEL(races)

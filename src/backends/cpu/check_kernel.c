@@ -62,6 +62,22 @@ static void report_divergence(const char *place, uint32_t item)
                          elsewhere ? elsewhere : "");
 }
 
+/* A work-item can only come again first if some of its own sub-group were left behind. */
+static void report_straggler(void)
+{
+    struct sl_checked_group *group = sl_checked_group();
+    group->has_diverged = true;
+    if (!sl_check_is_new_in_kernel("barrier divergence", "", group->barrier))
+        return;
+    uint32_t straggler = 0;
+    while (group->items[straggler].interval == group->items[group->first_arrival].interval)
+        straggler++;
+    char other[SL_ITEM_NAME_SIZE];
+    sl_check_name_item(straggler, other);
+    sl_check_report_item("barrier divergence", group->barrier, group->first_arrival,
+                         "waits at a barrier, but %s does not reach it", other);
+}
+
 void sl_host_check_barrier(const char *place, uint32_t item)
 {
     struct sl_checked_group *group = sl_checked_group();
@@ -70,6 +86,8 @@ void sl_host_check_barrier(const char *place, uint32_t item)
     if (!group->arrivals) {
         group->barrier = place;
         group->first_arrival = item;
+    } else if (group->barrier && group->items[item].interval == group->items[group->first_arrival].interval) {
+        report_straggler();
     } else if (place != group->barrier) {
         report_divergence(place, item);
     }
