@@ -123,7 +123,7 @@ static struct sl_activity *activity_of(const struct sl_call *call)
     return activity ? activity : activity_of_function[call->function];
 }
 
-static bool append_stamp(const struct sl_call *call, volatile uint64_t *stamp, struct sl_handles waits)
+static bool append_stamp(const struct sl_call *call, _Atomic uint64_t *stamp, struct sl_handles waits)
 {
     ze_pfnCommandListAppendWriteGlobalTimestamp_t append = sl_below.ze.CommandList.pfnAppendWriteGlobalTimestamp;
     return append && append(SL_ARGUMENT(call, 0, ze_command_list_handle_t), (uint64_t *)stamp, NULL, waits.count,

@@ -90,7 +90,7 @@ static void grow(struct sl_stamp_pool *pool)
     block->next = pool->blocks;
     pool->blocks = block;
     for (size_t i = 0; i < SPANS_PER_BLOCK; i++) {
-        block->spans[i].stamps = (uint64_t *)block->memory + 2 * i;
+        block->spans[i].stamps = (_Atomic uint64_t *)block->memory + 2 * i;
         give_back(pool, &block->spans[i]);
     }
 }

@@ -5,7 +5,7 @@
 
 struct sl_span {
     struct sl_span *next;
-    volatile uint64_t *stamps; /* the beginning and the end, each 0 until it is written */
+    _Atomic uint64_t *stamps; /* the beginning and the end, each 0 until it is written */
     struct sl_activity *activity;
 };
 
