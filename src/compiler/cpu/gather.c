@@ -295,6 +295,12 @@ void sl_build_scatter(struct sl_widener *w, LLVMValueRef store)
     sl_remark(c, "scatter: a store of %u bytes to addresses with no pattern", bits / 8);
     LLVMValueRef values = sl_lanes(w, LLVMGetOperand(store, 0));
     LLVMValueRef addresses = sl_lanes(w, LLVMGetOperand(store, 1));
-    sl_build_intrinsic(c, "llvm.masked.scatter", SL_TYPES(LLVMTypeOf(values), LLVMTypeOf(addresses)),
-                       SL_VALUES(values, addresses, sl_const_i32(c, LLVMGetAlignment(store)), w->mask));
+    unsigned count = SL_MIN(isa->register_lanes, w->lanes);
+    for (unsigned first = 0; first < w->lanes; first += count) {
+        LLVMValueRef piece = sl_build_slice(c, values, first, count),
+                     places = sl_build_slice(c, addresses, first, count);
+        sl_build_intrinsic(c, "llvm.masked.scatter", SL_TYPES(LLVMTypeOf(piece), LLVMTypeOf(places)),
+                           SL_VALUES(piece, places, sl_const_i32(c, LLVMGetAlignment(store)),
+                                     sl_build_slice(c, w->mask, first, count)));
+    }
 }
