@@ -26,9 +26,11 @@ class Fault(NamedTuple):
     file: str  # in src/compiler/cpu
     right: str
     wrong: str
+    isa: str = ""  # for a fault in code that AVX-512 does without
 
 
 NOT_TAKEN = 'LLVMBuildNot(w->c->builder, taken, "")'
+KEEP_IDLE = "if (!sl_mask_is_full(w))\n            piece"
 RELOAD = "sl_load_slot(c, crossing->slot)"
 FAULTS = [Fault(*fields) for fields in (
     ("idle lanes take a branch", "linearize.c", "sl_build_blend(w, taken, none)", "taken"),
@@ -40,7 +42,7 @@ FAULTS = [Fault(*fields) for fields in (
     ("a block runs only for all lanes", "linearize.c", 'any(c, l->w.mask), "")', 'all(c, l->w.mask), "")'),
     ("idle lanes join in an atomic", "atomic.c", "values = sl_build_blend(w, values, sl_red", "(values, sl_red"),
     ("idle lanes store to global memory", "access.c", "sl_build_all(w->c, mask)", "sl_build_any(w->c, mask)"),
-    ("idle lanes store to private memory", "access.c", "if (!sl_mask_is_full(w))\n            piece", "if (0) piece"),
+    ("idle lanes store to private memory", "access.c", KEEP_IDLE, "if (0) piece", "avx2"),
     ("idle lanes store fields", "store_groups.c", "sl_build_all(c, w->mask)", "sl_build_any(c, w->mask)"),
     ("later barriers are dropped", "crossing.c", "barrier(inst))", "barrier(inst) && regions->all.count < 3)"),
     ("a load is repeated after a barrier", "crossing.c", "return reads_launch_constants(s, inst);", "return true;"),
@@ -74,9 +76,10 @@ def plant(fault: Fault, build: Path, prefix: Path) -> bool:
     return True
 
 
-def first_failure(prefix: Path, batches: list[Path], timeout: float) -> tuple[Path, str] | None:
+def first_failure(prefix: Path, batches: list[Path], vectors: str, timeout: float) -> tuple[Path, str] | None:
     """In the one-lane mode a gang is one work-item, so gangs differ far more often."""
-    workers = {isa: Worker(str(prefix / "lib/libze_loader.so.1"), timeout, cpu_seconds=1) for isa in ("", "scalar")}
+    loader = str(prefix / "lib/libze_loader.so.1")
+    workers = {isa: Worker(loader, timeout, cpu_seconds=1) for isa in (vectors, "scalar")}
     try:
         for path, (isa, worker) in itertools.product(batches, workers.items()):
             os.environ["SEALEVEL_CPU_ISA"] = isa
@@ -99,9 +102,9 @@ def outcomes_of_faults(build: Path, batches: list[Path], name: str, timeout: flo
         for fault in (fault for fault in FAULTS if name in fault.name):
             if not plant(fault, build, prefix):
                 yield FAILED, f"{fault.name}: {fault.file} does not hold `{fault.right}` exactly once"
-            elif not (failure := first_failure(prefix, batches, timeout)):
+            elif not (failure := first_failure(prefix, batches, fault.isa, timeout)):
                 yield FAILED, f"{fault.name}: no kernel notices"
-            elif first_failure(build, [failure[0]], timeout):
+            elif first_failure(build, [failure[0]], fault.isa, timeout):
                 yield FAILED, f"{fault.name}: {failure[0]} fails without the fault too"
             else:
                 yield PASSED, f"{fault.name}: caught by {failure[1]}"

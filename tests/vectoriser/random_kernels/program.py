@@ -64,9 +64,10 @@ class Program(Expressions):
             f"marks[{self.pick('id', 'total + total - 1 - id')}] = {value};",
             f"atomic_add(counters + {self.pick(value, self.small)} % {COUNTERS}, {self.leaf(place)});",
             f"{{ uint k; for (k = id; k < total * (a % {INPUT_WORDS}); k += total) sum = sum * 5 + in[k]; }}",
-            f"{{ int k; for (k = 0; k < (int)(a % 6); k++) sum += in[(int)y * (int)a % 9 + k] * in[k * width + x]; }}",
+            "{ int k; for (k = 0; k < (int)(a % 6); k++) sum += in[(int)y * (int)a % 9 + k] * in[k * width + x]; }",
             f"{{ uint steps = 0, found = search(in, total, {value}, &steps); {target} = found * 16 + steps; }}",
-            f"{{ uint *p = {self.condition(place)} ? (uint *)words + {value} % 8 : {self.pointer(place)}; *p += sum + 1; }}",
+            f"{{ uint *p = {self.condition(place)} ? (uint *)words + {value} % 8 : {self.pointer(place)}; "
+            "*p += sum + 1; }",
             f"quad {self.pick('=', '+=', '^=')} ((global const uint4 *)in)[{self.pick('id', f'{value} % total')}];",
             f"quad = quad * (uint4){{{value}, 3, {self.leaf(place)}, 1}} + (quad >> 3);",
             f"quad[{self.pick('0', '2', f'{self.leaf(place)} % 4')}] = {value};",
