@@ -8,25 +8,38 @@ static bool has_booleans(const struct sl_compile *c, LLVMValueRef value)
     return sl_is_vector(LLVMTypeOf(value)) && LLVMGetElementType(LLVMTypeOf(value)) == sl_int_type(c, 1);
 }
 
+/* The bits pass through empty assembly, or LLVM would find the extension again. */
+static LLVMValueRef keep_lanes(struct sl_compile *c, LLVMValueRef mask, uint64_t kept)
+{
+    LLVMTypeRef word = sl_int_type(c, 64), type = LLVMFunctionType(word, &word, 1, false);
+    LLVMValueRef bits = sl_const_i64(c, kept);
+    if (!LLVMIsConstant(mask)) {
+        LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, "=r,0", 4, false, false, LLVMInlineAsmDialectATT, false);
+        bits = LLVMBuildCall2(c->builder, type, nothing, &bits, 1, "");
+    }
+    bits = LLVMBuildTrunc(c->builder, bits, sl_int_type(c, sl_lane_count(mask)), "");
+    return LLVMBuildAnd(c->builder, mask, LLVMBuildBitCast(c->builder, bits, LLVMTypeOf(mask), ""), "");
+}
+
 static void rewrite_shuffle(struct sl_compile *c, LLVMValueRef shuffle)
 {
     unsigned side = LLVMIsConstant(LLVMGetOperand(shuffle, 1));
     LLVMValueRef constants = LLVMGetOperand(shuffle, side), mask = LLVMGetOperand(shuffle, !side);
-    if (!LLVMIsConstant(constants) || LLVMIsUndef(constants))
+    if (!LLVMIsConstant(constants) || LLVMIsUndef(constants) || sl_lane_count(shuffle) > SL_MAX_LANES)
         return;
     unsigned count = sl_lane_count(shuffle), lanes = sl_lane_count(mask);
-    int64_t *indices = sl_arena_new(&c->arena, int64_t, count);
-    int64_t *kept = sl_arena_new(&c->arena, int64_t, count), *set = sl_arena_new(&c->arena, int64_t, count);
+    int64_t indices[SL_MAX_LANES], set[SL_MAX_LANES];
+    uint64_t kept = 0;
     for (unsigned i = 0; i < count; i++) {
         int index = LLVMGetMaskValue(shuffle, i);
-        kept[i] = index >= 0 && index / lanes != side;
-        indices[i] = (kept[i] ? (unsigned)index : i) % lanes;
-        set[i] = index >= 0 && !kept[i] &&
+        bool is_kept = index >= 0 && index / lanes != side;
+        kept |= (uint64_t)is_kept << i;
+        indices[i] = (is_kept ? (unsigned)index : i) % lanes;
+        set[i] = index >= 0 && !is_kept &&
                  LLVMGetAggregateElement(constants, index % lanes) == sl_const_int(sl_int_type(c, 1), 1);
     }
     LLVMPositionBuilderBefore(c->builder, shuffle);
-    mask = sl_build_permute(c, mask, NULL, indices, count);
-    mask = LLVMBuildAnd(c->builder, mask, sl_const_vector(sl_int_type(c, 1), kept, count), "");
+    mask = keep_lanes(c, sl_build_permute(c, mask, NULL, indices, count), kept);
     sl_replace_instruction(shuffle, LLVMBuildOr(c->builder, mask, sl_const_vector(sl_int_type(c, 1), set, count), ""));
 }
 
@@ -40,8 +53,7 @@ static void widen_access_of_eight_bytes(struct sl_compile *c, LLVMValueRef acces
     LLVMPositionBuilderBefore(c->builder, access);
     LLVMValueRef address = LLVMGetOperand(access, stores), alignment = LLVMGetOperand(access, stores + 1);
     LLVMValueRef halves[] = {LLVMGetOperand(access, stores + 2), LLVMGetOperand(access, stores + 2)};
-    LLVMValueRef lower = sl_const_vector(sl_int_type(c, 1), (int64_t[WIDE]){1, 1, 1, 1, 1, 1, 1, 1}, WIDE);
-    LLVMValueRef mask = LLVMBuildAnd(c->builder, sl_build_concat(c, halves, 2), lower, "");
+    LLVMValueRef mask = keep_lanes(c, sl_build_concat(c, halves, 2), (1 << NARROW) - 1);
     LLVMValueRef bytes = sl_build_slice(c, LLVMGetOperand(access, stores ? 0 : 3), 0, WIDE);
     LLVMTypeRef types[] = {LLVMTypeOf(bytes), LLVMTypeOf(address)};
     if (stores) {

@@ -49,7 +49,7 @@ FAULTS = [Fault(*fields) for fields in (
     ("a gang's value is kept for the group", "crossing.c", " || sl_map_get(&s->differing, value))", ")"),
     ("a value from a join is kept for the group", "crossing.c", "(LLVMIsAPHINode(inst) && node->joins)", "false"),
     ("gangs save to the same place", "regions.c", "sl_const_i64(c, s->gang_bytes)", "sl_const_i64(c, 0)"),
-    ("a saved mask is lost", "regions.c", "LLVMBuildSExt(", "LLVMBuildZExt("),
+    ("a saved mask is lost", "regions.c", "LLVMBuildSExt(", "LLVMBuildZExt(", "avx2"),
     ("a gang sees the next round's value", "regions.c", "= kept_once;", f"= kept_once ? {RELOAD} : NULL;"),
 )]  # fmt: skip
 
