@@ -1,3 +1,4 @@
 if(SEALEVEL_SLOW_TESTS AND SEALEVEL_DRIVERS)
     sl_add_python_test(package installed.py)
+    set_tests_properties(package PROPERTIES COST 50)
 endif()
