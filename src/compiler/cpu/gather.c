@@ -295,6 +295,7 @@ void sl_build_scatter(struct sl_widener *w, LLVMValueRef store)
     sl_remark(c, "scatter: a store of %u bytes to addresses with no pattern", bits / 8);
     LLVMValueRef values = sl_lanes(w, LLVMGetOperand(store, 0));
     LLVMValueRef addresses = sl_lanes(w, LLVMGetOperand(store, 1));
+    /* A wider mask would be joined from its pieces, by a move that mask_moves.c must avoid. */
     unsigned count = SL_MIN(isa->register_lanes, w->lanes);
     for (unsigned first = 0; first < w->lanes; first += count) {
         LLVMValueRef piece = sl_build_slice(c, values, first, count),

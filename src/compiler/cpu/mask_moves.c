@@ -29,6 +29,7 @@ static void rewrite_shuffle(struct sl_compile *c, LLVMValueRef shuffle)
         return;
     unsigned count = sl_lane_count(shuffle), lanes = sl_lane_count(mask);
     int64_t indices[SL_MAX_LANES], set[SL_MAX_LANES];
+    _Static_assert(SL_MAX_LANES <= 64, "a word has a bit for each lane");
     uint64_t kept = 0;
     for (unsigned i = 0; i < count; i++) {
         int index = LLVMGetMaskValue(shuffle, i);
