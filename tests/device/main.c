@@ -5,7 +5,7 @@
 #include <level_zero/loader/sealevel_loader.h>
 #include <unistd.h>
 
-enum { MAX_TESTS = 256, SECONDS_PER_TEST = 120, NVIDIA = 0x10de };
+enum { MAX_TESTS = 512, SECONDS_PER_TEST = 120, NVIDIA = 0x10de };
 
 static struct test {
     const char *name;
