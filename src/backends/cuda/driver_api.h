@@ -5,13 +5,14 @@
 #include <level_zero/ze_api.h>
 
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUpointer_attribute, CUjit_option, CUmem_advise,
-    CUstreamCaptureMode, CUmemAllocationHandleType;
+    CUstreamCaptureMode, CUmemAllocationHandleType, CUmemAllocationGranularity_flags, CUlimit;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr, CUtexObject;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
 typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUgraphExec_st *CUgraphExec;
