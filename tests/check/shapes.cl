@@ -177,6 +177,18 @@ KERNEL(reduction_in_part_of_a_sub_group)
         data[0] = work_group_reduce_add(one); /* ! barrier divergence: .*\(3, 0, 0\) does not reach it */
 }
 
+__attribute__((intel_reqd_sub_group_size(8))) KERNEL(reduction_in_part_of_a_narrow_sub_group)
+{
+    if (ME < 3)
+        data[0] = work_group_reduce_add(one); /* ! barrier divergence: .*\(3, 0, 0\) does not reach it */
+}
+
+__attribute__((intel_reqd_sub_group_size(16))) KERNEL(reduction_in_part_of_a_full_sub_group)
+{
+    if (ME < 3)
+        data[0] = work_group_reduce_add(one); /* ! barrier divergence: .*\(3, 0, 0\) does not reach it */
+}
+
 KERNEL(races)
 {
     local int tile[16], counter;

@@ -62,18 +62,24 @@ static void report_divergence(const char *place, uint32_t item)
                          elsewhere ? elsewhere : "");
 }
 
-/* A work-item can only come again first if some of its own sub-group were left behind. */
+/* The first work-item that has not come to the barrier. Lanes of a sub-group that branch past it are not heard of until
+ * the others have gone on. */
+static uint32_t find_straggler(const struct sl_checked_group *group)
+{
+    uint32_t item = 0;
+    while (group->items[item].interval == group->items[group->first_arrival].interval)
+        item++;
+    return item;
+}
+
 static void report_straggler(void)
 {
     struct sl_checked_group *group = sl_checked_group();
     group->has_diverged = true;
     if (!sl_check_is_new_in_kernel("barrier divergence", "", group->barrier))
         return;
-    uint32_t straggler = 0;
-    while (group->items[straggler].interval == group->items[group->first_arrival].interval)
-        straggler++;
     char other[SL_ITEM_NAME_SIZE];
-    sl_check_name_item(straggler, other);
+    sl_check_name_item(find_straggler(group), other);
     sl_check_report_item("barrier divergence", group->barrier, group->first_arrival,
                          "waits at a barrier, but %s does not reach it", other);
 }
@@ -89,7 +95,11 @@ void sl_host_check_barrier(const char *place, uint32_t item)
     } else if (group->barrier && group->items[item].interval == group->items[group->first_arrival].interval) {
         report_straggler();
     } else if (place != group->barrier) {
-        report_divergence(place, item);
+        /* The same work-item is named wherever the sub-groups begin. */
+        if (group->barrier && find_straggler(group) < item)
+            report_straggler();
+        else
+            report_divergence(place, item);
     }
     group->items[item].interval++;
     group->arrivals = (group->arrivals + 1) % group->item_count;
