@@ -73,6 +73,25 @@ static void a_machine_that_tells_nothing_is_whole_unless_it_is_split(void **stat
     assert_place(2, 0x02, 1, SL_ANY_NODE, 3 * GIB);
 }
 
+static uint32_t count_cores(const char *machine, unsigned processors, uint32_t threads)
+{
+    return sl_place_count_cores(&(struct sl_place){.processors = set_of(processors), .thread_count = threads}, machine);
+}
+
+static void cores_are_counted_once_however_many_of_their_threads_are_usable(void **state)
+{
+    (void)state;
+    assert_int_equal(count_cores(MACHINE, 0xff, 8), 4);
+    assert_int_equal(count_cores(MACHINE, 0x0f, 4), 4);
+    assert_int_equal(count_cores(MACHINE, 0x11, 2), 1);
+    /* As on a hybrid processor, two cores have two threads and two have one. */
+    assert_int_equal(count_cores(MACHINE, 0x3f, 6), 4);
+    assert_int_equal(count_cores(MACHINE, 0xff, 4), 2);
+    assert_int_equal(count_cores(MACHINE, 0xff, 1), 1);
+    assert_int_equal(count_cores(MACHINE "/absent", 0x07, 3), 3);
+    assert_int_equal(count_cores(MACHINE, 0, 5), 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +99,7 @@ int main(void)
         cmocka_unit_test(only_usable_processors_count),
         cmocka_unit_test(a_split_keeps_cores_and_nodes_together),
         cmocka_unit_test(a_machine_that_tells_nothing_is_whole_unless_it_is_split),
+        cmocka_unit_test(cores_are_counted_once_however_many_of_their_threads_are_usable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

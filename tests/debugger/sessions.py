@@ -60,7 +60,7 @@ class Gdb(ProgramTest):
     def test_each_lane_of_a_sub_group_stops_by_itself(self) -> None:
         commands = [f"break {at('lanes')}", "ignore 1 3", "run", "print id", "print total"]
         shown = self.session("unoptimised", "lanes", *commands, SEALEVEL_CPU_ISA="scalar")
-        self.assertRegex(shown, r"\$1 = 3\n\$2 = (52|168)\n")  # of 8 or 16 lanes
+        self.assertRegex(shown, r"\$1 = 3\n\$2 = 168\n")
 
     def assemble_without(self, words: str) -> str:
         """Gives the module's name for the launcher, which looks beside itself."""

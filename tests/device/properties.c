@@ -105,3 +105,32 @@ DEVICE_TEST(the_extensions_of_memory_agree_with_the_core)
     assert_ptr_equal(parts->base, bytes);
     assert_int_equal(parts->size, 5000);
 }
+
+PEER(check_units, void)
+{
+    (void)message;
+    const ze_device_properties_t *device = &fixture.properties;
+    ze_device_compute_properties_t compute = {STYPE(DEVICE_COMPUTE_PROPERTIES)};
+    assert_ok(zeDeviceGetComputeProperties(fixture.device, &compute));
+    assert_int_equal(compute.maxTotalGroupSize, 1024);
+    assert_in_range(device->numSlices * device->numSubslicesPerSlice * device->numEUsPerSubslice, 16,
+                    compute.maxTotalGroupSize);
+    assert_true(device->numEUsPerSubslice * device->numThreadsPerEU >= 16);
+
+    ze_kernel_properties_t kernel = {STYPE(KERNEL_PROPERTIES)};
+    assert_ok(zeKernelGetProperties(new_kernel("churn"), &kernel));
+    assert_int_equal(kernel.maxSubgroupSize, compute.subGroupSizes[compute.numSubGroupSizes - 1]);
+}
+
+DEVICE_TEST(the_cpu_has_the_proportions_of_a_gpu_on_any_number_of_cores)
+{
+    static const char *const settings[][4] = {
+        {"SEALEVEL_CPU_THREADS=1", "SEALEVEL_CPU_ISA=scalar"},
+        {"SEALEVEL_CPU_THREADS=65"},
+        {"SEALEVEL_CPU_THREADS=1023"},
+        {"SEALEVEL_CPU_THREADS=1", "SEALEVEL_CPU_SUB_DEVICES=4", "ZE_FLAT_DEVICE_HIERARCHY=FLAT"},
+    };
+    skip_unless(fixture.is_cpu, "the settings are the CPU's");
+    for (size_t i = 0; i < COUNT(settings); i++)
+        run_peer_with(settings[i], "check_units", NULL, 0);
+}

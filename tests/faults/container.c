@@ -17,7 +17,7 @@
 #define GROUPS "/sys/fs/cgroup"
 #define OWN_GROUPS "/proc/self/cgroup"
 
-enum { MEBIBYTE = 1 << 20, MOST_FILES = 8 };
+enum { MEBIBYTE = 1 << 20, MOST_FILES = 8, LANES_PER_THREAD = 16 };
 
 struct container {
     const char *files[MOST_FILES][2]; /* path and text */
@@ -50,7 +50,7 @@ static uint32_t thread_count(void)
 {
     ze_device_properties_t *device = DESC(device_properties, DEVICE_PROPERTIES);
     CALL(zeDeviceGetProperties(scene.device, device));
-    return device->numThreadsPerEU * device->numEUsPerSubslice * device->numSubslicesPerSlice * device->numSlices;
+    return device->numThreadsPerEU * device->numEUsPerSubslice / LANES_PER_THREAD * device->numSubslicesPerSlice;
 }
 
 static void live_all_lives(void)

@@ -10,7 +10,11 @@
 #include <unistd.h>
 
 enum {
-    MAX_GROUP_SIZE = 4096,
+    /* As on GPUs. Programs size their arrays for no more, and count on the widest sub-group without asking for it. */
+    MAX_GROUP_SIZE = 1024,
+    WIDEST_SUB_GROUP = 32,
+    /* Those of 32 bits in the widest register, whichever this processor has. */
+    LANES_PER_THREAD = 16,
     MAX_LOCAL_MEMORY = 256 << 10,
     QUEUES_PER_GROUP = 2,
     FULL_ACCESS = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
@@ -52,17 +56,21 @@ static void describe_vectors(struct sl_capabilities *caps, uint32_t bits)
     caps->preferred_widths = (struct sl_vector_widths){1, 1, 1, 1, 1, 1, 1};
 }
 
+/* Programs divide by figures that no GPU makes 0: the threads of a sub-slice over 8, all units over 16, and the largest
+ * group over all units. So a core counts its lanes as units, and past 64 cores some of them as threads instead. */
 static void describe_place(struct sl_cpu_device *device)
 {
-    static uint32_t per_core;
-    per_core = per_core ?: sl_machine_threads_per_core();
     struct sl_capabilities *caps = &device->base.capabilities;
-    uint32_t thread_count = device->place.thread_count;
-    caps->threads_per_unit = thread_count % per_core ? 1 : per_core;
+    uint32_t cores = sl_place_count_cores(&device->place, SL_SYSTEM_FOLDER);
+    uint32_t threads_per_core = (uint32_t)sl_divide_up(device->place.thread_count, cores);
+    uint32_t units = LANES_PER_THREAD;
+    while (units > 1 && units * cores > MAX_GROUP_SIZE)
+        units /= 2;
     caps->slices = 1;
-    caps->sub_slices_per_slice = thread_count / caps->threads_per_unit;
-    caps->units_per_sub_slice = 1;
-    caps->local_memory_per_sub_slice = MAX_LOCAL_MEMORY * caps->threads_per_unit;
+    caps->sub_slices_per_slice = cores;
+    caps->units_per_sub_slice = units;
+    caps->threads_per_unit = threads_per_core * LANES_PER_THREAD / units;
+    caps->local_memory_per_sub_slice = MAX_LOCAL_MEMORY * threads_per_core;
     caps->memory_bytes = caps->max_allocation_bytes = device->place.memory_bytes;
 }
 
@@ -116,7 +124,7 @@ static void add_sub_devices(struct sl_cpu *cpu)
     struct sl_cpu_device *machine = cpu->devices;
     struct sl_place places[SL_MAX_SUB_DEVICES];
     uint32_t wanted = (uint32_t)sl_setting_number("SEALEVEL_CPU_SUB_DEVICES", 1, SL_MAX_SUB_DEVICES, 0);
-    uint32_t count = sl_place_divide(&machine->place, "/sys/devices/system", wanted, places, SL_MAX_SUB_DEVICES);
+    uint32_t count = sl_place_divide(&machine->place, SL_SYSTEM_FOLDER, wanted, places, SL_MAX_SUB_DEVICES);
     for (uint32_t i = 0; i < count; i++) {
         struct sl_cpu_device *device = &cpu->devices[cpu->device_count++];
         device->base.capabilities = machine->base.capabilities;
@@ -184,8 +192,8 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     caps->target = (struct sl_target){.kind = SL_TARGET_CPU,
                                       .architecture = architecture,
                                       .fingerprint = processor.fingerprint,
-                                      .sub_group_sizes = 8 + 16 + 32,
-                                      .default_sub_group_size = processor.vector_bits == 512 ? 16 : 8,
+                                      .sub_group_sizes = 8 + 16 + WIDEST_SUB_GROUP,
+                                      .default_sub_group_size = WIDEST_SUB_GROUP,
                                       .max_group_size = MAX_GROUP_SIZE,
                                       .max_local_memory = MAX_LOCAL_MEMORY};
     describe_vectors(caps, processor.vector_bits);

@@ -60,16 +60,6 @@ uint32_t sl_machine_clock_mhz(void)
     return (uint32_t)(kilohertz ? kilohertz / 1000 : sl_read_number("/proc/cpuinfo", "cpu MHz"));
 }
 
-uint32_t sl_machine_threads_per_core(void)
-{
-    char mask[512];
-    uint32_t count = 0;
-    if (sl_read_text(SL_FIRST_CPU "/topology/thread_siblings", mask, sizeof mask))
-        for (const char *digit = mask; *digit; digit++)
-            count += (uint32_t)__builtin_popcountl(strtoul((char[]){*digit, '\0'}, NULL, 16));
-    return SL_MAX(count, 1);
-}
-
 uint32_t sl_machine_usable_threads(const cpu_set_t *affinity)
 {
     long count = CPU_COUNT(affinity) ?: sysconf(_SC_NPROCESSORS_ONLN);

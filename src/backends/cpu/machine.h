@@ -4,7 +4,8 @@
 #include "base/system.h"
 #include <sched.h>
 
-#define SL_FIRST_CPU "/sys/devices/system/cpu/cpu0"
+#define SL_SYSTEM_FOLDER "/sys/devices/system"
+#define SL_FIRST_CPU SL_SYSTEM_FOLDER "/cpu/cpu0"
 
 enum { SL_CPU_MAX_THREADS = 1024 };
 
@@ -17,6 +18,5 @@ struct sl_processor {
 
 void sl_machine_identify(struct sl_processor *processor);
 uint32_t sl_machine_clock_mhz(void);
-uint32_t sl_machine_threads_per_core(void);
 /* As far as this process may use them: its affinity and its control groups count. */
 uint32_t sl_machine_usable_threads(const cpu_set_t *affinity);

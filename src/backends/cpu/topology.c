@@ -130,6 +130,38 @@ uint32_t sl_place_divide(const struct sl_place *whole, const char *system, uint3
     return count > 1 ? count : 0;
 }
 
+/* The cores of one machine may differ in their threads, and a mask may hold only some of a core's. */
+static uint32_t count_cores(const cpu_set_t *processors, const char *system)
+{
+    char path[PATH_MAX];
+    char is_active[2];
+    snprintf(path, sizeof path, "%s/cpu/smt/active", system);
+    if (sl_read_text(path, is_active, sizeof is_active) && *is_active == '0')
+        return (uint32_t)CPU_COUNT(processors);
+    cpu_set_t counted = {0};
+    uint32_t count = 0;
+    for (int i = 0; i < CPU_SETSIZE; i++) {
+        if (CPU_ISSET(i, processors) && !CPU_ISSET(i, &counted)) {
+            cpu_set_t core = read_set(system, "cpu/cpu", i, "topology/thread_siblings_list");
+            CPU_OR(&counted, &counted, &core);
+            count++;
+        }
+    }
+    return count;
+}
+
+uint32_t sl_place_count_cores(const struct sl_place *place, const char *system)
+{
+    uint32_t processors = (uint32_t)CPU_COUNT(&place->processors);
+    uint32_t cores = count_cores(&place->processors, system);
+    if (!cores)
+        return place->thread_count;
+    if (place->thread_count == processors)
+        return cores;
+    uint32_t per_core = processors / cores;
+    return place->thread_count % per_core ? place->thread_count : place->thread_count / per_core;
+}
+
 void sl_prefer_node(void *start, size_t length, int node)
 {
     if (node == SL_ANY_NODE)

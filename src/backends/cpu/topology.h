@@ -14,10 +14,18 @@ struct sl_place {
     uint64_t memory_bytes;
 };
 
+static inline bool sl_place_has_processor(const struct sl_place *place, int processor)
+{
+    return CPU_ISSET(processor, &place->processors);
+}
+
 /* Divides `whole` into `wanted` places of equal size, or with 0 into its NUMA nodes, and returns their number: from 2
  * to `room`, or 0 if it stays whole. `system` is the path of /sys/devices/system. */
 uint32_t sl_place_divide(const struct sl_place *whole, const char *system, uint32_t wanted, struct sl_place *places,
                          uint32_t room);
+
+/* The cores that the place's threads keep busy. With more threads than processors, as if it had that many. */
+uint32_t sl_place_count_cores(const struct sl_place *place, const char *system);
 
 /* Has the pages that are touched from now on come from the node, as long as it has any. */
 void sl_prefer_node(void *start, size_t length, int node);
