@@ -42,13 +42,14 @@ static struct access member_access(struct sl_lowering *l, struct access whole, u
     return (struct access){offset_pointer(l, whole.pointer, offset, true), either & -either, whole.is_volatile};
 }
 
-/* Integers of odd widths, bool among them, fill their bytes. */
+/* Integers of odd widths, bool among them, fill their last byte. In a vector they fill their padding too. */
 static LLVMTypeRef type_in_memory(struct sl_lowering *l, const struct sl_type *type)
 {
     if (!sl_is_integer(type->ir))
         return type->ir;
-    const struct sl_type *scalar = type->opcode == SpvOpTypeVector ? type->element : type;
-    return sl_shaped_like(sl_int_type(l->c, scalar->size * CHAR_BIT), type->ir);
+    if (type->opcode == SpvOpTypeVector)
+        return sl_shaped_like(sl_int_type(l->c, type->element->size * CHAR_BIT), type->ir);
+    return sl_int_type(l->c, sl_align_up(LLVMGetIntTypeWidth(type->ir), CHAR_BIT));
 }
 
 static LLVMValueRef describe_access(LLVMValueRef inst, struct access access)
@@ -56,6 +57,49 @@ static LLVMValueRef describe_access(LLVMValueRef inst, struct access access)
     LLVMSetAlignment(inst, access.alignment);
     LLVMSetVolatile(inst, access.is_volatile);
     return inst;
+}
+
+/* An integer of 3, 5, 6 or 7 bytes does not own its padding: compilers put the member behind some bit-fields there.
+ * Such an integer moves in pieces of 4, 2 and 1 bytes. */
+static bool moves_in_pieces(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && !sl_is_power_of_two(LLVMGetIntTypeWidth(type));
+}
+
+static LLVMValueRef load_plain(struct sl_lowering *l, LLVMTypeRef type, struct access access)
+{
+    LLVMBuilderRef b = l->builder;
+    if (!moves_in_pieces(type))
+        return describe_access(LLVMBuildLoad2(b, type, access.pointer, ""), access);
+    LLVMValueRef value = LLVMConstNull(sl_int_type(l->c, 64));
+    for (unsigned bits = 32, done = 0; bits >= CHAR_BIT; bits /= 2) {
+        if (!(LLVMGetIntTypeWidth(type) & bits))
+            continue;
+        LLVMValueRef piece = load_plain(l, sl_int_type(l->c, bits), member_access(l, access, done / CHAR_BIT));
+        piece = LLVMBuildShl(b, LLVMBuildZExt(b, piece, LLVMTypeOf(value), ""), sl_const_i64(l->c, done), "");
+        value = LLVMBuildOr(b, piece, value, "");
+        done += bits;
+    }
+    return LLVMBuildTrunc(b, value, type, "");
+}
+
+static void store_plain(struct sl_lowering *l, LLVMValueRef value, struct access access)
+{
+    LLVMBuilderRef b = l->builder;
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (!moves_in_pieces(type)) {
+        describe_access(LLVMBuildStore(b, value, access.pointer), access);
+        return;
+    }
+    value = LLVMBuildZExt(b, value, sl_int_type(l->c, 64), "");
+    for (unsigned bits = 32, done = 0; bits >= CHAR_BIT; bits /= 2) {
+        if (!(LLVMGetIntTypeWidth(type) & bits))
+            continue;
+        LLVMValueRef piece = LLVMBuildLShr(b, value, sl_const_i64(l->c, done), "");
+        store_plain(l, LLVMBuildTrunc(b, piece, sl_int_type(l->c, bits), ""),
+                    member_access(l, access, done / CHAR_BIT));
+        done += bits;
+    }
 }
 
 static void count_members(struct sl_lowering *l, const struct sl_type *type)
@@ -67,8 +111,7 @@ static void count_members(struct sl_lowering *l, const struct sl_type *type)
 static LLVMValueRef load(struct sl_lowering *l, const struct sl_type *type, struct access access)
 {
     if (!sl_is_aggregate(type)) {
-        LLVMValueRef value =
-            describe_access(LLVMBuildLoad2(l->builder, type_in_memory(l, type), access.pointer, ""), access);
+        LLVMValueRef value = load_plain(l, type_in_memory(l, type), access);
         return sl_is_integer(type->ir) ? LLVMBuildIntCast2(l->builder, value, type->ir, false, "") : value;
     }
     count_members(l, type);
@@ -85,7 +128,7 @@ static void store(struct sl_lowering *l, const struct sl_type *type, LLVMValueRe
     if (!sl_is_aggregate(type)) {
         if (sl_is_integer(type->ir))
             value = LLVMBuildIntCast2(l->builder, value, type_in_memory(l, type), false, "");
-        describe_access(LLVMBuildStore(l->builder, value, access.pointer), access);
+        store_plain(l, value, access);
         return;
     }
     if (LLVMIsUndef(value))
@@ -144,7 +187,8 @@ static LLVMValueRef lower_copy(struct sl_lowering *l)
     } else {
         const struct sl_type *pointer = sl_operand(l, 0).type;
         const struct sl_type *type = sl_pointee(l, pointer->pointee ? pointer : sl_operand(l, 1).type);
-        size = sl_const_i64(l->c, type->size);
+        size =
+            sl_const_i64(l->c, type->opcode == SpvOpTypeInt ? LLVMStoreSizeOfType(l->c->layout, type->ir) : type->size);
         alignment = type->alignment;
     }
     /* One set of memory operands describes both ends. */
@@ -243,7 +287,7 @@ static LLVMValueRef lower_pointer_difference(struct sl_lowering *l)
     LLVMValueRef bytes = LLVMBuildSub(l->builder, left, sl_build_bits(l, sl_operand_of_kind(l, 1, SL_POINTER)), "");
     const struct sl_type *pointer = sl_operand(l, 0).type;
     LLVMValueRef stride = sl_const_i64(l->c, pointer->pointee ? SL_MAX(sl_pointee(l, pointer)->size, 1) : 1);
-    return LLVMBuildIntCast2(l->builder, LLVMBuildExactSDiv(l->builder, bytes, stride, ""), type, true, "");
+    return LLVMBuildIntCast2(l->builder, LLVMBuildSDiv(l->builder, bytes, stride, ""), type, true, "");
 }
 
 static LLVMValueRef lower_size_of(struct sl_lowering *l)
