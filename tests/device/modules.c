@@ -108,6 +108,34 @@ DEVICE_TEST(each_module_has_variables_of_its_own_that_the_host_can_reach)
     assert_true(out[0] == 40 && out[1] == 8);
 }
 
+static void write_variable(module_t module, const char *name, size_t offset, uint32_t value)
+{
+    char *address;
+    assert_ok(zeModuleGetGlobalPointer(module, name, NULL, (void **)&address));
+    copy_now(address + offset, &value, sizeof value);
+}
+
+DEVICE_TEST(kernels_see_what_the_host_writes_to_a_constant)
+{
+    module_t module = new_module("tables");
+    kernel_t kernel = kernel_in(module, "read_tables");
+    uint32_t *out = zeroed(3 * sizeof *out);
+    queue_t queue = new_queue(ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
+    list_t recorded = new_list();
+    set_argument(kernel, 0, out);
+    launch(recorded, kernel, 1, NULL, NULL);
+    close_and_submit(queue, recorded);
+    assert_true(out[0] == 1 && out[1] == 5 && out[2] == 6);
+
+    for (uint32_t value = 10; value < 40; value += 10) {
+        write_variable(module, "few", 0, value);
+        write_variable(module, "many", 0, value + 1);
+        write_variable(module, "record", sizeof value, value + 2);
+        submit(queue, recorded, NULL);
+        assert_true(out[0] == value && out[1] == value + 1 && out[2] == value + 2);
+    }
+}
+
 DEVICE_TEST(a_native_binary_builds_the_same_module)
 {
     ze_module_desc_t native = native_binary_of(new_module("library"));

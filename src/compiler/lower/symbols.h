@@ -48,6 +48,7 @@ struct sl_symbol {
     struct sl_variable_relocation *relocations; /* those of `variable` */
     struct sl_symbol **pointees;                /* one for each of them */
     bool is_initialised;
+    bool is_constant;        /* no kernel writes it */
     uint32_t variable_index; /* in sl_program_info */
 };
 

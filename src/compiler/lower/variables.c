@@ -1,5 +1,6 @@
 /* Variables outside the functions. A small constant is copied into each kernel, where loads from it can be folded. The
- * runtime holds whatever can change, is large, holds an address or has its address held by another variable. */
+ * runtime holds whatever can change, is large, holds an address or has its address held by another variable. A
+ * constant with a name can change between launches, since the host finds it by that name. */
 #include "compiler/lower/lowering.h"
 
 #include <limits.h>
@@ -46,7 +47,9 @@ static LLVMValueRef declare_variable(struct sl_lowering *l, const struct sl_symb
         return add_bytes(l, "", info->size, info->alignment, 0);
     if (symbol->kind == SL_SYMBOL_SHARED) {
         const char *name = sl_arena_printf(&l->c->arena, SL_VARIABLE_PREFIX "%u", symbol->variable_index);
-        return add_bytes(l, name, info->size, info->alignment, 0);
+        LLVMValueRef global = add_bytes(l, name, info->size, info->alignment, 0);
+        LLVMSetGlobalConstant(global, symbol->is_constant);
+        return global;
     }
     return sl_constant_memory(l, info->initial_bytes, info->size, info->alignment);
 }
@@ -178,6 +181,7 @@ static void measure(struct sl_lowering *l, struct sl_symbol *symbol)
     const struct sl_type *type = sl_variable_type(l, &initialiser);
     const struct sl_decorations *decorations = symbol->decorations;
     const char *name = decorations->host_name ? decorations->host_name : decorations->linkage_name;
+    symbol->is_constant = symbol->kind == SL_SYMBOL_CONSTANT;
     symbol->variable.name = name ? name : "";
     symbol->variable.size = type->size;
     symbol->variable.alignment = sl_declared_alignment(l, type);
@@ -214,19 +218,18 @@ static bool is_in_global_memory(const struct sl_symbol *symbol)
 static void decide_sharing(struct sl_symbol *symbol)
 {
     const struct sl_variable_info *info = &symbol->variable;
-    if (info->relocation_count || info->size > LARGEST_COPIED_CONSTANT || symbol->decorations->host_name)
+    if (info->relocation_count || info->size > LARGEST_COPIED_CONSTANT || *info->name)
         symbol->kind = SL_SYMBOL_SHARED;
     for (uint32_t i = 0; i < info->relocation_count; i++)
         symbol->pointees[i]->kind = SL_SYMBOL_SHARED;
 }
 
-/* An exported constant is listed too, for the host to read, and so that linking does not change the list. */
 static void list_variables(struct sl_compile *c, struct sl_linked_program *program)
 {
     SL_ARRAY(struct sl_variable_info) listed = {0};
     sl_foreach(item, &program->symbols) {
         struct sl_symbol *symbol = *item;
-        if (is_in_global_memory(symbol) && (symbol->kind == SL_SYMBOL_SHARED || *symbol->variable.name)) {
+        if (is_in_global_memory(symbol) && symbol->kind == SL_SYMBOL_SHARED) {
             symbol->variable_index = listed.count;
             sl_array_push(&c->arena, &listed, symbol->variable);
         }
