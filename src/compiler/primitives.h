@@ -11,8 +11,12 @@
  *   private      an alloca
  *   local        a global in SL_LOCAL_ADDRESS_SPACE without an initial value, through an addrspacecast;
  *                SL_DYNAMIC_LOCAL_NAME is the one that local arguments are offsets into
- *   variable N   of sl_program_info: a declared global, named SL_VARIABLE_PREFIX and N
+ *   variable N   of sl_program_info: a declared global, named SL_VARIABLE_PREFIX and N; it is marked constant if no
+ *                kernel writes it
  *   constant     any other global, private to the module
+ *
+ * No operation gives poison or traps for any operands, but for those that the module promises not to wrap: see
+ * lower/defined.c. A target must keep it so.
  *
  * Atomics are LLVM's instructions, with their SPIR-V scope as SL_SCOPE_METADATA; without it the scope is the widest.
  * A float `fdiv` or `llvm.sqrt` with `!fpmath` may err by that many ULP. Declared functions are LLVM's

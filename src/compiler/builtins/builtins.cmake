@@ -19,7 +19,7 @@ function(sl_compile_builtins variable folder)
             add_custom_command(
                 OUTPUT ${output}
                 COMMAND ${SEALEVEL_CLANG} --target=nvptx64 -march=sm_70 -std=gnu11 -ffreestanding -fno-math-errno
-                        -ffp-contract=off -fno-strict-aliasing -O2 -Xclang -disable-llvm-passes -Wall -Wextra -Werror
+                        -ffp-contract=off -fno-strict-aliasing -fwrapv -O2 -Xclang -disable-llvm-passes -Wall -Wextra -Werror
                         -DBITS=${bits} -I ${builtins_source}/library -I ${PROJECT_SOURCE_DIR}/src -MD -MF ${output}.d
                         -Xclang -emit-llvm-bc -S ${source} -o ${output}
                 DEPENDS ${source}

@@ -88,6 +88,13 @@ static LLVMValueRef lower_integer_binary(struct sl_lowering *l)
     return keep_wrap_flags(l, LLVMBuildBinOp(l->builder, l->variant, x[0], x[1], ""));
 }
 
+static LLVMValueRef lower_division(struct sl_lowering *l)
+{
+    LLVMValueRef x[2];
+    read_operands(l, INTEGERS, x, SL_COUNT(x));
+    return sl_build_division(l, l->variant, x[0], x[1]);
+}
+
 static LLVMValueRef lower_integer_negate(struct sl_lowering *l)
 {
     LLVMValueRef x = NULL;
@@ -108,7 +115,7 @@ static LLVMValueRef lower_signed_modulo(struct sl_lowering *l)
     LLVMBuilderRef b = l->builder;
     LLVMValueRef x[2];
     LLVMValueRef zero = LLVMConstNull(read_operands(l, INTEGERS, x, SL_COUNT(x)));
-    LLVMValueRef rest = LLVMBuildSRem(b, x[0], x[1], "");
+    LLVMValueRef rest = sl_build_division(l, LLVMSRem, x[0], x[1]);
     LLVMValueRef signs_differ = LLVMBuildICmp(b, LLVMIntSLT, LLVMBuildXor(b, rest, x[1], ""), zero, "");
     LLVMValueRef is_wrong = LLVMBuildAnd(b, signs_differ, LLVMBuildICmp(b, LLVMIntNE, rest, zero, ""), "");
     return LLVMBuildSelect(b, is_wrong, LLVMBuildAdd(b, rest, x[1], ""), rest, "");
@@ -118,8 +125,10 @@ static LLVMValueRef lower_shift(struct sl_lowering *l)
 {
     LLVMValueRef base = NULL;
     LLVMTypeRef type = read_operands(l, INTEGERS, &base, 1);
-    LLVMValueRef count = LLVMBuildIntCast2(l->builder, sl_operand_shaped_like(l, 1, SL_INTEGER, type), type, false, "");
-    return keep_wrap_flags(l, LLVMBuildBinOp(l->builder, l->variant, base, count, ""));
+    LLVMValueRef count = sl_operand_shaped_like(l, 1, SL_INTEGER, type);
+    LLVMValueRef result = sl_build_shift(l, l->variant, base, count);
+    /* The promise not to wrap is about counts below the width. */
+    return LLVMIsConstant(count) ? keep_wrap_flags(l, result) : result;
 }
 
 static LLVMValueRef lower_float_binary(struct sl_lowering *l)
@@ -252,7 +261,7 @@ static LLVMValueRef lower_bit_reverse(struct sl_lowering *l)
     return sl_build_simple_intrinsic(l->c, "llvm.bitreverse", &x, 1);
 }
 
-/* A bit field's place. Shifts by its distances are poison when it is empty, so `is_empty` must select them away. */
+/* A bit field's place. Shifts by its distances go round when it is empty, so `is_empty` must select them away. */
 struct bit_field {
     LLVMValueRef offset;
     LLVMValueRef rest; /* the bits that it does not have */
@@ -275,9 +284,9 @@ static LLVMValueRef lower_bit_field_extract(struct sl_lowering *l)
     LLVMValueRef base = NULL;
     LLVMTypeRef type = read_operands(l, INTEGERS, &base, 1);
     struct bit_field field = read_bit_field(l, 1, type);
-    LLVMValueRef at_top = LLVMBuildShl(b, base, LLVMBuildSub(b, field.rest, field.offset, ""), "");
-    return LLVMBuildSelect(b, field.is_empty, LLVMConstNull(type),
-                           LLVMBuildBinOp(b, l->variant, at_top, field.rest, ""), "");
+    LLVMValueRef at_top = sl_build_shift(l, LLVMShl, base, LLVMBuildSub(b, field.rest, field.offset, ""));
+    return LLVMBuildSelect(b, field.is_empty, LLVMConstNull(type), sl_build_shift(l, l->variant, at_top, field.rest),
+                           "");
 }
 
 static LLVMValueRef lower_bit_field_insert(struct sl_lowering *l)
@@ -286,9 +295,9 @@ static LLVMValueRef lower_bit_field_insert(struct sl_lowering *l)
     LLVMValueRef x[2];
     LLVMTypeRef type = read_operands(l, INTEGERS, x, SL_COUNT(x));
     struct bit_field field = read_bit_field(l, 2, type);
-    LLVMValueRef mask = LLVMBuildShl(b, LLVMBuildLShr(b, LLVMConstAllOnes(type), field.rest, ""), field.offset, "");
-    LLVMValueRef changes =
-        LLVMBuildAnd(b, LLVMBuildXor(b, x[0], LLVMBuildShl(b, x[1], field.offset, ""), ""), mask, "");
+    LLVMValueRef mask = sl_build_shift(l, LLVMLShr, LLVMConstAllOnes(type), field.rest);
+    LLVMValueRef changes = LLVMBuildXor(b, x[0], sl_build_shift(l, LLVMShl, x[1], field.offset), "");
+    changes = LLVMBuildAnd(b, changes, sl_build_shift(l, LLVMShl, mask, field.offset), "");
     return LLVMBuildSelect(b, field.is_empty, x[0], LLVMBuildXor(b, x[0], changes, ""), "");
 }
 
@@ -296,10 +305,10 @@ const struct sl_rule sl_arithmetic_rules[] = {
     {SpvOpIAdd, lower_integer_binary, LLVMAdd},
     {SpvOpISub, lower_integer_binary, LLVMSub},
     {SpvOpIMul, lower_integer_binary, LLVMMul},
-    {SpvOpUDiv, lower_integer_binary, LLVMUDiv},
-    {SpvOpSDiv, lower_integer_binary, LLVMSDiv},
-    {SpvOpUMod, lower_integer_binary, LLVMURem},
-    {SpvOpSRem, lower_integer_binary, LLVMSRem},
+    {SpvOpUDiv, lower_division, LLVMUDiv},
+    {SpvOpSDiv, lower_division, LLVMSDiv},
+    {SpvOpUMod, lower_division, LLVMURem},
+    {SpvOpSRem, lower_division, LLVMSRem},
     {SpvOpSMod, lower_signed_modulo, 0},
     {SpvOpSNegate, lower_integer_negate, 0},
     {SpvOpBitwiseAnd, lower_integer_binary, LLVMAnd},

@@ -124,10 +124,11 @@ static LLVMValueRef vector_operand(struct sl_lowering *l, uint32_t index)
 static LLVMValueRef lower_extract_dynamic(struct sl_lowering *l)
 {
     LLVMValueRef vector = vector_operand(l, 0);
-    LLVMValueRef index = sl_unsigned_operand(l, 1, 64);
+    LLVMValueRef index = sl_operand_of_kind(l, 1, SL_INTEGER);
     LLVMValueRef result = sl_value_past_dimensions(l, sl_literal(l, 0));
     if (!result)
-        return LLVMBuildExtractElement(l->builder, vector, sl_operand(l, 1).ir, "");
+        return LLVMBuildExtractElement(l->builder, vector, sl_build_component_index(l, vector, index), "");
+    index = sl_unsigned_operand(l, 1, 64);
     for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(vector)); i++) {
         LLVMValueRef is_chosen = LLVMBuildICmp(l->builder, LLVMIntEQ, index, sl_const_i64(l->c, i), "");
         result = LLVMBuildSelect(l->builder, is_chosen, sl_get_component(l->c, vector, i), result, "");
@@ -139,7 +140,8 @@ static LLVMValueRef lower_insert_dynamic(struct sl_lowering *l)
 {
     LLVMValueRef vector = vector_operand(l, 0);
     LLVMValueRef component = sl_operand_of_type(l, 1, sl_scalar_type(LLVMTypeOf(vector)));
-    return LLVMBuildInsertElement(l->builder, vector, component, sl_operand_of_kind(l, 2, SL_INTEGER), "");
+    LLVMValueRef index = sl_build_component_index(l, vector, sl_operand_of_kind(l, 2, SL_INTEGER));
+    return LLVMBuildInsertElement(l->builder, vector, component, index, "");
 }
 
 /* The two vectors may differ in length, which LLVM's shuffle does not allow. */

@@ -81,12 +81,6 @@ static LLVMValueRef lower_float_to_float(struct sl_lowering *l)
     return sl_build_float_conversion(l, value, type, rounding_or(l, SpvFPRoundingModeRTE));
 }
 
-static LLVMValueRef saturate_to_integer(struct sl_lowering *l, LLVMValueRef value, LLVMTypeRef type, bool is_signed)
-{
-    return sl_build_intrinsic(l->c, is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat",
-                              SL_TYPES(type, LLVMTypeOf(value)), &value, 1);
-}
-
 static LLVMValueRef lower_float_to_integer(struct sl_lowering *l)
 {
     LLVMTypeRef type = sl_result_of_kind(l, INTEGERS);
@@ -99,10 +93,7 @@ static LLVMValueRef lower_float_to_integer(struct sl_lowering *l)
     case SpvFPRoundingModeRTN: value = sl_build_simple_intrinsic(l->c, "llvm.floor", &value, 1); break;
     default: sl_refuse(l, "%u is not a rounding mode", rounding);
     }
-    bool is_signed = l->variant & TO_SIGNED;
-    if (saturates(l))
-        return saturate_to_integer(l, value, type, is_signed);
-    return LLVMBuildCast(l->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type, "");
+    return sl_build_float_to_integer(l, value, type, l->variant & TO_SIGNED);
 }
 
 static LLVMValueRef lower_integer_to_float(struct sl_lowering *l)
@@ -117,7 +108,7 @@ static LLVMValueRef lower_integer_to_float(struct sl_lowering *l)
         return nearest;
 
     /* Beyond the integers' range the way back saturates, and may look exact. */
-    LLVMValueRef back = saturate_to_integer(l, nearest, LLVMTypeOf(value), is_signed);
+    LLVMValueRef back = sl_build_float_to_integer(l, nearest, LLVMTypeOf(value), is_signed);
     double end = ldexp(1, (int)sl_scalar_bits(l->c, LLVMTypeOf(value)) - is_signed);
     LLVMValueRef is_past_end = LLVMBuildFCmp(b, LLVMRealOGE, nearest, sl_const_float(type, end), "");
     LLVMValueRef is_above = LLVMBuildICmp(b, is_signed ? LLVMIntSGT : LLVMIntUGT, back, value, "");

@@ -145,9 +145,14 @@ static void inline_calls(struct sl_compile *c)
     } else if (sl_checks_kernels(c)) {
         /* Anything more would remove accesses that are surely out of bounds. */
         sl_run_passes(c, "function(mem2reg),always-inline,function(mem2reg),globaldce");
+        sl_zero_undefined_values(c);
     } else {
         /* Each function is cleaned once, before it is copied to its callers. */
-        sl_run_passes(c, "function(sroa),always-inline,function(sroa,early-cse,simplifycfg,adce),globaldce");
+        sl_run_passes(c, "function(sroa)");
+        sl_zero_undefined_values(c);
+        sl_run_passes(c, "always-inline,function(sroa)");
+        sl_zero_undefined_values(c);
+        sl_run_passes(c, "function(early-cse,simplifycfg,adce),globaldce");
     }
 }
 

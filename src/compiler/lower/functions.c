@@ -42,7 +42,8 @@ static LLVMValueRef lower_conditional_branch(struct sl_lowering *l)
 {
     LLVMValueRef condition = sl_operand_of_kind(l, 0, SL_BOOL);
     if (LLVMIsAConstantInt(condition) || LLVMIsUndef(condition))
-        return LLVMBuildBr(l->builder, reach(l, sl_literal(l, LLVMIsNull(condition) ? 2 : 1)));
+        return LLVMBuildBr(l->builder,
+                           reach(l, sl_literal(l, LLVMIsNull(condition) || LLVMIsUndef(condition) ? 2 : 1)));
     LLVMBasicBlockRef taken = reach(l, sl_literal(l, 1));
     return LLVMBuildCondBr(l->builder, condition, taken, reach(l, sl_literal(l, 2)));
 }
@@ -89,7 +90,7 @@ static LLVMValueRef lower_unreachable(struct sl_lowering *l)
 {
     if (LLVMGetTypeKind(return_type(l)) == LLVMVoidTypeKind)
         return LLVMBuildRetVoid(l->builder);
-    return LLVMBuildRet(l->builder, LLVMGetUndef(return_type(l)));
+    return LLVMBuildRet(l->builder, LLVMConstNull(return_type(l)));
 }
 
 static LLVMValueRef lower_phi(struct sl_lowering *l)

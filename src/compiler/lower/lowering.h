@@ -263,6 +263,19 @@ LLVMValueRef sl_build_sign_bit(struct sl_lowering *l, LLVMValueRef value);
 LLVMValueRef sl_build_bits(struct sl_lowering *l, LLVMValueRef value);
 LLVMValueRef sl_build_from_bits(struct sl_lowering *l, LLVMValueRef bits, LLVMTypeRef type);
 
+/* ---- defined.c: one value where SPIR-V leaves the result undefined */
+
+/* `opcode` is a division or a remainder. A zero divisor counts as one, and the least integer divided by -1 wraps. */
+LLVMValueRef sl_build_division(struct sl_lowering *l, LLVMOpcode opcode, LLVMValueRef dividend, LLVMValueRef divisor);
+/* The count is taken modulo the value's width. */
+LLVMValueRef sl_build_shift(struct sl_lowering *l, LLVMOpcode opcode, LLVMValueRef value, LLVMValueRef count);
+/* It rounds towards zero and saturates, and a NaN gives zero. */
+LLVMValueRef sl_build_float_to_integer(struct sl_lowering *l, LLVMValueRef value, LLVMTypeRef type, bool is_signed);
+/* An index past the vector's end means its last component. */
+LLVMValueRef sl_build_component_index(struct sl_lowering *l, LLVMValueRef vector, LLVMValueRef index);
+/* Replaces what comes of OpUndef, and of variables that are read before they are written, in all functions. */
+void sl_zero_undefined_values(struct sl_compile *c);
+
 /* ---- sub_group.c, collectives.c, printf.c */
 
 /* Whether any (SL_REDUCE_OR) or all (SL_REDUCE_AND) of the sub-group's active work-items pass true. */
