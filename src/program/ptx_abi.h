@@ -8,12 +8,13 @@
 #include <stdint.h>
 
 #define SL_PTX_ENTRY "sealevel_kernel"
+/* A kernel with this instruction itself waits for the writes of the one before it, so it may be started early. */
+#define SL_PTX_WAIT "griddepcontrol.wait;"
 
 enum {
     SL_PTX_WARP_SIZE = 32,
-    /* From sm_90 on, a kernel itself waits for the writes of the one before it, so it may be started early. */
-    SL_PTX_EARLY_START_CAPABILITY = 90,
-    SL_PTX_MAX_VARIABLES = 256,
+    SL_PTX_EARLY_START_CAPABILITY = 90, /* the first with SL_PTX_WAIT */
+    SL_PTX_MAX_VARIABLES = 1024,
     SL_PTX_MAX_ARGUMENT_BYTES = 16384,
     SL_PTX_POINTER_ALIGNMENT = 16, /* under SL_VARIANT_ALIGNED_POINTERS */
 };

@@ -1,6 +1,7 @@
 /* From a kernel's settings to a launch, and launches in a list. */
 #include "runtime/mutable.h"
 
+#include "program/variant.h"
 #include <alloca.h>
 #include <inttypes.h>
 #include <sealevel_extensions.h>
@@ -23,19 +24,8 @@ static bool has_aligned_pointers(const struct sl_kernel *kernel)
 static ze_result_t get_variant(struct sl_kernel *kernel, const uint32_t *counts, bool cooperative,
                                const struct sl_loaded_variant **loaded)
 {
-    bool has_small_ids = counts;
-    struct sl_variant variant;
-    for (int i = 0; i < 3; i++) {
-        variant.group_size[i] = kernel->group_size[i];
-        has_small_ids =
-            has_small_ids && (uint64_t)counts[i] * kernel->group_size[i] + kernel->global_offset[i] <= INT32_MAX;
-    }
-    const uint32_t *offset = kernel->global_offset;
-    variant.flags = (has_small_ids ? SL_VARIANT_SMALL_IDS : 0) |
-                    (offset[0] | offset[1] | offset[2] ? 0 : SL_VARIANT_NO_OFFSET) |
-                    (has_aligned_pointers(kernel) ? SL_VARIANT_ALIGNED_POINTERS : 0);
-    if (counts && (uint64_t)counts[0] * kernel->group_size[0] % SL_WHOLE_ROW_MULTIPLE == 0)
-        variant.flags |= SL_VARIANT_WHOLE_ROWS;
+    struct sl_variant variant =
+        sl_variant_of_launch(kernel->group_size, counts, kernel->global_offset, has_aligned_pointers(kernel));
     sl_backend.choose_variant(kernel->info, cooperative, &variant);
     return sl_executable_get_variant(kernel->executable, kernel->module->device, kernel->index, &variant, loaded);
 }

@@ -1,20 +1,13 @@
 #include "backends/cuda/code.h"
 
 #include "program/ptx_abi.h"
+#include "program/variant.h"
 #include <stdlib.h>
+#include <string.h>
 
-/* A known group size lets a kernel use as many registers as that size allows, so it is always worth a variant. A
- * cooperative launch does without all: its code must be the one whose groups were counted. */
 void sl_cuda_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant)
 {
-    variant->flags &= SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS;
-    if (!sl_cuda_has_large_allocation())
-        variant->flags |= SL_VARIANT_SMALL_ALLOCATIONS;
-    if (!cooperative)
-        return;
-    variant->flags = 0;
-    for (int i = 0; i < 3; i++)
-        variant->group_size[i] = kernel->required_group_size[i];
+    sl_narrow_ptx_variant(kernel, cooperative, variant);
 }
 
 ze_result_t sl_cuda_load_ptx(struct sl_cuda_device *device, const char *ptx, CUmodule *module)
@@ -74,6 +67,7 @@ ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_co
     *code = (struct sl_device_code){.device = sl_cuda_device_of(base),
                                     .kernel_flags = request->kernel->flags,
                                     .relocated_local_bytes = compiled->scratch_bytes,
+                                    .may_start_early = strstr(compiled->bytes, SL_PTX_WAIT),
                                     .variable_count = compiled->import_count};
     for (uint32_t i = 0; i < compiled->import_count; i++)
         code->variables[i] = (uintptr_t)request->variables[compiled->imports[i].variable];

@@ -10,6 +10,7 @@ struct sl_device_code {
     CUfunction function;
     uint32_t kernel_flags;          /* enum sl_kernel_flag */
     uint32_t relocated_local_bytes; /* sl_code.scratch_bytes */
+    bool may_start_early;           /* it waits for the previous kernel itself */
     uint32_t variable_count;
     uint64_t variables[];
 };

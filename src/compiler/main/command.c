@@ -2,6 +2,8 @@
 #include "compiler/main/main.h"
 #include "compiler/request.h"
 #include "program/build.h"
+#include "program/check_abi.h"
+#include "program/variant.h"
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -21,7 +23,9 @@ static const char usage[] =
     "  --front-end           stop before the target, and give the LLVM IR\n"
     "  --target cpu|ptx      default: cpu\n"
     "  --architecture NAME   host (default), avx2, sse4 or scalar; for PTX sm_90 (default) and such\n"
-    "  --group-size X,Y,Z    default: the kernel's own, else 64 where the CPU needs one\n"
+    "  --group-size X,Y,Z    default: the kernel's own, else 64\n"
+    "  --group-count X,Y,Z   of the launch whose code is wanted; default: 64\n"
+    "  --cooperative         the code of a cooperative launch\n"
     "  --options TEXT        Level Zero build flags\n"
     "  --constant ID=VALUE   a specialisation constant\n"
     "\n"
@@ -29,7 +33,7 @@ static const char usage[] =
 
 static const struct sl_target targets[] = {
     [SL_TARGET_CPU] = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 16, 1024, 1 << 20},
-    [SL_TARGET_PTX] = {SL_TARGET_PTX, "sm_90", "", 32, 32, 1024, 227 << 10},
+    [SL_TARGET_PTX] = {SL_TARGET_PTX, "sm_90", "", 8 + 16 + 32, 32, 1024, 227 << 10},
 };
 
 struct command {
@@ -40,13 +44,15 @@ struct command {
     const char *output;
     bool all;
     bool front_end_only;
+    bool cooperative;
     uint32_t flags;
     uint32_t group_size[3];
+    uint32_t group_count[3];
     SL_ARRAY(struct sl_spec_constant) constants;
     SL_ARRAY(struct sl_source) sources;
 };
 
-static bool parse_group_size(const char *text, uint32_t size[3])
+static bool parse_dimensions(const char *text, uint32_t size[3])
 {
     char *end = (char *)text;
     for (int i = 0; i < 3; i++) {
@@ -76,7 +82,9 @@ static bool parse_option(struct command *command, int option)
     case 'f': command->front_end_only = true; return true;
     case 'a': command->architecture = optarg; return true;
     case 'b': command->flags = sl_parse_build_flags(optarg); return true;
-    case 'g': return parse_group_size(optarg, command->group_size);
+    case 'g': return parse_dimensions(optarg, command->group_size);
+    case 'n': return parse_dimensions(optarg, command->group_count);
+    case 'C': command->cooperative = true; return true;
     case 'c': return parse_constant(command, optarg);
     case 't':
         command->target = targets[strcmp(optarg, "ptx") ? SL_TARGET_CPU : SL_TARGET_PTX];
@@ -92,7 +100,8 @@ static bool parse_options(struct command *command, int count, char **arguments)
         {"output", required_argument, NULL, 'o'},     {"front-end", no_argument, NULL, 'f'},
         {"target", required_argument, NULL, 't'},     {"architecture", required_argument, NULL, 'a'},
         {"group-size", required_argument, NULL, 'g'}, {"options", required_argument, NULL, 'b'},
-        {"constant", required_argument, NULL, 'c'},   {0},
+        {"constant", required_argument, NULL, 'c'},   {"group-count", required_argument, NULL, 'n'},
+        {"cooperative", no_argument, NULL, 'C'},      {0},
     };
     for (int option = 0; (option = getopt_long(count, arguments, "o:", options, NULL)) != -1;)
         if (!parse_option(command, option))
@@ -138,14 +147,15 @@ static void list_contents(const struct sl_program_info *info)
         printf("export %s\n", info->exports[i]);
 }
 
+/* As for a launch without an offset, whose pointers are the starts of allocations. */
 static struct sl_variant choose_variant(const struct command *command, const struct sl_kernel_info *kernel)
 {
-    static const uint32_t usual[3] = {64, 1, 1};
-    struct sl_variant variant = {.flags = SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET};
     const uint32_t *size = kernel->required_group_size[0] ? kernel->required_group_size : command->group_size;
-    if (command->target.kind == SL_TARGET_CPU && !(kernel->flags & SL_KERNEL_USES_GROUPS))
-        return variant;
-    memcpy(variant.group_size, size[0] || command->target.kind != SL_TARGET_CPU ? size : usual, sizeof usual);
+    struct sl_variant variant = sl_variant_of_launch(size, command->group_count, (uint32_t[3]){0}, true);
+    if (command->target.kind == SL_TARGET_PTX)
+        sl_narrow_ptx_variant(kernel, command->cooperative, &variant);
+    else
+        sl_narrow_cpu_variant(kernel, !strcmp(command->target.architecture, SL_CHECK_ARCHITECTURE), &variant);
     return variant;
 }
 
@@ -214,7 +224,7 @@ static bool run(struct command *command, char **paths)
 
 int sl_run_command(int count, char **arguments)
 {
-    struct command command = {.target = targets[SL_TARGET_CPU]};
+    struct command command = {.target = targets[SL_TARGET_CPU], .group_size = {64, 1, 1}, .group_count = {64, 1, 1}};
     int status = EXIT_USAGE;
     if (parse_options(&command, count, arguments))
         status = run(&command, arguments + optind) ? EXIT_SUCCESS : EXIT_FAILURE;
