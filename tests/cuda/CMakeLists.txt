@@ -33,6 +33,13 @@ endforeach()
 target_link_libraries(test_cuda_beside_cuda PRIVATE sl_cuda)
 set_tests_properties(cuda_exhaustion PROPERTIES RUN_SERIAL ON)
 
+add_subdirectory(stand_in)
+foreach(suite fault reset waiting)
+    add_test(NAME cuda_${suite}_on_stand_in COMMAND test_cuda_${suite})
+    sl_use_cuda_stand_in(cuda_${suite}_on_stand_in)
+    add_dependencies(test_cuda_${suite} cuda_stand_in)
+endforeach()
+
 # One folder below the build tree's top, from where it finds the compiler.
 add_executable(write_ptx write_ptx.c)
 target_link_libraries(write_ptx PRIVATE sl_program)

@@ -3,6 +3,7 @@
 #include "base/macros.h"
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { NVIDIA = 0x10de };
 
@@ -29,6 +30,7 @@ const struct gpu *require_gpu(void)
     if (gpu.module)
         return &gpu;
     if (!find_gpu(&gpu)) {
+        assert_null(getenv("STAND_IN_CUDA"));
         print_message("there is no NVIDIA GPU\n");
         skip();
     }
