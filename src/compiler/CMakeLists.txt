@@ -31,8 +31,7 @@ add_library(sl_compiler STATIC ${sources} ${grammar})
 target_include_directories(sl_compiler PUBLIC ${generated})
 target_link_libraries(sl_compiler PUBLIC sl_base sl_llvm)
 
-include(builtins/builtins.cmake OPTIONAL)
-include(ptx/ptx.cmake OPTIONAL)
+include(builtins/builtins.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS main/*.c)
 add_executable(sealevel-compiler ${sources})

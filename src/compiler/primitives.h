@@ -67,8 +67,7 @@ enum sl_primitive {
     SL_PRIMITIVE_IS_LOCAL,   /* i1 (ptr) */
     SL_PRIMITIVE_IS_PRIVATE, /* i1 (ptr) */
 
-    /* i32 (ptr format, ptr values). The format is C's, without OpenCL's vectors. Each value lies at its natural
-     * alignment: 4 bytes for an int or less, 8 for a long, a pointer and any floating-point value, as a double. */
+    /* i32 (ptr format, ptr words), as program/print_abi.h has them. It gives 0 for success, else -1. */
     SL_PRIMITIVE_PRINTF,
 
     /* float (float), with a relative error below 1.5 / 4096. Denormal inputs and results may count as zero. */

@@ -27,5 +27,4 @@ typedef void sl_cpu_entry(const struct sl_cpu_grid *grid, const void *arguments,
 
 /* Returns when every group of a cooperative launch has called it. */
 void sl_host_device_barrier(void *launch);
-/* See SL_PRIMITIVE_PRINTF. */
-int32_t sl_host_printf(const char *format, const void *values);
+/* The other is sl_host_printf, which is SL_PRIMITIVE_PRINTF. */

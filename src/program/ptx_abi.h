@@ -27,4 +27,5 @@ struct sl_ptx_launch {
     uint32_t unused;
     uint64_t global_offset[3];
     uint64_t device_barrier; /* the address of a 32-bit counter, zero at first, that no launch beside this one uses */
+    uint64_t print_ring;     /* the address of the device's sl_print_ring, if the kernel may print */
 };

@@ -138,10 +138,10 @@ class SourceLines(CompilerTest):
 
 
 class Printing(CompilerTest):
-    def test_a_vector_becomes_its_components(self) -> None:
+    def test_the_types_of_the_values_go_with_them(self) -> None:
         body = "%v = OpCompositeConstruct %float2 %x %x\n%r = OpExtInst %uint %cl printf %text %v %n"
-        module = kernel(body, string_constant("%%v2d (%4.1v2hlf) %hhd") + "%float2 = OpTypeVector %float 2")
-        self.assertIn('c"%%v2d (%4.1f,%4.1f) %hhd\\00"', self.lowered(module))
+        module = kernel(body, string_constant("%4.1v2hlf %hhd") + "%float2 = OpTypeVector %float 2")
+        self.assertIn('c"oFfI\\00"', self.lowered(module))
 
     def test_a_failed_assertion_is_printed(self) -> None:
         types = ["%to_string", "%to_string", "%uint", "%to_string", *["%ulong"] * 6]

@@ -213,31 +213,6 @@ DEVICE_TEST(kernels_ignore_the_floating_point_mode_that_a_host_function_leaves)
     assert_true(values[0] == -0x1.000004p0F);
 }
 
-DEVICE_TEST(printf_has_reached_standard_output_when_the_wait_returns)
-{
-    kernel_t kernel = new_kernel("greet");
-    list_t list = new_synchronous_list();
-    char text[100] = {0};
-    int pipe_ends[2];
-    set_argument(kernel, 0, 42);
-    set_argument(kernel, 1, 1.5F);
-    fflush(stdout);
-    int saved = dup(STDOUT_FILENO);
-    assert_int_equal(pipe(pipe_ends), 0);
-    dup2(pipe_ends[1], STDOUT_FILENO);
-    ze_result_t result = zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL);
-    if (!fixture.is_cpu)
-        fflush(stdout);
-    dup2(saved, STDOUT_FILENO);
-    close(saved);
-    assert_int_equal(write(pipe_ends[1], ".", 1), 1);
-    assert_true(read(pipe_ends[0], text, sizeof text - 1) > 0);
-    close(pipe_ends[0]);
-    close(pipe_ends[1]);
-    assert_ok(result);
-    assert_string_equal(text, "hello +042 2a00000000 1.50 z 100%\n.");
-}
-
 DEVICE_TEST(a_kernel_lists_the_allocations_of_its_arguments)
 {
     char *memory = allocate(ZE_MEMORY_TYPE_SHARED, 300);

@@ -1,6 +1,7 @@
 /* What a kernel's code may call: see program/cpu_abi.h. */
 #include "backends/cpu/code.h"
 
+#include "device/print.h"
 #include "program/check_abi.h"
 #include "program/step_abi.h"
 #include <dlfcn.h>
@@ -41,7 +42,7 @@ static const struct {
     {"sl_host_check_sub_group_barrier", (void *)sl_host_check_sub_group_barrier},
     {"sl_host_device_barrier", (void *)sl_host_device_barrier},
     {"sl_host_meet_sub_group", (void *)sl_host_meet_sub_group},
-    {"sl_host_printf", (void *)sl_host_printf},
+    {"sl_host_printf", (void *)sl_print},
     {"sl_host_run_work_items", (void *)sl_host_run_work_items},
     {"sl_host_wait_for_group", (void *)sl_host_wait_for_group},
     {"__extendhfdf2", (void *)half_to_double},

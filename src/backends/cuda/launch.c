@@ -1,8 +1,8 @@
 /* Launches, as program/ptx_abi.h lays them out. */
 #include "backends/cuda/code.h"
 #include "backends/cuda/graph.h"
+#include "backends/cuda/printf.h"
 #include "program/ptx_abi.h"
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_GROUPS_IN_Y_AND_Z = 65535 };
@@ -92,11 +92,15 @@ static ze_result_t read_indirect_counts(struct sl_stream *stream, const struct s
     return ZE_RESULT_SUCCESS;
 }
 
-/* CUDA prints what kernels have written before it runs a callback. */
-static void flush_output(CUstream stream, CUresult status, void *data)
+static ze_result_t launch_grids(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments,
+                                struct launch_parameter *parameter)
 {
-    (void)stream, (void)status, (void)data;
-    fflush(stdout);
+    const uint32_t *count = parameter->range.group_count;
+    uint32_t *first = parameter->range.first_group;
+    for (; first[2] < count[2]; first[2] += MOST_GROUPS_IN_Y_AND_Z)
+        for (first[1] = 0; first[1] < count[1]; first[1] += MOST_GROUPS_IN_Y_AND_Z)
+            SL_TRY(launch_grid(stream, launch, arguments, parameter));
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_cuda_launch(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments)
@@ -119,12 +123,8 @@ ze_result_t sl_cuda_launch(struct sl_stream *stream, const struct sl_launch *lau
         return ZE_RESULT_SUCCESS;
 
     choose_lookahead(launch, range);
-    uint32_t *first = range->first_group;
-    for (; first[2] < range->group_count[2]; first[2] += MOST_GROUPS_IN_Y_AND_Z)
-        for (first[1] = 0; first[1] < range->group_count[1]; first[1] += MOST_GROUPS_IN_Y_AND_Z)
-            SL_TRY(launch_grid(stream, launch, arguments, &parameter));
-
-    if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
-        return sl_cuda_added(stream, sl_cuda.cuStreamAddCallback(stream->handle, flush_output, NULL, 0), "print");
-    return ZE_RESULT_SUCCESS;
+    if (!(code->kernel_flags & SL_KERNEL_USES_PRINTF))
+        return launch_grids(stream, launch, arguments, &parameter);
+    SL_TRY(sl_cuda_begin_printing(stream->device, &range->print_ring));
+    return sl_cuda_end_printing(stream, launch_grids(stream, launch, arguments, &parameter));
 }

@@ -63,7 +63,6 @@ static LLVMValueRef lower_call(struct sl_lowering *l)
     LLVMValueRef replacement = sl_replace_stand_in(l, name_of(declared), arguments);
     if (replacement)
         return replacement;
-    sl_report_if_assertion(l, name_of(declared), arguments);
     struct sl_symbol *callee = sl_resolve(l, declared);
     if (callee && sl_function_type(l, callee)->ir != type->ir)
         sl_refuse(l, "the module that defines \"%s\" gives it another type", name_of(callee));

@@ -8,6 +8,7 @@
 #include "compiler/lower/symbols.h"
 #include "compiler/primitives.h"
 #include "compiler/spirv/limits.h"
+#include "program/print_abi.h"
 
 enum { SL_ARGUMENT_BLOCK_ALIGNMENT = 16 };
 
@@ -211,8 +212,6 @@ LLVMValueRef sl_variable_address(struct sl_lowering *l, struct sl_symbol *symbol
 LLVMValueRef sl_constant_memory(struct sl_lowering *l, const void *bytes, uint64_t size, uint32_t alignment);
 /* Calls with one name give the same memory; the name "" gives new memory each time. */
 LLVMValueRef sl_local_memory(struct sl_lowering *l, const char *name, uint64_t size, uint32_t alignment);
-/* The variable that a constant pointer leads into, or NULL. */
-struct sl_symbol *sl_trace_pointer(struct sl_lowering *l, LLVMValueRef pointer, uint64_t *offset);
 
 /* ---- work_item.c */
 
@@ -247,7 +246,6 @@ struct sl_usage sl_lower_function(struct sl_lowering *l, const struct sl_symbol 
 
 /* What the call amounts to, or NULL if it is an ordinary one. */
 LLVMValueRef sl_replace_stand_in(struct sl_lowering *l, const char *name, LLVMValueRef *arguments);
-void sl_report_if_assertion(struct sl_lowering *l, const char *name, LLVMValueRef *arguments);
 
 /* ---- arithmetic.c, convert.c */
 
@@ -286,7 +284,8 @@ bool sl_spans_work_group(struct sl_lowering *l);
 uint32_t sl_collective_scratch_bytes(const struct sl_target *target);
 /* The instruction's operands from `first` on are the format and the values. */
 LLVMValueRef sl_lower_printf(struct sl_lowering *l, uint32_t first);
-LLVMValueRef sl_build_printf(struct sl_lowering *l, LLVMValueRef format, LLVMValueRef *scalars, size_t count);
+LLVMValueRef sl_build_printf(struct sl_lowering *l, enum sl_print_purpose purpose, LLVMValueRef format,
+                             LLVMValueRef *arguments, size_t count);
 
 /* ---- origins.c */
 

@@ -7,6 +7,8 @@
 #include <limits.h>
 #include <string.h>
 
+enum { EXPRESSION, FILE_NAME, LINE, FUNCTION, IDS, ASSERTION_PARAMETERS = IDS + 6 };
+
 static const struct {
     const char *prefix;
     const char *intrinsic;
@@ -32,11 +34,28 @@ static LLVMValueRef build_memset(struct sl_lowering *l)
     return LLVMBuildMemSet(l->builder, pointer, byte, sl_unsigned_operand(l, 3, 64), 1);
 }
 
+/* DPC++ leaves it to the driver to say that an assertion failed, and to end the program. */
+static LLVMValueRef report_assertion(struct sl_lowering *l, LLVMValueRef *arguments)
+{
+    static const char format[] =
+        "%s:%d: %s: global id: [%lu,%lu,%lu], local id: [%lu,%lu,%lu] Assertion `%s` failed.\n";
+    for (uint32_t i = 0; i < ASSERTION_PARAMETERS; i++)
+        sl_operand_of_kind(l, 1 + i, i == LINE || i >= IDS ? SL_INTEGER : SL_POINTER);
+    LLVMValueRef values[ASSERTION_PARAMETERS] = {arguments[FILE_NAME], arguments[LINE], arguments[FUNCTION]};
+    for (uint32_t i = IDS; i < ASSERTION_PARAMETERS; i++)
+        values[i - 1] = arguments[i];
+    values[ASSERTION_PARAMETERS - 1] = arguments[EXPRESSION];
+    sl_build_printf(l, SL_PRINT_ASSERTION, sl_constant_memory(l, format, sizeof format, 1), values, SL_COUNT(values));
+    return sl_build_intrinsic(l->c, "llvm.donothing", NULL, 0, NULL, 0);
+}
+
 LLVMValueRef sl_replace_stand_in(struct sl_lowering *l, const char *name, LLVMValueRef *arguments)
 {
     uint32_t count = l->inst->count - 1;
     if (starts_with(name, "spirv.llvm_memset_"))
         return build_memset(l);
+    if (count == ASSERTION_PARAMETERS && !strcmp(name, "__devicelib_assert_fail"))
+        return report_assertion(l, arguments);
     for (size_t i = 0; i < SL_COUNT(intrinsics); i++) {
         if (count != intrinsics[i].operands || !starts_with(name, intrinsics[i].prefix))
             continue;
@@ -46,21 +65,4 @@ LLVMValueRef sl_replace_stand_in(struct sl_lowering *l, const char *name, LLVMVa
         return sl_build_simple_intrinsic(l->c, intrinsics[i].intrinsic, arguments, count);
     }
     return NULL;
-}
-
-/* DPC++ leaves it to the driver to say that an assertion failed. */
-void sl_report_if_assertion(struct sl_lowering *l, const char *name, LLVMValueRef *arguments)
-{
-    enum { EXPRESSION, FILE_NAME, LINE, FUNCTION, IDS, PARAMETERS = IDS + 6 };
-    static const char format[] =
-        "%s:%d: %s: global id: [%lu,%lu,%lu], local id: [%lu,%lu,%lu] Assertion `%s` failed.\n";
-    if (l->inst->count - 1 != PARAMETERS || strcmp(name, "__devicelib_assert_fail") != 0)
-        return;
-    for (uint32_t i = 0; i < PARAMETERS; i++)
-        sl_operand_of_kind(l, 1 + i, i == LINE || i >= IDS ? SL_INTEGER : SL_POINTER);
-    LLVMValueRef values[PARAMETERS] = {arguments[FILE_NAME], arguments[LINE], arguments[FUNCTION]};
-    for (uint32_t i = IDS; i < PARAMETERS; i++)
-        values[i - 1] = arguments[i];
-    values[PARAMETERS - 1] = arguments[EXPRESSION];
-    sl_build_printf(l, sl_constant_memory(l, format, sizeof format, 1), values, PARAMETERS);
 }

@@ -128,11 +128,6 @@ static LLVMValueRef find_base(struct sl_lowering *l, LLVMValueRef value, uint64_
     return value;
 }
 
-struct sl_symbol *sl_trace_pointer(struct sl_lowering *l, LLVMValueRef pointer, uint64_t *offset)
-{
-    return sl_map_get(&l->symbol_of_global, find_base(l, pointer, offset));
-}
-
 /* A variable's first value, as it is written out. */
 struct image {
     uint8_t *bytes;

@@ -77,6 +77,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
 
     sl_ptx_lower_sub_group_primitives(&p); /* first: its analysis reads the other primitives */
     sl_ptx_lower_work_item_primitives(&p);
+    sl_ptx_lower_printf(&p);
     sl_ptx_describe_arguments(&p);
     sl_ptx_import_variables(&p);
     sl_ptx_place_local_memory(&p);

@@ -38,6 +38,9 @@ void sl_ptx_lower_work_item_primitives(struct sl_ptx *p);
 /* The work-item's number in its group, x fastest, as an i32. */
 LLVMValueRef sl_ptx_build_local_index(struct sl_ptx *p);
 
+/* printf.c */
+void sl_ptx_lower_printf(struct sl_ptx *p);
+
 /* sub_groups.c */
 void sl_ptx_lower_sub_group_primitives(struct sl_ptx *p);
 

@@ -1,4 +1,4 @@
-/* The primitives that need no other lane: IDs, barriers, fences and printf. IDs are computed in 32 bits wherever the
+/* The primitives that need no other lane: IDs, barriers and fences. IDs are computed in 32 bits wherever the
  * variant allows, as CUDA code does. */
 #include "compiler/ptx/ptx.h"
 
@@ -152,19 +152,6 @@ static LLVMValueRef build_device_barrier(struct sl_ptx *p)
                                  SL_VALUES(counter, step, index));
 }
 
-/* CUDA's vprintf takes its values as the primitive does, but returns their number, and not zero, on success. */
-static LLVMValueRef build_printf(struct sl_compile *c, LLVMValueRef format, LLVMValueRef values)
-{
-    LLVMValueRef function = LLVMGetNamedFunction(c->module, "vprintf");
-    if (!function) {
-        LLVMTypeRef pointer = sl_pointer_type(c);
-        LLVMTypeRef type = LLVMFunctionType(sl_int_type(c, 32), SL_TYPES(pointer, pointer), false);
-        function = LLVMAddFunction(c->module, "vprintf", type);
-        sl_add_attribute(c, function, LLVMAttributeFunctionIndex, "nobuiltin", 0);
-    }
-    return LLVMBuildAShr(c->builder, sl_build_call(c, function, SL_VALUES(format, values)), sl_const_i32(c, 31), "");
-}
-
 static uint32_t constant_operand(LLVMValueRef call, unsigned index)
 {
     return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
@@ -188,7 +175,6 @@ static LLVMValueRef build_primitive(struct sl_ptx *p, enum sl_primitive primitiv
     case SL_PRIMITIVE_FENCE: return sl_ptx_build_fence(c, constant_operand(call, 0), constant_operand(call, 1));
     case SL_PRIMITIVE_IS_LOCAL: return sl_ptx_build_nvvm(c, "isspacep.shared", &first, 1);
     case SL_PRIMITIVE_IS_PRIVATE: return sl_ptx_build_nvvm(c, "isspacep.local", &first, 1);
-    case SL_PRIMITIVE_PRINTF: return build_printf(c, first, LLVMGetOperand(call, 1));
     case SL_PRIMITIVE_RSQRT_ESTIMATE: return sl_ptx_build_nvvm(c, "rsqrt.approx.ftz.f", &first, 1);
     case SL_PRIMITIVE_RECIPROCAL_ESTIMATE: return sl_ptx_build_nvvm(c, "rcp.approx.ftz.f", &first, 1);
     default: return NULL;

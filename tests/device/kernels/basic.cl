@@ -80,11 +80,6 @@ kernel void churn(global uint *state, uint rounds)
     *state = x;
 }
 
-kernel void greet(int number, float real)
-{
-    printf("%s %+04d %lx %.2f %c 100%%\n", "hello", number, (ulong)number << 32, real, 'z');
-}
-
 /* The first groups to start wait for one flag, and the later ones for another. */
 kernel void wait_in_two_waves(global atomic_uint *started, uint first_wave, volatile global uint *flags)
 {

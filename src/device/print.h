@@ -1,0 +1,8 @@
+/* The host's side of a kernel's printf and failed assertions. */
+#pragma once
+
+#include "program/print_abi.h"
+
+/* Writes one call's text in one piece, to `stdout`. Gives 0, or -1 if some of it could not be printed. An assertion's
+ * goes to `stderr`, and then the process is aborted. */
+int32_t sl_print(const char *format, const uint64_t *words);
