@@ -1,10 +1,10 @@
 /* What a back end offers the runtime. A driver is the runtime linked with one definition of `sl_backend`.
  *
  * A stream runs its commands one after another, each seeing the writes of those before it, and streams run side by
- * side. A stream's progress is one 64-bit value that only rises; a value of it is a point. That is all that a back end
- * knows of synchronisation. Events, fences, resets and host signals live in the runtime, which turns a signal into
- * `mark`, and a wait into `depend` on a point that `mark` has already returned. Work behind any other wait stays in
- * the runtime. So all that a back end is given can finish with no further call from the host. */
+ * side. A stream's progress is one 64-bit value that only rises; a value of it is a point. Events, fences, resets and
+ * host signals live in the runtime, which turns a signal into `mark`, and a wait into `depend` or a latch on a point
+ * that `mark` has already returned. Work behind any other wait stays in the runtime. So all that a back end is given
+ * can finish with no further call from the host, unless the runtime shuts a latch. */
 #pragma once
 
 #include "device/capabilities.h"
@@ -49,8 +49,45 @@ struct sl_code_request {
     uint32_t variable_count;
 };
 
-/* Any thread may call any function at any time, except that the runtime makes the calls that add to one stream
- * (`submit`, `submit_batch`, `mark`, `depend`) one at a time. Errors are returned through sl_error. Once a device is
+/* A wait in a stream whose outcome the host can change after it was added. The stream looks at the latch's state only
+ * when its turn has come. A stream has SL_LATCH_COUNT latches, and one is used again once the stream has passed it. */
+struct sl_latch {
+    struct sl_stream *stream;
+    uint32_t index;
+    bool may_be_shut;
+    struct sl_stream *other; /* NULL, or a different stream of any device */
+    uint64_t point;          /* of `other` */
+};
+
+enum { SL_LATCH_COUNT = 1024 };
+
+enum sl_latch_state {
+    SL_LATCH_SHUT,
+    SL_LATCH_ARMED,     /* the stream passes when `other` has reached `point` */
+    SL_LATCH_CONTESTED, /* likewise, but it may well be opened first, so nobody may count on the work of `other` */
+    SL_LATCH_OPEN,      /* may end the wait for `point` in every latch, for good */
+};
+
+/* Ends a wait early once `*word` differs from `seen`. Nobody wakes the waiter for that. */
+struct sl_interruption {
+    const _Atomic uint32_t *word;
+    uint32_t seen;
+};
+
+static inline bool sl_is_interrupted(const struct sl_interruption *interruption)
+{
+    return interruption && *interruption->word != interruption->seen;
+}
+
+/* How long a submission keeps its thread. */
+enum sl_pace {
+    SL_PACE_QUICK,
+    SL_PACE_SLOW,     /* it has much to do, but waits for no other work */
+    SL_PACE_BLOCKING, /* it may wait for running work, or for the application */
+};
+
+/* Any thread may call any function at any time, except that the runtime makes the calls that add to one stream (from
+ * `submit` to `judge`) one at a time. Errors are returned through sl_error. Once a device is
  * lost, every call on it that has a result gives ZE_RESULT_ERROR_DEVICE_LOST, waits in progress too. An optional
  * function may be NULL. */
 struct sl_backend {
@@ -101,13 +138,30 @@ struct sl_backend {
     /* Optional. Called for a batch with `prepared` set, when its list is reset, changed or destroyed. */
     void (*release_batch)(struct sl_batch *batch);
     /* A point that is reached when all that was added so far has run, and the host and all devices see its writes.
-     * The runtime asks only for a signal, a fence or a host wait. Point 0 is reached from the start. */
+     * Point 0 is reached from the start. */
     ze_result_t (*mark)(struct sl_stream *stream, uint64_t *point);
+    /* Like `mark`, but gives a point that no call has given before. Needed if opening a latch affects others. */
+    ze_result_t (*mark_anew)(struct sl_stream *stream, uint64_t *point);
     /* What is added from now on starts after `other`, a different stream of any device, has reached `point`. */
     ze_result_t (*depend)(struct sl_stream *stream, struct sl_stream *other, uint64_t point);
+    /* Follows a `mark`, and the latch's first `set_latch`. The point after that mark lies behind the latch. */
+    ze_result_t (*add_latch)(const struct sl_latch *latch);
+    /* Optional, for streams of limited length. The point to wait for before more is added, or 0 if there is room. */
+    uint64_t (*find_room)(struct sl_stream *stream);
+    /* Optional: without it all is quick. Judges the batch, or the command if there is none. The runtime takes a
+     * blocking batch apart, and submits a blocking command on a thread of its own, which holds no lock. */
+    enum sl_pace (*judge)(struct sl_stream *stream, const struct sl_command *command, struct sl_batch *batch);
+    /* A stream that has not reached its mark before the latch when this returns will see the new state. */
+    void (*set_latch)(const struct sl_latch *latch, enum sl_latch_state state);
+    /* Only looks, and takes no lock. A lost device has reached every point. */
+    bool (*has_reached)(struct sl_stream *stream, uint64_t point);
     /* Success if the point is reached by `deadline` on sl_clock_now, else ZE_RESULT_NOT_READY. A deadline of 0 only
      * looks, and must be cheap. With SL_FOREVER the caller may be put to work. */
     ze_result_t (*wait)(struct sl_stream *stream, uint64_t point, uint64_t deadline);
+    /* Likewise, and ZE_RESULT_NOT_READY within milliseconds of an interruption, or when the work that it was put to
+     * has ended. */
+    ze_result_t (*wait_unless)(struct sl_stream *stream, uint64_t point, uint64_t deadline,
+                               const struct sl_interruption *interruption);
 
     /* ---- Optional: see device/optional.h */
 

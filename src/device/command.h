@@ -75,6 +75,7 @@ struct sl_memory_hint {
 struct sl_host_function {
     void (*function)(void *data);
     void *data;
+    bool may_block; /* as any of the application's may */
 };
 
 struct sl_command {
@@ -95,10 +96,12 @@ struct sl_command {
 struct sl_batch {
     const struct sl_command *commands;
     uint32_t count;
+    bool has_host_function;
     /* For the back end, all zero at first: what it has made of the commands, such as a graph, and how often they
      * were submitted. Many lists run only once, so preparing them pays from the second time on. Two threads may submit
-     * one batch to two streams at once. */
+     * one batch to two streams at once. The runtime counts a submission for which it takes the batch apart. */
     void *_Atomic prepared;
     _Atomic uint32_t submissions;
-    _Atomic uint64_t point; /* likewise, if it needs to know when they have last run */
+    _Atomic uint64_t point;   /* likewise, if it needs to know when they have last run */
+    void *_Atomic other_runs; /* and where else they run */
 };

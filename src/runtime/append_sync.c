@@ -93,7 +93,8 @@ ze_result_t sl_zeCommandListAppendHostFunction(ze_command_list_handle_t hCommand
 {
     if (!pfnHostFunction)
         return sl_error(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the host function is null");
-    struct sl_command command = {.kind = SL_COMMAND_HOST_FUNCTION, .host_function = {pfnHostFunction, pUserData}};
+    struct sl_command command = {.kind = SL_COMMAND_HOST_FUNCTION,
+                                 .host_function = {pfnHostFunction, pUserData, .may_block = true}};
     return sl_list_append_command(sl_list_from_handle(hCommandList), &command,
                                   (struct sl_events){hSignalEvent, numWaitEvents, phWaitEvents});
 }

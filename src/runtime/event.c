@@ -114,6 +114,8 @@ ze_result_t sl_event_create(const struct sl_event *wanted, struct sl_device *dev
         sl_signal_make_external(event->signal, external);
     else if (event->counter_flags)
         sl_timelines_signal(event->signal);
+    else
+        event->signal->is_reusable = true;
     *phEvent = sl_event_to_handle(event);
     return ZE_RESULT_SUCCESS;
 }
@@ -221,8 +223,7 @@ ze_result_t sl_zeEventHostReset(ze_event_handle_t hEvent)
     struct sl_event *event = sl_event_from_handle(hEvent);
     if (event->counter_flags)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a counter-based event cannot be reset");
-    sl_signal_clear_from_host(event->signal);
-    return ZE_RESULT_SUCCESS;
+    return sl_signal_clear(event->signal, (struct sl_point){0});
 }
 
 ze_result_t sl_zeEventHostSynchronize(ze_event_handle_t hEvent, uint64_t timeout)

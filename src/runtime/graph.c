@@ -43,7 +43,8 @@ ze_result_t sl_zeGraphSetDestructionCallbackExt(ze_graph_handle_t hGraph, zex_me
     struct sl_graph *graph = sl_graph_from_handle(hGraph);
     if (!pfnCallback)
         return sl_error(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the callback is null");
-    if (!sl_array_push(&graph->arena, &graph->destruction_callbacks, (struct sl_host_function){pfnCallback, pUserData}))
+    if (!sl_array_push(&graph->arena, &graph->destruction_callbacks,
+                       (struct sl_host_function){.function = pfnCallback, .data = pUserData}))
         return sl_out_of_memory("a callback");
     return ZE_RESULT_SUCCESS;
 }

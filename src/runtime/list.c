@@ -51,13 +51,17 @@ static bool record_commands(struct sl_list *list, const struct sl_batch *batch)
 static bool record_segment(struct sl_list *list, const struct sl_segment *segment)
 {
     struct sl_segment *last = list->segments.count ? &list->segments.items[list->segments.count - 1] : NULL;
+    bool has_host_function = false;
+    for (uint32_t i = 0; i < segment->batch.count; i++)
+        has_host_function |= segment->batch.commands[i].kind == SL_COMMAND_HOST_FUNCTION;
     if (last && can_join(last, segment)) {
+        last->batch.has_host_function |= has_host_function;
         last->batch.count += segment->batch.count;
         last->events.signal = segment->events.signal;
         return true;
     }
     struct sl_segment copy = *segment;
-    copy.batch = (struct sl_batch){.count = segment->batch.count};
+    copy.batch = (struct sl_batch){.count = segment->batch.count, .has_host_function = has_host_function};
     if (copy.events.wait_count) {
         size_t size = copy.events.wait_count * sizeof(ze_event_handle_t);
         copy.events.waits = sl_arena_copy(&list->contents, copy.events.waits, size);

@@ -32,7 +32,8 @@ struct sl_command sl_meter_mark(enum sl_mark_kind kind, void *data)
 {
     static void (*const functions[])(void *data) = {
         [SL_MARK_QUERY_BEGIN] = begin_query, [SL_MARK_QUERY_END] = end_query, [SL_MARK_STREAMER] = mark_streamer};
-    return (struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION, .host_function = {functions[kind], data}};
+    return (struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION,
+                               .host_function = {.function = functions[kind], .data = data}};
 }
 
 static bool is_mark(const struct sl_command *command)
@@ -136,8 +137,9 @@ static ze_result_t send_note(struct sl_meter *meter, struct sl_device *device, s
     else
         count_command(&note->work, command);
     /* Even after a failure, since a copy into the note may be on its way. */
-    ze_result_t result = sl_backend.submit(
-        stream, &(struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION, .host_function = {deliver, note}});
+    ze_result_t result =
+        sl_backend.submit(stream, &(struct sl_command){.kind = SL_COMMAND_HOST_FUNCTION,
+                                                       .host_function = {.function = deliver, .data = note}});
     if (result != ZE_RESULT_SUCCESS) {
         free(note);
         return result;

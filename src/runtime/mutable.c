@@ -88,8 +88,6 @@ ze_result_t sl_mutable_close(struct sl_list *list)
         if (!launch->has_changed)
             continue;
         struct sl_batch *batch = &list->segments.items[launch->segment].batch;
-        if (batch->prepared)
-            sl_backend.release_batch(batch);
         *batch = (struct sl_batch){.commands = &launch->command, .count = !is_empty(&launch->counts)};
         SL_TRY(sl_kernel_make_launch(launch->kernel, &launch->counts, launch->command.launch.cooperative,
                                      &launch->command));
@@ -124,6 +122,11 @@ static ze_result_t start_change(struct sl_list *list, uint64_t id, ze_mutable_co
                  part);
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
     }
+    /* Its command and its arguments change in place, so no queue may still need them. */
+    struct sl_batch *batch = &list->segments.items[(*launch)->segment].batch;
+    sl_timelines_end_loans(&list->loans);
+    if (batch->prepared)
+        sl_backend.release_batch(batch);
     (*launch)->has_changed = true;
     list->is_closed = false;
     return ZE_RESULT_SUCCESS;

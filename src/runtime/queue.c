@@ -76,18 +76,18 @@ ze_result_t sl_queue_execute(struct sl_queue *queue, uint32_t count, const ze_co
 {
     for (uint32_t i = 0; i < count; i++)
         SL_TRY(check_list(queue, sl_list_from_handle(lists[i])));
-    /* A fence that the application did not reset stands for the new work all the same. */
-    if (fence)
-        sl_signal_clear(fence, (struct sl_point){0});
 
     const struct sl_submission *to = sl_queue_begin(queue);
+    /* A fence that the application did not reset stands for the new work all the same. */
+    uint32_t serial = fence ? sl_signal_rearm(fence) : 0;
     struct sl_signal *signal;
     ze_result_t result = sl_submit_prologue(to, events, &signal);
     if (result == ZE_RESULT_SUCCESS)
         result = submit_lists(to, count, lists);
     result = sl_submit_epilogue(to, signal, result);
     if (result == ZE_RESULT_SUCCESS && fence)
-        result = sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_SET, .signal = fence});
+        result =
+            sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_SET, .signal = fence, .serial = serial});
     return sl_queue_end(queue, result);
 }
 
@@ -202,6 +202,5 @@ ze_result_t sl_zeFenceQueryStatus(ze_fence_handle_t hFence)
 
 ze_result_t sl_zeFenceReset(ze_fence_handle_t hFence)
 {
-    sl_signal_clear_from_host(sl_fence_from_handle(hFence)->signal);
-    return ZE_RESULT_SUCCESS;
+    return sl_signal_clear(sl_fence_from_handle(hFence)->signal, (struct sl_point){0});
 }

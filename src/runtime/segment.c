@@ -26,6 +26,8 @@ ze_result_t sl_submit_epilogue(const struct sl_submission *to, struct sl_signal 
 {
     if (!signal)
         return outcome;
+    if (outcome == ZE_RESULT_SUCCESS && signal->times)
+        outcome = sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_STOP_TIMER, .signal = signal});
     if (outcome == ZE_RESULT_SUCCESS)
         outcome = sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_SET, .signal = signal});
     sl_signal_release(signal);

@@ -1,5 +1,23 @@
-/* The order of one queue's work. A timeline hands each step to its stream at once, until a step waits for a clear
- * signal. It keeps that step and all later ones, and the thread that sets the signal hands them on. */
+/* The order of one queue's work. A timeline hands each step to its stream at once, until one cannot go there yet. It is
+ * then stalled, and holds that step and all later ones:
+ *
+ * - A wait for a signal that nothing on its way will set is parked. The thread that sets the signal goes on with the
+ *   timeline, so a parked one has no thread.
+ * - Any other step needs a point of its own stream, or would keep its thread. A background thread attends the timeline
+ *   until it is parked or empty.
+ *
+ * Invariants:
+ *
+ * 1. A reset, a signal and a wait take effect when the work before them has run, and not before. Handing one to the
+ *    stream early is never seen: runtime/signal.h says how.
+ * 2. A stalled timeline has one owner: its signal or the watcher while it is parked, and else the one list of released
+ *    waiters or the background thread that has it. Only the owner ends the stall, so work needs no further call.
+ * 3. Nothing waits for a stream, an event or the application under a lock. A thread that resumes timelines does only
+ *    what is quick.
+ * 4. A stream waits only for points that were marked before, unless a reset has shut one of its latches.
+ *
+ * Locks are taken in this order, and no two of a kind at once: a device's spare timelines or an event's counter, a
+ * timeline, an event, a signal, the watcher, the background threads. The back end's own come after all but the last. */
 #pragma once
 
 #include "runtime/signal.h"
@@ -12,7 +30,8 @@ enum sl_step_kind {
     SL_STEP_COMMAND,
     SL_STEP_BATCH,
     SL_STEP_WAIT,
-    SL_STEP_START_TIMER, /* of a timed signal, which SL_STEP_SET stops */
+    SL_STEP_START_TIMER, /* of a timed signal */
+    SL_STEP_STOP_TIMER,
     SL_STEP_SET,
     SL_STEP_CLEAR,
     SL_STEP_KEEP, /* keeps the signal, and with it its times, until the earlier work has run */
@@ -20,6 +39,7 @@ enum sl_step_kind {
 
 struct sl_step {
     enum sl_step_kind kind;
+    uint32_t serial;                  /* for a fence: see sl_signal_rearm */
     const struct sl_command *command; /* copied if it has to wait */
     struct sl_batch *batch;           /* borrowed if it has to wait */
     _Atomic uint32_t *loans;          /* of the batch's list: how many held steps borrow from it */
@@ -58,7 +78,8 @@ struct sl_milestone {
     struct sl_signal *signal;
 };
 
-/* Which work counts. Held work counts only where it must, since it may wait for the very thread that asks. */
+/* Which work counts. Work behind a parked wait counts only where it must, since it may wait for the very thread that
+ * asks. */
 struct sl_scope {
     const struct sl_context *context;       /* or NULL for all work, held or not */
     const struct sl_allocation *allocation; /* that held work must be able to use, or NULL for none of it */

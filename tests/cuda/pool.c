@@ -112,8 +112,8 @@ static int start_afresh(void **state)
                                       .cuGetErrorString = describe};
     device = &devices[device_count++];
     *device = (struct sl_cuda_device){.started = true, .usable_bytes = CAPACITY, .streams = &stream};
-    static _Atomic uint64_t progress;
-    stream = (struct sl_stream){.device = device, .progress = &progress};
+    static struct sl_cuda_stream_words words;
+    stream = (struct sl_stream){.device = device, .words = &words};
     is_busy = false;
     taken_by_others = allocations = frees = 0;
     next_address = CAPACITY;

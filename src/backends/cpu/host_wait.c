@@ -2,6 +2,9 @@
  * other kernel might be waiting for this very thread. */
 #include "backends/cpu/pool.h"
 
+/* How long a wait that may be interrupted sleeps at a time, in nanoseconds. */
+enum { LONGEST_NAP = 5000000 };
+
 static bool run_stream(struct sl_stream *stream, uint64_t point)
 {
     if (!sl_stream_is_ready(stream) || !sl_stream_claim(stream))
@@ -27,10 +30,13 @@ static bool join_job(struct sl_stream *stream, uint64_t point)
     return true;
 }
 
-/* The work of a sub-device stays on its processors. */
+/* The work of a sub-device stays on its processors. A host function needs a worker, since this thread's stack may be
+ * small, and some languages do not let their code run on another. */
 static bool may_work_here(const struct sl_stream *stream)
 {
     const struct sl_cpu_device *device = stream->gate.device;
+    if (stream->completed < stream->last_call)
+        return false;
     return (!device->is_confined || CPU_ISSET(sched_getcpu(), &device->place.processors)) && sl_thread_current();
 }
 
@@ -43,25 +49,32 @@ static bool help(struct sl_stream *stream, uint64_t point)
             return false;
         if (may_work_here(stream) && (run_stream(stream, point) || join_job(stream, point)))
             return true;
-        struct sl_stream *other = stream->blocked_on;
-        point = stream->blocked_until;
+        struct sl_stream *other = sl_stream_find_blocker(stream, &point);
         stream = stream->completed == completed ? other : NULL;
     }
     return false;
 }
 
-ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
+ze_result_t sl_stream_wait_unless(struct sl_stream *stream, uint64_t point, uint64_t deadline,
+                                  const struct sl_interruption *interruption)
 {
     if ((deadline != SL_FOREVER || !may_work_here(stream)) && stream->completed < point && !stream->is_claimed)
         sl_pool_hurry(stream->gate.device->pool);
     struct sl_spin spin = {0};
     while (stream->completed < point) {
+        if (sl_is_interrupted(interruption))
+            return ZE_RESULT_NOT_READY;
         if (deadline == SL_FOREVER && help(stream, point))
             spin = (struct sl_spin){0};
         else if (deadline != SL_FOREVER && (deadline == 0 || sl_clock_now() >= deadline))
             return ZE_RESULT_NOT_READY;
         else if (!sl_spin_once(&spin))
-            sl_stream_sleep(stream, point, deadline);
+            sl_stream_sleep(stream, point, interruption ? SL_MIN(deadline, sl_clock_now() + LONGEST_NAP) : deadline);
     }
     return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
+{
+    return sl_stream_wait_unless(stream, point, deadline, NULL);
 }

@@ -26,8 +26,17 @@ struct entry {
         struct {
             struct sl_stream *stream;
             uint64_t point;
+            _Atomic uint8_t *latch; /* or NULL; with one, `stream` may be NULL */
         } dependency;
     };
+};
+
+/* A batch's own fields tell its latest run on the first stream that it was given to. Each further stream has one of
+ * these. Only the thread that submits to a stream changes that stream's point. */
+struct other_run {
+    struct other_run *next;
+    struct sl_stream *stream;
+    _Atomic uint64_t point;
 };
 
 struct sl_block {
@@ -144,42 +153,99 @@ ze_result_t sl_stream_submit(struct sl_stream *stream, const struct sl_command *
     entry->command.payload = entry + 1;
     if (command->payload_size)
         memcpy(entry + 1, command->payload, command->payload_size);
+    if (command->kind == SL_COMMAND_HOST_FUNCTION)
+        stream->last_call = stream->submitted + 1;
     return publish(stream);
+}
+
+/* Where the batch keeps the end of its latest run on the stream. NULL if memory ran out. */
+static _Atomic uint64_t *find_run(struct sl_batch *batch, struct sl_stream *stream)
+{
+    void *first = batch->prepared;
+    if (first == stream || (!first && atomic_compare_exchange_strong(&batch->prepared, &first, stream)))
+        return &batch->point;
+    for (struct other_run *run = batch->other_runs; run; run = run->next)
+        if (run->stream == stream)
+            return &run->point;
+    struct other_run *run = malloc(sizeof *run);
+    if (!run)
+        return NULL;
+    *run = (struct other_run){.stream = stream};
+    void *next = batch->other_runs;
+    do
+        run->next = next;
+    while (!atomic_compare_exchange_weak(&batch->other_runs, &next, run));
+    return &run->point;
 }
 
 ze_result_t sl_stream_submit_batch(struct sl_stream *stream, struct sl_batch *batch)
 {
     if (batch->count == 1 && run_at_once(stream, batch->commands))
         return ZE_RESULT_SUCCESS;
-    struct entry *entry = add_entry(stream, ENTRY_BATCH, 0);
+    _Atomic uint64_t *end = find_run(batch, stream);
+    struct entry *entry = end ? add_entry(stream, ENTRY_BATCH, 0) : NULL;
     if (!entry)
         return sl_out_of_memory("a command");
     entry->batch.commands = batch->commands;
     entry->batch.count = batch->count;
-    atomic_store_explicit(&batch->prepared, stream, memory_order_relaxed);
-    atomic_store_explicit(&batch->point, stream->submitted + 1, memory_order_relaxed);
+    if (batch->has_host_function)
+        stream->last_call = stream->submitted + 1;
+    atomic_store_explicit(end, stream->submitted + 1, memory_order_relaxed);
     return publish(stream);
 }
 
-void sl_stream_release_batch(struct sl_batch *batch)
+static void wait_for_run(struct sl_stream *stream, uint64_t point)
 {
-    struct sl_stream *stream = batch->prepared;
-    /* After submissions to two streams at once, the point may be the other's. */
-    uint64_t point = SL_MIN(batch->point, stream->submitted);
     if (stream->completed < point)
         sl_pool_wait(stream, point, SL_FOREVER);
 }
 
-ze_result_t sl_stream_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point)
+void sl_stream_release_batch(struct sl_batch *batch)
 {
-    if (other->completed >= point)
-        return ZE_RESULT_SUCCESS;
+    wait_for_run(batch->prepared, batch->point);
+    for (struct other_run *run = batch->other_runs, *next; run; run = next) {
+        next = run->next;
+        wait_for_run(run->stream, run->point);
+        free(run);
+    }
+    atomic_store_explicit(&batch->other_runs, NULL, memory_order_relaxed);
+    atomic_store_explicit(&batch->prepared, NULL, memory_order_relaxed);
+}
+
+static ze_result_t add_dependency(struct sl_stream *stream, struct sl_stream *other, uint64_t point,
+                                  _Atomic uint8_t *latch)
+{
     struct entry *entry = add_entry(stream, ENTRY_DEPENDENCY, 0);
     if (!entry)
         return sl_out_of_memory("a wait");
     entry->dependency.stream = other;
     entry->dependency.point = point;
+    entry->dependency.latch = latch;
     return publish(stream);
+}
+
+ze_result_t sl_stream_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point)
+{
+    return other->completed >= point ? ZE_RESULT_SUCCESS : add_dependency(stream, other, point, NULL);
+}
+
+ze_result_t sl_stream_add_latch(const struct sl_latch *latch)
+{
+    return add_dependency(latch->stream, latch->other, latch->point, &latch->stream->latches[latch->index]);
+}
+
+void sl_stream_set_latch(const struct sl_latch *latch, enum sl_latch_state state)
+{
+    struct sl_stream *stream = latch->stream;
+    stream->latches[latch->index] = state;
+    /* A thread that is about to block the stream at this latch looks again after giving up its claim. */
+    if (state == SL_LATCH_OPEN && stream->blocking_latch == &stream->latches[latch->index])
+        sl_pool_announce_stream(stream);
+}
+
+bool sl_stream_has_reached(struct sl_stream *stream, uint64_t point)
+{
+    return stream->completed >= point;
 }
 
 ze_result_t sl_stream_mark(struct sl_stream *stream, uint64_t *point)
@@ -223,10 +289,18 @@ static void complete(struct sl_stream *stream, uint64_t point)
 
 /* ---- Running */
 
+static enum sl_latch_state state_of(const _Atomic uint8_t *latch)
+{
+    return latch ? *latch : SL_LATCH_ARMED;
+}
+
 bool sl_stream_is_ready(struct sl_stream *stream)
 {
     if (stream->is_claimed || stream->completed >= stream->submitted)
         return false;
+    enum sl_latch_state state = state_of(stream->blocking_latch);
+    if (state == SL_LATCH_SHUT || state == SL_LATCH_OPEN)
+        return state == SL_LATCH_OPEN;
     struct sl_stream *other = stream->blocked_on;
     return !other || reached_or_wanted(other, &other->wanted_by_streams, stream->blocked_until);
 }
@@ -272,15 +346,38 @@ static const struct entry *next_entry(struct sl_stream *stream)
     return (const struct entry *)stream->read_block->bytes;
 }
 
-/* False if the entry has to wait for another stream. */
+static bool pass_dependency(struct sl_stream *stream, const struct entry *entry)
+{
+    struct sl_stream *other = entry->dependency.stream;
+    enum sl_latch_state state = state_of(entry->dependency.latch);
+    bool is_met =
+        state == SL_LATCH_OPEN || (state != SL_LATCH_SHUT && (!other || other->completed >= entry->dependency.point));
+    if (is_met && !stream->blocked_on && !stream->blocking_latch)
+        return true;
+    /* The latch is set whenever `blocked_on` is, so that sl_stream_find_blocker never overlooks it. */
+    if (is_met) {
+        stream->blocked_on = NULL;
+        stream->blocking_latch = NULL;
+    } else {
+        stream->blocking_latch = entry->dependency.latch;
+        stream->blocked_until = entry->dependency.point;
+        stream->blocked_on = other;
+    }
+    return is_met;
+}
+
+struct sl_stream *sl_stream_find_blocker(const struct sl_stream *stream, uint64_t *point)
+{
+    struct sl_stream *other = stream->blocked_on;
+    *point = stream->blocked_until;
+    return state_of(stream->blocking_latch) == SL_LATCH_ARMED && stream->blocked_on == other ? other : NULL;
+}
+
+/* False if the entry has to wait for another stream, or for a latch. */
 static bool run_entry(struct sl_stream *stream, const struct entry *entry, struct sl_thread *thread)
 {
-    if (entry->kind == ENTRY_DEPENDENCY) {
-        bool is_met = entry->dependency.stream->completed >= entry->dependency.point;
-        stream->blocked_until = entry->dependency.point;
-        stream->blocked_on = is_met ? NULL : entry->dependency.stream;
-        return is_met;
-    }
+    if (entry->kind == ENTRY_DEPENDENCY)
+        return pass_dependency(stream, entry);
     const struct sl_command *commands = entry->kind == ENTRY_BATCH ? entry->batch.commands : &entry->command;
     uint32_t count = entry->kind == ENTRY_BATCH ? entry->batch.count : 1;
     for (uint32_t i = 0; i < count; i++)
@@ -309,4 +406,5 @@ void sl_stream_resume_after_fork(struct sl_stream *stream)
     stream->is_claimed = false;
     stream->gate.word = 0;
     stream->blocked_on = NULL;
+    stream->blocking_latch = NULL;
 }

@@ -19,9 +19,11 @@ struct sl_stream {
     /* For all. */
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t submitted;
     _Atomic uint64_t completed;
+    _Atomic uint64_t last_call; /* the point after its latest host function */
     struct sl_gate gate;
     struct sl_stream *_Atomic blocked_on; /* set while the next entry waits for that stream */
     _Atomic uint64_t blocked_until;
+    _Atomic uint8_t *_Atomic blocking_latch; /* set while the next entry is that latch, and cannot be passed */
     _Atomic bool is_claimed;
 
     /* For those that wait: the first points at which a sleeping host thread and a blocked stream must be told. */
@@ -31,20 +33,31 @@ struct sl_stream {
 
     /* For the pool's lookouts: what they saw at their last look. */
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t noticed;
+
+    _Alignas(SL_CACHE_LINE) _Atomic uint8_t latches[SL_LATCH_COUNT]; /* each an sl_latch_state */
 };
 
 ze_result_t sl_stream_create(struct sl_backend_device *device, uint32_t queue_group,
                              ze_command_queue_priority_t priority, struct sl_stream **stream);
 ze_result_t sl_stream_submit(struct sl_stream *stream, const struct sl_command *command);
 ze_result_t sl_stream_submit_batch(struct sl_stream *stream, struct sl_batch *batch);
-/* Waits for the batch, in case the application has not. */
+/* Waits for the batch on each stream, in case the application has not. */
 void sl_stream_release_batch(struct sl_batch *batch);
 ze_result_t sl_stream_mark(struct sl_stream *stream, uint64_t *point);
 ze_result_t sl_stream_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point);
+ze_result_t sl_stream_add_latch(const struct sl_latch *latch);
+void sl_stream_set_latch(const struct sl_latch *latch, enum sl_latch_state state);
+bool sl_stream_has_reached(struct sl_stream *stream, uint64_t point);
+/* host_wait.c: sl_backend.wait_unless */
+ze_result_t sl_stream_wait_unless(struct sl_stream *stream, uint64_t point, uint64_t deadline,
+                                  const struct sl_interruption *interruption);
 
 /* Whether a thread that claimed the stream now would have something to run. If another stream blocks it, that one
  * will tell the pool when it no longer does. */
 bool sl_stream_is_ready(struct sl_stream *stream);
+/* The stream whose `point` the next entry cannot do without, or NULL. It holds if `completed` has not moved meanwhile.
+ */
+struct sl_stream *sl_stream_find_blocker(const struct sl_stream *stream, uint64_t *point);
 bool sl_stream_claim(struct sl_stream *stream);
 /* Runs a claimed stream until it reaches `point`, is empty or is blocked, and gives up the claim. */
 void sl_stream_run(struct sl_stream *stream, uint64_t point, struct sl_thread *thread);

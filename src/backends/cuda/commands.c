@@ -6,13 +6,21 @@
 #include "base/log.h"
 #include <stdlib.h>
 
-enum { LEAST_GRAPH_COMMANDS = 2 };
+enum {
+    LEAST_GRAPH_COMMANDS = 2,
+    QUICK_PAGEABLE_BYTES = 64 << 10,
+    LAUNCH_ROWS = 65535, /* the groups of one of CUDA's launches in y, and in z */
+};
 
 /* What is kept of a batch. */
 struct recording {
     struct sl_cuda_device *device;
-    struct sl_lock lock; /* CUDA's graphs are not thread-safe */
+    struct sl_lock lock; /* over `user`, who alone touches the graph: CUDA's graphs are not thread-safe */
     CUgraphExec graph;   /* NULL if the commands cannot be one */
+    /* CUDA runs a graph's launches one after another, whatever their streams. So one stream has the graph until it has
+     * reached this point, and the others take the commands one by one meanwhile. */
+    struct sl_stream *user;
+    uint64_t used_until;
 };
 
 /* ---- Hints. CUDA refuses those that it cannot follow, which is no error. */
@@ -76,8 +84,18 @@ static ze_result_t add_commands(struct sl_stream *stream, const struct sl_batch 
     return ZE_RESULT_SUCCESS;
 }
 
+/* CUDA has one thread for the host functions of all streams, and forbids its own calls there. */
+static ze_result_t call_in_turn(struct sl_stream *stream, const struct sl_host_function *call)
+{
+    SL_TRY(sl_cuda_drain(stream));
+    call->function(call->data);
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_cuda_submit(struct sl_stream *stream, const struct sl_command *command)
 {
+    if (command->kind == SL_COMMAND_HOST_FUNCTION && command->host_function.may_block)
+        return call_in_turn(stream, &command->host_function);
     SL_TRY(sl_cuda_enter(stream->device));
     return sl_cuda_leave(add_command(stream, command));
 }
@@ -101,11 +119,18 @@ static bool fits_a_graph(const struct sl_command *command)
     }
 }
 
-static CUgraphExec build_graph(struct sl_cuda_device *device, const struct sl_batch *batch)
+static bool can_be_a_graph(const struct sl_batch *batch)
 {
     for (uint32_t i = 0; i < batch->count; i++)
         if (!fits_a_graph(&batch->commands[i]))
-            return NULL;
+            return false;
+    return true;
+}
+
+static CUgraphExec build_graph(struct sl_cuda_device *device, const struct sl_batch *batch)
+{
+    if (!can_be_a_graph(batch))
+        return NULL;
     struct sl_cuda_graph graph = {0};
     if (sl_cuda.cuGraphCreate(&graph.handle, 0) != CUDA_SUCCESS)
         return NULL;
@@ -131,18 +156,30 @@ static struct recording *record(struct sl_cuda_device *device, struct sl_batch *
     return recording;
 }
 
+/* Whether the stream may launch the graph, which it then keeps until its next mark. */
+static bool take_graph(struct recording *recording, struct sl_stream *stream)
+{
+    if (!recording || !recording->graph || recording->device != stream->device)
+        return false;
+    sl_lock(&recording->lock);
+    struct sl_stream *user = recording->user;
+    bool is_free = !user || user == stream || sl_cuda_has_reached(user, recording->used_until);
+    if (is_free) {
+        recording->user = stream;
+        recording->used_until = stream->last_point + 1;
+    }
+    sl_unlock(&recording->lock);
+    return is_free;
+}
+
 static ze_result_t add_batch(struct sl_stream *stream, struct sl_batch *batch)
 {
     struct recording *recording = atomic_load(&batch->prepared);
     if (!recording && batch->count >= LEAST_GRAPH_COMMANDS && atomic_fetch_add(&batch->submissions, 1))
         recording = record(stream->device, batch);
-    if (!recording || !recording->graph || recording->device != stream->device)
+    if (!take_graph(recording, stream))
         return add_commands(stream, batch);
-
-    sl_lock(&recording->lock);
-    CUresult result = sl_cuda.cuGraphLaunch(recording->graph, stream->handle);
-    sl_unlock(&recording->lock);
-    return sl_cuda_added(stream, result, "replay a list");
+    return sl_cuda_added(stream, sl_cuda.cuGraphLaunch(recording->graph, stream->handle), "replay a list");
 }
 
 ze_result_t sl_cuda_submit_batch(struct sl_stream *stream, struct sl_batch *batch)
@@ -159,4 +196,60 @@ void sl_cuda_release_batch(struct sl_batch *batch)
         sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
     free(recording);
+}
+
+/* ---- How long a submission takes */
+
+static enum sl_pace judge_command(const struct sl_command *command, uint64_t *entries)
+{
+    const struct sl_launch *launch = &command->launch;
+    const struct sl_copy *copy = &command->copy;
+    switch (command->kind) {
+    case SL_COMMAND_LAUNCH:
+        *entries += (uint64_t)(launch->group_count[1] / LAUNCH_ROWS + 1) * (launch->group_count[2] / LAUNCH_ROWS + 1) +
+                    !!(launch->code->kernel_flags & SL_KERNEL_USES_PRINTF);
+        return launch->indirect_counts || launch->indirect_limit ? SL_PACE_BLOCKING : SL_PACE_QUICK;
+    case SL_COMMAND_COPY:
+        *entries += sl_cuda_count_copy_entries(copy);
+        bool may_be_pageable = copy->to.type == ZE_MEMORY_TYPE_UNKNOWN || copy->from.type == ZE_MEMORY_TYPE_UNKNOWN;
+        return may_be_pageable && copy->width * copy->height * copy->depth > QUICK_PAGEABLE_BYTES ? SL_PACE_SLOW
+                                                                                                  : SL_PACE_QUICK;
+    default:
+        ++*entries;
+        return command->kind == SL_COMMAND_HOST_FUNCTION && command->host_function.may_block ? SL_PACE_BLOCKING
+                                                                                             : SL_PACE_QUICK;
+    }
+}
+
+static enum sl_pace judge_one_by_one(const struct sl_command *commands, uint32_t count)
+{
+    enum sl_pace slowest = SL_PACE_QUICK;
+    uint64_t entries = 0;
+    for (uint32_t i = 0; i < count && entries <= SL_CUDA_STRETCH_ENTRIES; i++) {
+        enum sl_pace pace = judge_command(&commands[i], &entries);
+        slowest = SL_MAX(slowest, pace);
+    }
+    return entries > SL_CUDA_STRETCH_ENTRIES ? SL_PACE_BLOCKING : slowest;
+}
+
+static bool becomes_a_graph(struct sl_stream *stream, const struct sl_batch *batch)
+{
+    if (batch->count < LEAST_GRAPH_COMMANDS || !batch->submissions ||
+        sl_cuda_enter(stream->device) != ZE_RESULT_SUCCESS)
+        return false;
+    bool fits = can_be_a_graph(batch);
+    sl_cuda_leave(ZE_RESULT_SUCCESS);
+    return fits;
+}
+
+enum sl_pace sl_cuda_judge(struct sl_stream *stream, const struct sl_command *command, struct sl_batch *batch)
+{
+    if (!batch)
+        return judge_one_by_one(command, 1);
+    struct recording *recording = atomic_load(&batch->prepared);
+    if (take_graph(recording, stream))
+        return SL_PACE_QUICK;
+    if (!recording && becomes_a_graph(stream, batch))
+        return SL_PACE_SLOW;
+    return judge_one_by_one(batch->commands, batch->count);
 }

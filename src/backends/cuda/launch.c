@@ -60,11 +60,13 @@ static ze_result_t launch_grid(struct sl_stream *stream, const struct sl_launch 
                                                            : CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                                  .value.number = 1};
     grid.attributes = &attribute;
-    grid.attribute_count = launch->cooperative || stream->allows_early_start;
+    grid.attribute_count = launch->cooperative || (stream->allows_early_start && launch->code->may_start_early);
 
     void *parameters[] = {(void *)(arguments ? arguments : &no_arguments), parameter};
     SL_TRY(sl_cuda_add_kernel(stream, &grid, launch->code->function, parameters, "launch a kernel"));
-    stream->allows_early_start = !launch->cooperative && stream->device->capability >= SL_PTX_EARLY_START_CAPABILITY;
+    /* A mark may have followed the kernel already. */
+    stream->allows_early_start = stream->has_unmarked_work && !launch->cooperative &&
+                                 stream->device->capability >= SL_PTX_EARLY_START_CAPABILITY;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -76,10 +78,11 @@ static ze_result_t read_now(struct sl_stream *stream, uint32_t *to, const uint32
     return sl_cuda_added(stream, result, "read the size of an indirect launch");
 }
 
-/* CUDA needs a grid's size on the host, so an indirect launch waits here for the work before it. */
+/* CUDA needs a grid's size on the host, so an indirect launch waits here for the work before it. sl_cuda_judge says
+ * so, and the runtime gives it a thread of its own. */
 static ze_result_t read_indirect_counts(struct sl_stream *stream, const struct sl_launch *launch, uint32_t counts[3])
 {
-    SL_TRY(sl_cuda_check(stream->device, sl_cuda.cuStreamSynchronize(stream->handle), "run its work"));
+    SL_TRY(sl_cuda_drain(stream));
     uint32_t limit = UINT32_MAX;
     if (launch->indirect_limit)
         SL_TRY(read_now(stream, &limit, launch->indirect_limit, 1));

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* A wait spins, then yields between looks, and at last sleeps, when a sleep adds at most about 1% to it. */
@@ -24,10 +25,9 @@ static CUresult create_handle(ze_command_queue_priority_t priority, CUstream *ha
 static ze_result_t init_stream(struct sl_stream *stream, ze_command_queue_priority_t priority)
 {
     struct sl_cuda_device *device = stream->device;
-    void *progress;
-    SL_TRY(sl_cuda_allocate_forever(device, ZE_MEMORY_TYPE_HOST, sizeof *stream->progress, &progress));
-    stream->progress = progress;
-    atomic_store(stream->progress, 0);
+    void *words;
+    SL_TRY(sl_cuda_allocate_forever(device, ZE_MEMORY_TYPE_HOST, sizeof *stream->words, &words));
+    stream->words = memset(words, 0, sizeof *stream->words);
     SL_TRY(sl_cuda_enter(device));
     return sl_cuda_finish(device, create_handle(priority, &stream->handle), "create a stream");
 }
@@ -54,37 +54,141 @@ ze_result_t sl_cuda_create_stream(struct sl_backend_device *base, uint32_t queue
     return ZE_RESULT_SUCCESS;
 }
 
-static bool has_reached(const struct sl_stream *stream, uint64_t point)
+/* ---- Points */
+
+static _Atomic uint64_t *word_of(const struct sl_stream *stream, uint64_t point)
 {
-    return atomic_load_explicit(stream->progress, memory_order_acquire) >= point;
+    return &stream->words->points[point % SL_CUDA_POINT_WORDS];
 }
 
-ze_result_t sl_cuda_mark(struct sl_stream *stream, uint64_t *point)
+static uint64_t when_opened(uint64_t point)
 {
-    if (stream->has_unmarked_work) {
-        SL_TRY(sl_cuda_enter(stream->device));
-        CUresult result =
-            sl_cuda.cuStreamWriteValue64(stream->handle, (CUdeviceptr)stream->progress, stream->last_point + 1, 0);
-        SL_TRY(sl_cuda_leave(sl_cuda_added(stream, result, "signal the host")));
-        stream->last_point++;
-        stream->has_unmarked_work = false;
-    }
+    return 2 * point;
+}
+
+static uint64_t when_reached(uint64_t point)
+{
+    return 2 * point + 1;
+}
+
+static bool has_reached(const struct sl_stream *stream, uint64_t point)
+{
+    return !point || atomic_load(word_of(stream, point)) >= when_reached(point);
+}
+
+bool sl_cuda_has_reached(struct sl_stream *stream, uint64_t point)
+{
+    return atomic_load(&stream->device->lost) || has_reached(stream, point);
+}
+
+static ze_result_t add_mark(struct sl_stream *stream)
+{
+    uint64_t point = stream->last_point + 1;
+    CUresult result =
+        sl_cuda.cuStreamWriteValue64(stream->handle, (CUdeviceptr)word_of(stream, point), when_reached(point), 0);
+    SL_TRY(sl_cuda_check(stream->device, result, "signal the host"));
+    stream->last_point = point;
+    stream->has_unmarked_work = stream->allows_early_start = false;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_cuda_mark_anew(struct sl_stream *stream, uint64_t *point)
+{
+    SL_TRY(sl_cuda_enter(stream->device));
+    SL_TRY(sl_cuda_leave(++stream->entry_count < SL_CUDA_STRETCH_ENTRIES ? add_mark(stream)
+                                                                         : sl_cuda_end_stretch(stream)));
     *point = stream->last_point;
     return ZE_RESULT_SUCCESS;
 }
 
-/* Streams share a few hardware queues, so a wait can hold up unrelated work. It cannot deadlock: what it waits for was
- * queued before it. */
+ze_result_t sl_cuda_mark(struct sl_stream *stream, uint64_t *point)
+{
+    *point = stream->last_point;
+    return stream->has_unmarked_work ? sl_cuda_mark_anew(stream, point) : ZE_RESULT_SUCCESS;
+}
+
+/* ---- Room */
+
+/* The end of the stretch that lies so many back, or 0. */
+static uint64_t end_of_stretch(const struct sl_stream *stream, uint32_t back)
+{
+    return stream->stretch_count < back ? 0
+                                        : stream->stretch_ends[(stream->stretch_count - back) % SL_CUDA_MOST_STRETCHES];
+}
+
+/* Not without a deadline, for that gives memory back to CUDA, which may then wait for other streams. */
+static ze_result_t wait_while_adding(struct sl_stream *stream, uint64_t point)
+{
+    return sl_cuda_wait(stream, point, SL_FOREVER - 1);
+}
+
+ze_result_t sl_cuda_end_stretch(struct sl_stream *stream)
+{
+    SL_TRY(add_mark(stream));
+    stream->stretch_ends[stream->stretch_count++ % SL_CUDA_MOST_STRETCHES] = stream->last_point;
+    stream->entry_count = 0;
+    return wait_while_adding(stream, end_of_stretch(stream, SL_CUDA_MOST_STRETCHES));
+}
+
+uint64_t sl_cuda_find_room(struct sl_stream *stream)
+{
+    uint64_t point = end_of_stretch(stream, SL_CUDA_STRETCHES);
+    return sl_cuda_has_reached(stream, point) ? 0 : point;
+}
+
+ze_result_t sl_cuda_drain(struct sl_stream *stream)
+{
+    uint64_t end;
+    SL_TRY(sl_cuda_mark(stream, &end));
+    return wait_while_adding(stream, end);
+}
+
+/* ---- Waits in a stream. CUDA does not see the order that these make, and may put two streams into one hardware queue,
+ * where a wait holds up all that was added after it. A point is marked before any wait for it is added, so in such a
+ * queue it lies ahead. Only a shut latch waits for what comes later. */
+
+static CUresult add_wait(const struct sl_stream *stream, _Atomic uint64_t *word, uint64_t least)
+{
+    return sl_cuda.cuStreamWaitValue64(stream->handle, (CUdeviceptr)word, least, CU_STREAM_WAIT_VALUE_GEQ);
+}
+
 ze_result_t sl_cuda_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point)
 {
     SL_TRY(sl_cuda_check_loss(other->device));
     if (has_reached(other, point))
         return ZE_RESULT_SUCCESS;
     SL_TRY(sl_cuda_enter(stream->device));
-    CUresult result =
-        sl_cuda.cuStreamWaitValue64(stream->handle, (CUdeviceptr)other->progress, point, CU_STREAM_WAIT_VALUE_GEQ);
+    CUresult result = add_wait(stream, word_of(other, point), when_reached(point));
     return sl_cuda_leave(sl_cuda_added(stream, result, "wait for another stream"));
 }
+
+/* No stretch may end between its two waits, since the next point has to lie behind both. */
+ze_result_t sl_cuda_add_latch(const struct sl_latch *latch)
+{
+    struct sl_stream *stream = latch->stream;
+    CUresult result = CUDA_SUCCESS;
+    SL_TRY(sl_cuda_enter(stream->device));
+    if (latch->other)
+        result = add_wait(stream, word_of(latch->other, latch->point), when_opened(latch->point));
+    if (latch->may_be_shut && result == CUDA_SUCCESS)
+        result = add_wait(stream, &stream->words->latches[latch->index], 1);
+    stream->entry_count += latch->other && latch->may_be_shut;
+    return sl_cuda_leave(sl_cuda_added(stream, result, "wait for an event"));
+}
+
+void sl_cuda_set_latch(const struct sl_latch *latch, enum sl_latch_state state)
+{
+    if (!atomic_load(&latch->stream->device->lost))
+        atomic_store(&latch->stream->words->latches[latch->index], state != SL_LATCH_SHUT);
+    if (state != SL_LATCH_OPEN || !latch->other || atomic_load(&latch->other->device->lost))
+        return;
+    _Atomic uint64_t *word = word_of(latch->other, latch->point);
+    uint64_t value = atomic_load(word);
+    while (value < when_opened(latch->point) && !atomic_compare_exchange_weak(word, &value, when_opened(latch->point)))
+        continue;
+}
+
+/* ---- Waits on the host */
 
 bool sl_cuda_stream_is_idle(struct sl_stream *stream)
 {
@@ -142,14 +246,15 @@ static void pause_after(uint64_t waited, uint64_t left)
         nanosleep(&(struct timespec){.tv_nsec = (long)SL_MIN(left, SLEEP_NANOSECONDS)}, NULL);
 }
 
-ze_result_t sl_cuda_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
+ze_result_t sl_cuda_wait_unless(struct sl_stream *stream, uint64_t point, uint64_t deadline,
+                                const struct sl_interruption *interruption)
 {
     SL_TRY(sl_cuda_check_loss(stream->device));
     for (uint64_t start = 0; !has_reached(stream, point);) {
         uint64_t now = sl_clock_now();
         start = start ? start : now;
         SL_TRY(check_health(stream, now));
-        if (now >= deadline)
+        if (now >= deadline || sl_is_interrupted(interruption))
             return has_reached(stream, point) ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
         pause_after(now - start, deadline - now);
     }
@@ -157,4 +262,9 @@ ze_result_t sl_cuda_wait(struct sl_stream *stream, uint64_t point, uint64_t dead
     if (deadline == SL_FOREVER)
         sl_cuda_shed_surplus(stream->device);
     return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_cuda_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline)
+{
+    return sl_cuda_wait_unless(stream, point, deadline, NULL);
 }

@@ -160,6 +160,19 @@ static bool classify(struct sl_copy_end *end)
     return end->type == ZE_MEMORY_TYPE_UNKNOWN;
 }
 
+uint64_t sl_cuda_count_copy_entries(const struct sl_copy *copy)
+{
+    uint64_t rows = (uint64_t)copy->height * copy->depth, pieces = 1;
+    if (rows > 1 && (!rows_suit_cuda(copy, copy->to) || !rows_suit_cuda(copy, copy->from)))
+        pieces = rows;
+    else if (rows > 1 && (!slices_suit_cuda(copy, copy->to) || !slices_suit_cuda(copy, copy->from)))
+        pieces = copy->depth;
+    if (copy->to.type != ZE_MEMORY_TYPE_UNKNOWN && copy->from.type != ZE_MEMORY_TYPE_UNKNOWN)
+        return pieces;
+    /* A staged piece takes two entries, and with its neighbour fills more than the buffer. */
+    return pieces + 4 * sl_divide_up(copy->width * rows, STAGING_BYTES);
+}
+
 ze_result_t sl_cuda_copy(struct sl_stream *stream, const struct sl_copy *copy)
 {
     struct sl_copy known = *copy;
