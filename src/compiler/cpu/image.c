@@ -192,8 +192,19 @@ static void keep_object(const struct linker *l, size_t size, struct sl_code *cod
     code->object_size = size;
 }
 
+/* A frame of several pages touches each in turn, so that it cannot reach over the guard below its stack. */
+static void probe_stack(struct sl_compile *c)
+{
+    static const char key[] = "probe-stack", value[] = "inline-asm";
+    LLVMAttributeRef probes = LLVMCreateStringAttribute(c->context, key, strlen(key), value, strlen(value));
+    sl_foreach_function(function, c->module)
+        if (!LLVMIsDeclaration(function))
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, probes);
+}
+
 void sl_emit_image(struct sl_compile *c, struct sl_code *code)
 {
+    probe_stack(c);
     bool has_symbols =
         c->debug_builder || c->variant.flags & SL_VARIANT_DEBUGGER || c->build_flags & SL_BUILD_DEBUG_INFO;
     const char *entry_name = has_symbols ? sl_prepare_symbols(c) : SL_ENTRY_NAME;

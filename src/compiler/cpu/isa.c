@@ -3,6 +3,7 @@
 #include "program/check_abi.h"
 #include <llvm-c/Support.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static const char *keep_message(struct sl_compile *c, char *message)
 {
@@ -42,6 +43,18 @@ static void set_llvm_options(void)
 #endif
 }
 
+/* LLVM 19 takes these from the processor's name or from `cpuid`, although the system may have turned them off. */
+static const char *unusable_features(void)
+{
+#if defined(__x86_64__)
+    return ",-egpr,-push2pop2,-ppx,-ndd,-ccmp,-nf,-cf,-zu"; /* APX */
+#elif defined(__aarch64__)
+    return getauxval(AT_HWCAP) & HWCAP_SVE ? "" : ",-sve,-sme";
+#else
+    return "";
+#endif
+}
+
 LLVMTargetMachineRef sl_create_cpu_machine(struct sl_compile *c)
 {
     set_llvm_options();
@@ -50,6 +63,7 @@ LLVMTargetMachineRef sl_create_cpu_machine(struct sl_compile *c)
     const char *triple = keep_message(c, LLVMGetDefaultTargetTriple());
     const char *cpu = keep_message(c, LLVMGetHostCPUName());
     const char *features = keep_message(c, LLVMGetHostCPUFeatures());
+    features = sl_arena_printf(&c->arena, "%s%s", features, unusable_features());
 
     if (is_architecture(c, "avx2") && has_feature(features, "+avx512f")) {
         features = sl_arena_printf(&c->arena, "%s,-avx512f", features);
