@@ -66,10 +66,8 @@ static LLVMValueRef build_own_guard(struct sl_widener *w, LLVMValueRef inst, con
     for (unsigned part = 0; sl_has_own_guard(shape) && part < sl_base_count(w, shape); part++) {
         LLVMValueRef holds = shape->has_own_guess ? sl_build_guess_guard(w, inst, part)
                                                   : build_no_wrap(w, inst, shape->guard_bits, part);
-        /* A base is poison where no lane would have run the instruction. */
-        if (shape->per_part || !sl_is_guarded(shape))
-            holds = LLVMBuildFreeze(w->c->builder, holds, "");
-        guard = sl_build_both(w->c, guard, holds);
+        /* A base may be poison where no lane uses its value, or where an earlier guard has failed. */
+        guard = sl_build_both(w->c, guard, LLVMBuildFreeze(w->c->builder, holds, ""));
     }
     return guard;
 }

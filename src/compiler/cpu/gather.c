@@ -1,4 +1,6 @@
-/* Loads and stores whose addresses follow no known pattern. */
+/* Loads and stores whose addresses follow no known pattern. Idle lanes are masked off, so their addresses may be
+ * anything. An address is cut to a 32-bit index only where the index's own instruction bounds it, so a buffer may have
+ * any size. Sums are taken apart in 64 bits only, where they wrap as addresses do. */
 #include "compiler/cpu/widen.h"
 
 #include <string.h>
@@ -67,15 +69,17 @@ bool sl_lies_after(struct sl_widener *w, LLVMValueRef address, LLVMValueRef othe
            !memcmp(a.varying, b.varying, sizeof a.varying);
 }
 
-/* A bound on an index's magnitude. One narrower than a pointer lies within the scratch: see sl_place_memory. */
+/* The largest magnitude that an index can have. One narrower than a pointer lies within the scratch. */
 static uint64_t largest_magnitude(const struct term *term)
 {
     LLVMValueRef value = term->value;
     if (sl_integer_bits(value) < 64)
         return 0;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-    if (opcode == LLVMSExt || opcode == LLVMZExt)
-        return UINT64_C(1) << sl_integer_bits(LLVMGetOperand(value, 0));
+    if (opcode == LLVMSExt)
+        return UINT64_C(1) << (sl_integer_bits(LLVMGetOperand(value, 0)) - 1);
+    if (opcode == LLVMZExt)
+        return (UINT64_C(1) << sl_integer_bits(LLVMGetOperand(value, 0))) - 1;
     if (opcode == LLVMAnd && LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
         return sl_constant_operand(value, 1);
     if (opcode == LLVMLShr && LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
@@ -110,7 +114,7 @@ static LLVMValueRef build_lone_index(struct sum *sum, unsigned scale)
     if (sum->varying_count != 1 || sum->varying[0].factor != scale)
         return NULL;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-    bool fits_unsigned = largest_magnitude(&sum->varying[0]) <= UINT64_C(1) << 32;
+    bool fits_unsigned = largest_magnitude(&sum->varying[0]) <= UINT32_MAX;
     bool is_signed =
         (opcode == LLVMSExt && fits_unsigned) || (opcode == LLVMZExt && fits_unsigned && LLVMGetNNeg(value)) ||
         (opcode == LLVMAShr && LLVMIsAConstantInt(LLVMGetOperand(value, 1)) && sl_constant_operand(value, 1) >= 32);

@@ -21,11 +21,26 @@ static LLVMTypeRef type_in_memory(struct sl_compile *c, LLVMTypeRef type)
     return bits == 16 || bits == 32 ? sl_int_type(c, bits) : type;
 }
 
+/* The elements of other vectors are packed bit by bit, unlike those of an array. */
+static bool leaves_have_addresses(const struct sl_compile *c, LLVMTypeRef type)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMVectorTypeKind: return sl_fills_vectors(c, LLVMGetElementType(type));
+    case LLVMArrayTypeKind: return leaves_have_addresses(c, LLVMGetElementType(type));
+    case LLVMStructTypeKind:
+        for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+            if (!leaves_have_addresses(c, LLVMStructGetTypeAtIndex(type, i)))
+                return false;
+        return true;
+    default: return true;
+    }
+}
+
 static bool split_access(struct sl_compile *c, LLVMValueRef inst)
 {
     LLVMValueRef stored = LLVMIsAStoreInst(inst) ? LLVMGetOperand(inst, 0) : NULL;
     LLVMTypeRef type = LLVMTypeOf(stored ? stored : inst);
-    if (sl_is_scalar(type) || sl_leaf_count(type) > MOST_LEAVES || sl_scalar_type(type) == sl_int_type(c, 1))
+    if (sl_is_scalar(type) || sl_leaf_count(type) > MOST_LEAVES || !leaves_have_addresses(c, type))
         return false;
 
     LLVMTypeRef parts = type_in_memory(c, type);
