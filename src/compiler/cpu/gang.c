@@ -256,11 +256,26 @@ static unsigned choose_lanes(const struct sl_isa *isa, const struct load *load)
     return lanes;
 }
 
+/* Each lane has a copy of the private arrays, on every thread. */
+static unsigned most_lanes_for_private_memory(const struct sl_cpu_kernel *k)
+{
+    enum { MOST_PRIVATE_BYTES = 4 << 20 };
+    uint64_t bytes = 0;
+    sl_foreach_instruction(inst, k->function)
+        if (LLVMIsAAllocaInst(inst))
+            bytes += LLVMABISizeOfType(k->c->layout, LLVMGetAllocatedType(inst)) * sl_constant_operand(inst, 0);
+    unsigned lanes = SL_MAX_LANES;
+    while (lanes > 1 && bytes * lanes > MOST_PRIVATE_BYTES)
+        lanes /= 2;
+    return lanes;
+}
+
 /* The widths that a refinement may ask for: the least, and those from one register up to twice the usual. */
 static uint32_t find_widths(const struct sl_cpu_kernel *k, const struct load *load, unsigned least, unsigned usual)
 {
     const uint32_t *size = k->c->variant.group_size;
-    unsigned most = SL_MIN(SL_MAX_LANES, k->by_rows ? SL_MAX_LANES : power_of_two_above(size[0] * size[1] * size[2]));
+    unsigned most = SL_MIN(most_lanes_for_private_memory(k),
+                           k->by_rows ? SL_MAX_LANES : power_of_two_above(size[0] * size[1] * size[2]));
     bool has_room = load->instructions * 2 * usual <= MOST_VECTOR_INSTRUCTIONS * k->isa.register_lanes;
     uint32_t widths = least;
     for (unsigned lanes = SL_MAX(least, k->isa.register_lanes); lanes <= SL_MIN(most, usual << has_room); lanes *= 2)
@@ -287,11 +302,12 @@ struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k)
     /* Lanes in step cannot wait for each other. */
     if (needs.waits)
         sl_remark(k->c, "narrow: a loop waits on an atomic or a volatile value");
-    if (needs.waits || k->isa.one_lane || (k->c->refinement.lanes == 1 && least == 1))
+    unsigned most = most_lanes_for_private_memory(k);
+    if (needs.waits || k->isa.one_lane || most < k->isa.register_lanes || (k->c->refinement.lanes == 1 && least == 1))
         return lay_out(k, &needs, least);
 
     struct load load = measure(k, &gang);
-    unsigned lanes = SL_MAX(least, choose_lanes(&k->isa, &load));
+    unsigned lanes = SL_MAX(least, SL_MIN(most, choose_lanes(&k->isa, &load)));
     k->is_serial = !load.uses_lanes;
     k->leeway.widths = find_widths(k, &load, least, lanes);
     if (sl_is_power_of_two(k->c->refinement.lanes) && k->c->refinement.lanes & k->leeway.widths)

@@ -162,6 +162,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     struct sl_cpu_kernel k = {.c = c, .isa = sl_describe_isa(c), .function = kernel};
     if ((c->kernel->flags & SL_KERNEL_USES_GROUPS || k.isa.checks) && !c->variant.group_size[0])
         sl_fail(c, "kernel %s uses its groups, so it is compiled for one group size at a time", c->kernel->name);
+    sl_meet_at_sub_group_fences(&k);
     if (k.isa.checks)
         sl_insert_checks(&k);
     if (c->is_stepwise) {

@@ -68,6 +68,9 @@ enum sl_parameter {
 /* Unused bytes around private and local memory, which idle lanes may read and write back. */
 enum { SL_SCRATCH_PADDING = 1024 };
 
+/* An index into a scratch of less than this is cut to 32 bits. As much again may be added to it without wrapping. */
+enum { SL_SMALL_SCRATCH = 1 << 30 };
+
 enum sl_memory { SL_MEMORY_LOCAL = 1, SL_MEMORY_PRIVATE = 2, SL_MEMORY_GLOBAL = 4, SL_MEMORY_ANY = 7 };
 
 /* For each loop that it unrolls, LLVM analyses the whole kernel again. */
@@ -123,6 +126,9 @@ static inline int sl_address_operand(LLVMValueRef inst)
 /* checks.c */
 void sl_insert_checks(struct sl_cpu_kernel *k);
 
+/* sub_group.c: DPC++ makes the barrier of a part of a sub-group a mere fence, and counts on its lanes being in step. */
+void sl_meet_at_sub_group_fences(struct sl_cpu_kernel *k);
+
 /* specialize.c */
 void sl_specialize_ids(struct sl_cpu_kernel *k);
 
@@ -141,6 +147,12 @@ unsigned sl_launch_axis(const struct sl_compile *c, unsigned dimension);
 
 /* rounding.c */
 void sl_settle_rounding(struct sl_cpu_kernel *k);
+/* On x86, which of two zeros is the minimum or maximum depends on their order, and LLVM may swap them. If the
+ * instruction at the builder's position is such a call, this fixes the order. */
+void sl_settle_extreme(struct sl_cpu_kernel *k, LLVMValueRef inst);
+
+/* saturate.c: for llvm.fptosi.sat and llvm.fptoui.sat, at the builder's position */
+LLVMValueRef sl_build_saturating_conversion(struct sl_compile *c, LLVMValueRef call);
 
 /* split.c */
 /* Both return whether they changed anything. */
@@ -196,6 +208,8 @@ sl_value_array sl_pointer_roots(struct sl_compile *c, LLVMValueRef pointer);
 /* The kinds of memory that a pointer may lead to. */
 unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer);
 bool sl_reads_arguments(const struct sl_cpu_kernel *k, LLVMValueRef value);
+/* Whether it is a load from a constant place within the arguments, which is safe wherever it stands. */
+bool sl_reads_fixed_argument(const struct sl_cpu_kernel *k, LLVMValueRef value, uint64_t *offset);
 /* Whether it surely leads into the worker's scratch: small, padded, and seen by no other thread. */
 bool sl_is_in_scratch(const struct sl_cpu_kernel *k, LLVMValueRef pointer);
 

@@ -1,5 +1,5 @@
 /* Gives local and private memory their places in the worker's scratch, and tells pointers apart by where they lead. */
-#include "compiler/cpu/kernel.h"
+#include "compiler/cpu/shape.h"
 #include "program/cpu_abi.h"
 
 #include <string.h>
@@ -80,6 +80,25 @@ bool sl_reads_arguments(const struct sl_cpu_kernel *k, LLVMValueRef value)
         return false;
     sl_value_array roots = sl_pointer_roots(k->c, LLVMGetOperand(value, 0));
     return roots.count == 1 && roots.items[0] == LLVMGetParam(k->function, 0);
+}
+
+bool sl_reads_fixed_argument(const struct sl_cpu_kernel *k, LLVMValueRef value, uint64_t *offset)
+{
+    if (!LLVMIsALoadInst(value))
+        return false;
+    LLVMValueRef pointer = LLVMGetOperand(value, 0);
+    for (*offset = 0; LLVMIsAGetElementPtrInst(pointer); pointer = LLVMGetOperand(pointer, 0)) {
+        unsigned count;
+        struct sl_gep_term *terms = sl_gep_terms(k->c, pointer, &count);
+        for (unsigned i = 0; i < count; i++) {
+            if (terms[i].index && !LLVMIsAConstantInt(terms[i].index))
+                return false;
+            *offset += terms[i].bytes * (terms[i].index ? (uint64_t)LLVMConstIntGetSExtValue(terms[i].index) : 1);
+        }
+    }
+    uint64_t room = k->c->kernel->argument_bytes;
+    return pointer == LLVMGetParam(k->function, 0) && *offset <= room &&
+           LLVMStoreSizeOfType(k->c->layout, LLVMTypeOf(value)) <= room - *offset;
 }
 
 unsigned sl_memory_of(const struct sl_cpu_kernel *k, LLVMValueRef pointer)
@@ -250,7 +269,7 @@ static LLVMValueRef build_memory_test(struct sl_cpu_kernel *k, LLVMValueRef call
 static void set_index_widths(struct sl_cpu_kernel *k, LLVMValueRef gep)
 {
     struct sl_compile *c = k->c;
-    bool is_small = LLVMIsInBounds(gep) && k->private_bytes < INT32_MAX && sl_is_in_scratch(k, gep);
+    bool is_small = LLVMIsInBounds(gep) && k->private_bytes < SL_SMALL_SCRATCH && sl_is_in_scratch(k, gep);
     for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
         LLVMValueRef index = LLVMGetOperand(gep, i);
         if (LLVMIsAConstant(index) || sl_is_vector(LLVMTypeOf(index)))

@@ -1,5 +1,6 @@
 /* What the driver's tuner may vary. Integer arguments that stay the same from launch to launch become constants:
- * divisions turn into multiplications, short loops unroll, and strides are known. */
+ * divisions turn into multiplications, short loops unroll, and strides are known. The driver compares the arguments at
+ * each launch, and every integer operation has one result for all operands, so folding them changes none. */
 #include "compiler/cpu/shape.h"
 
 enum { WORD_BYTES = sizeof(uint32_t), DEEPEST = 3 };
@@ -29,21 +30,6 @@ bool sl_may_refine(const struct sl_cpu_kernel *k)
            !has_volatile_local_access(k);
 }
 
-/* False unless the pointer leads to a constant place among the arguments. */
-static bool find_offset(const struct sl_cpu_kernel *k, LLVMValueRef pointer, uint64_t *offset)
-{
-    for (*offset = 0; LLVMIsAGetElementPtrInst(pointer); pointer = LLVMGetOperand(pointer, 0)) {
-        unsigned count;
-        struct sl_gep_term *terms = sl_gep_terms(k->c, pointer, &count);
-        for (unsigned i = 0; i < count; i++) {
-            if (terms[i].index && !LLVMIsAConstantInt(terms[i].index))
-                return false;
-            *offset += terms[i].bytes * (terms[i].index ? (uint64_t)LLVMConstIntGetSExtValue(terms[i].index) : 1);
-        }
-    }
-    return pointer == LLVMGetParam(k->function, 0);
-}
-
 /* A pointer inside a struct is often loaded as an integer. */
 static bool becomes_pointer(LLVMValueRef value, unsigned depth)
 {
@@ -56,27 +42,67 @@ static bool becomes_pointer(LLVMValueRef value, unsigned depth)
     return false;
 }
 
+/* LLVM folds some operations on floats to other bits than the processor gives, such as the sign of 0 / 0. So where an
+ * argument flows into a float, it is mixed with a zero that LLVM does not know. */
+static void hide_from_floats(struct sl_compile *c, LLVMValueRef load, LLVMValueRef constant, struct sl_map *seen)
+{
+    sl_value_array work = {0};
+    sl_value_array casts = {0};
+    sl_array_push(&c->arena, &work, load);
+    while (work.count) {
+        LLVMValueRef value = work.items[--work.count];
+        sl_foreach_use(use, value) {
+            LLVMValueRef user = LLVMGetUser(use);
+            bool makes_float = LLVMIsACastInst(user) && sl_is_float(LLVMTypeOf(user));
+            if ((makes_float || sl_is_integer(LLVMTypeOf(user))) && !sl_map_get(seen, user)) {
+                sl_map_set(&c->arena, seen, user, user);
+                sl_array_push(&c->arena, makes_float ? &casts : &work, user);
+            }
+        }
+    }
+    sl_foreach(cast, &casts) {
+        LLVMValueRef operand = LLVMGetOperand(*cast, 0);
+        LLVMPositionBuilderBefore(c->builder, *cast);
+        LLVMValueRef zero = LLVMBuildXor(c->builder, sl_build_copy(c, load), constant, "");
+        zero = LLVMBuildIntCast2(c->builder, zero, sl_scalar_type(LLVMTypeOf(operand)), false, "");
+        LLVMSetOperand(*cast, 0, LLVMBuildXor(c->builder, operand, sl_build_splat(c, zero, LLVMTypeOf(operand)), ""));
+    }
+}
+
+/* A bit for each word of the arguments that the instruction loads as a number; 0 if they cannot be fixed. */
+static uint64_t fixable_words(const struct sl_cpu_kernel *k, LLVMValueRef inst, uint64_t *offset)
+{
+    if (!sl_is_integer(LLVMTypeOf(inst)) || !sl_integer_bits(inst) || !sl_reads_fixed_argument(k, inst, offset) ||
+        becomes_pointer(inst, DEEPEST))
+        return 0;
+    uint64_t end = *offset + LLVMStoreSizeOfType(k->c->layout, LLVMTypeOf(inst));
+    if (sl_align_up(end, WORD_BYTES) > SL_MIN(k->c->kernel->argument_bytes, sizeof k->c->refinement.words))
+        return 0;
+    return (UINT64_C(2) << (end - 1) / WORD_BYTES) - (UINT64_C(1) << *offset / WORD_BYTES);
+}
+
 bool sl_fix_arguments(struct sl_cpu_kernel *k)
 {
-    const struct sl_refinement *refinement = &k->c->refinement;
-    uint64_t room = SL_MIN(k->c->kernel->argument_bytes, sizeof refinement->words);
-    bool changed = false;
+    struct sl_compile *c = k->c;
+    struct fixed {
+        LLVMValueRef load, constant;
+    };
+    SL_ARRAY(struct fixed) all = {0};
     sl_foreach_instruction(inst, k->function) {
         uint64_t offset;
-        if (!LLVMIsALoadInst(inst) || !sl_is_integer(LLVMTypeOf(inst)) || !sl_integer_bits(inst) ||
-            !find_offset(k, LLVMGetOperand(inst, 0), &offset) || becomes_pointer(inst, DEEPEST))
-            continue;
-        uint64_t size = LLVMStoreSizeOfType(k->c->layout, LLVMTypeOf(inst));
-        if (offset >= room || sl_align_up(offset + size, WORD_BYTES) > room)
-            continue;
-        uint64_t words = (UINT64_C(2) << (offset + size - 1) / WORD_BYTES) - (UINT64_C(1) << offset / WORD_BYTES);
+        uint64_t words = fixable_words(k, inst, &offset);
         k->leeway.words |= words;
-        if (words & ~refinement->fixed_words)
+        if (!words || words & ~c->refinement.fixed_words)
             continue;
         uint64_t value = 0;
-        memcpy(&value, (const char *)refinement->words + offset, size);
-        sl_replace_instruction(inst, sl_const_int(LLVMTypeOf(inst), value));
-        changed = true;
+        memcpy(&value, (const char *)c->refinement.words + offset, LLVMStoreSizeOfType(c->layout, LLVMTypeOf(inst)));
+        struct fixed fixed = {inst, sl_const_int(LLVMTypeOf(inst), value)};
+        sl_array_push(&c->arena, &all, fixed);
     }
-    return changed;
+    struct sl_map seen = {0};
+    sl_foreach(fixed, &all) {
+        hide_from_floats(c, fixed->load, fixed->constant, &seen);
+        sl_replace_instruction(fixed->load, fixed->constant);
+    }
+    return all.count;
 }

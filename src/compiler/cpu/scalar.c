@@ -3,8 +3,8 @@
 
 #include "compiler/spirv/enumerations.h"
 
-/* x86 traps on these divisors, which would end the application. The kernel's result is undefined there, so we divide
- * by one instead. */
+/* x86 traps on these divisors. The front end has ruled them out for work-items, but a gang also divides for idle lanes,
+ * and before the branch that guards a division. It divides by one then. */
 static void guard_division(struct sl_compile *c, LLVMValueRef inst, bool is_signed)
 {
     LLVMValueRef divisor = LLVMGetOperand(inst, 1);
@@ -115,6 +115,11 @@ static void lower_call(struct sl_cpu_kernel *k, LLVMValueRef call)
     else if (primitive == SL_PRIMITIVE_PRINTF)
         sl_replace_instruction(call, sl_build_host_call(c, "sl_host_printf", LLVMTypeOf(call),
                                                         SL_VALUES(LLVMGetOperand(call, 0), LLVMGetOperand(call, 1))));
+    else if (k->isa.x86 &&
+             (sl_calls_intrinsic(call, "llvm.fptosi.sat.") || sl_calls_intrinsic(call, "llvm.fptoui.sat.")))
+        sl_replace_instruction(call, sl_build_saturating_conversion(c, call));
+    else
+        sl_settle_extreme(k, call);
 }
 
 void sl_lower_scalar_operations(struct sl_cpu_kernel *k, LLVMValueRef function)

@@ -244,12 +244,21 @@ static bool is_early(const struct sl_shapes *s, LLVMValueRef value)
     return sl_shape_of(s, value).is_early;
 }
 
+/* An early instruction runs before the gang's first branch, whatever guards it in the kernel. So it must be safe for
+ * all operands: divisions never trap, but an index into an argument may lie far outside it. */
 static bool can_run_early(const struct sl_shapes *s, LLVMValueRef inst)
 {
     if (LLVMIsAPHINode(inst) || sl_has_effects(inst) || sl_is_collective(sl_primitive_of(inst)) ||
         !all_operands(s, inst, is_early))
         return false;
-    return !LLVMIsALoadInst(inst) || sl_reads_arguments(s->kernel, inst);
+    uint64_t offset;
+    return !LLVMIsALoadInst(inst) || sl_reads_fixed_argument(s->kernel, inst, &offset);
+}
+
+/* An idle part loads from the scratch's padding. */
+static bool suits_idle_part(const struct sl_shapes *s, LLVMValueRef inst)
+{
+    return !LLVMIsALoadInst(inst) || LLVMStoreSizeOfType(s->kernel->c->layout, LLVMTypeOf(inst)) <= SL_SCRATCH_PADDING;
 }
 
 static struct sl_shape infer(const struct sl_shapes *s, const struct sl_node *node, LLVMValueRef inst)
@@ -267,7 +276,7 @@ static struct sl_shape infer(const struct sl_shapes *s, const struct sl_node *no
         return varying;
 
     shape = LLVMIsASelectInst(inst) ? select_shape(s, inst) : sl_stepped_shape(s, inst);
-    if ((shape.varying || sl_is_guarded(&shape)) && all_operands(s, inst, sl_is_flat))
+    if ((shape.varying || sl_is_guarded(&shape)) && all_operands(s, inst, sl_is_flat) && suits_idle_part(s, inst))
         return scalar_shape(s, inst, sl_part_count(&s->gang) > 1);
     /* A tail gang runs where the early guesses have failed. */
     return shape.varying && sl_map_get(&s->steering, inst) &&

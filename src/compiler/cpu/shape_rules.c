@@ -136,14 +136,26 @@ static bool add_term(struct step *step, LLVMValueRef operand, uint64_t factor)
     return true;
 }
 
-/* An index narrower than a pointer is one that sl_place_memory knows not to wrap. */
+/* An index narrower than a pointer leads into the scratch, so it is small in each lane that is on. Its base may be an
+ * idle lane's, and has not wrapped if the offsets are small too. */
+static bool may_wrap_in_address(const struct sl_shapes *s, LLVMValueRef index)
+{
+    struct sl_shape shape = sl_shape_of(s, index);
+    struct sl_range range = sl_offset_range(s, &shape);
+    return sl_integer_bits(index) < 64 && (range.least < -SL_SMALL_SCRATCH || range.most > SL_SMALL_SCRATCH);
+}
+
 static bool step_address(struct step *step)
 {
     unsigned count;
     struct sl_gep_term *terms = sl_gep_terms(step->s->kernel->c, step->inst, &count);
-    for (unsigned i = 0; i < count; i++)
-        if (terms[i].index)
-            add_term(step, terms[i].index, terms[i].bytes);
+    for (unsigned i = 0; i < count; i++) {
+        if (!terms[i].index)
+            continue;
+        if (may_wrap_in_address(step->s, terms[i].index))
+            return false;
+        add_term(step, terms[i].index, terms[i].bytes);
+    }
     return add_term(step, LLVMGetOperand(step->inst, 0), 1);
 }
 

@@ -1,6 +1,21 @@
 /* A sub-group is a run of a gang's lanes, so its operations are shuffles. */
 #include "compiler/cpu/widen.h"
 
+#include "compiler/spirv/enumerations.h"
+
+void sl_meet_at_sub_group_fences(struct sl_cpu_kernel *k)
+{
+    struct sl_compile *c = k->c;
+    if (c->is_stepwise ? !(c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS) : !c->variant.group_size[0])
+        return;
+    sl_foreach_instruction(inst, k->function) {
+        if (sl_primitive_of(inst) != SL_PRIMITIVE_FENCE || sl_constant_operand(inst, 0) != SpvScopeSubgroup)
+            continue;
+        LLVMPositionBuilderBefore(c->builder, inst);
+        sl_build_primitive(c, SL_PRIMITIVE_SUB_GROUP_BARRIER, NULL, 0);
+    }
+}
+
 LLVMValueRef sl_build_total(struct sl_compile *c, enum sl_reduction reduction, LLVMValueRef lanes)
 {
     for (unsigned half = sl_lane_count(lanes) / 2; half; half /= 2)

@@ -1,0 +1,29 @@
+// DPC++ makes the barrier of a part of a sub-group a mere fence. Nothing else here needs the work-items in step.
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+kernel void run(global int *out, int half_size)
+{
+    local int slots[32];
+    int id = get_local_id(0);
+    if (id % 4 != 3) {
+        slots[id] = get_global_id(0);
+        atomic_work_item_fence(CLK_LOCAL_MEM_FENCE, memory_order_seq_cst, memory_scope_sub_group);
+        out[get_global_id(0)] = slots[id ^ half_size] - get_global_id(0);
+    } else {
+        out[get_global_id(0)] = 0;
+    }
+}
+
+/*!
+[config]
+clc_version_min: 20
+spirv_validate: false
+
+[test]
+name: the halves exchange values
+kernel_name: run
+global_size: 512
+local_size: 32
+arg_out: 0 buffer int[512] repeat 16 16 16 0 16 16 16 0 16 16 16 0 16 16 16 0 -16 -16 -16 0 -16 -16 -16 0 -16 \
+    -16 -16 0 -16 -16 -16 0
+arg_in: 1 int 16
+!*/
