@@ -43,6 +43,55 @@ DEVICE_TEST(tuned_code_gives_the_same_bits_each_time)
     assert_same_bits_each_time("long_sums");
 }
 
+/* Eager tuning gives each way some of the first launch's groups. */
+static void assert_same_bits_as_from_memory(const char *name)
+{
+    enum { RESULTS = 8 * GROUP_SIZE, UNWRITTEN = 0xdd };
+    uint32_t(*out)[RESULTS] = memset(zeroed(GROUPS * sizeof *out), UNWRITTEN, GROUPS * sizeof *out);
+    uint32_t *expected = memset(zeroed(sizeof *out), UNWRITTEN, sizeof *out);
+    int *numbers = memcpy(zeroed(sizeof(int[2])), (int[]){100, 3}, sizeof(int[2]));
+    float *in = zeroed(GROUP_SIZE * sizeof *in);
+    for (int i = 0; i < GROUP_SIZE; i++)
+        in[i] = (float)(i + 1) / 67;
+    list_t list = new_synchronous_list();
+
+    char reference_name[64];
+    snprintf(reference_name, sizeof reference_name, "%s_from_memory", name);
+    kernel_t reference = new_tuned_kernel(reference_name, expected);
+    set_argument(reference, 1, in);
+    set_argument(reference, 2, numbers);
+    launch(list, reference, 1, NULL, NULL);
+    assert_int_not_equal(expected[0], out[0][0]);
+
+    kernel_t kernel = new_tuned_kernel(name, out);
+    set_argument(kernel, 1, in);
+    set_argument(kernel, 2, numbers[0]);
+    set_argument(kernel, 3, numbers[1]);
+    launch(list, kernel, GROUPS, NULL, NULL);
+    for (int group = 0; group < GROUPS; group++)
+        assert_memory_equal(out[group], expected, sizeof *out);
+}
+
+DEVICE_TEST(tuned_code_fuses_the_same_products)
+{
+    assert_same_bits_as_from_memory("constant_products");
+}
+
+DEVICE_TEST(tuned_code_picks_the_same_of_two_zeros)
+{
+    assert_same_bits_as_from_memory("ties_of_zeros");
+}
+
+DEVICE_TEST(tuned_code_keeps_infinities_and_nans)
+{
+    assert_same_bits_as_from_memory("not_finite");
+}
+
+DEVICE_TEST(tuned_code_gives_undefined_results_the_same_values)
+{
+    assert_same_bits_as_from_memory("undefined_results");
+}
+
 DEVICE_TEST(tuned_code_follows_arguments_that_change)
 {
     uint32_t *out = zeroed(GROUPS * sizeof *out);

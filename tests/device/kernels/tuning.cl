@@ -55,3 +55,66 @@ kernel void across_in_groups(global uint *out, uint height)
     out[x * height + y] =
         places[get_local_id(1) * get_local_size(0) + get_local_id(0)] + 7 * get_num_groups(1) * get_local_size(1);
 }
+
+/* Every 64 work-items get the same inputs. `hundred` is 100 and `rounds` is 3, which one kernel takes as arguments
+ * and the other from memory, where they cannot become constants. */
+#define TWO_KERNELS(name, type) \
+    static void name##_of(global type *results, type x, int hundred, int rounds); \
+    kernel void name(global type *out, global const type *in, int hundred, int rounds) \
+    { \
+        name##_of(out + 8 * get_global_id(0), in[get_global_id(0) % 64], hundred, rounds); \
+    } \
+    kernel void name##_from_memory(global type *out, global const type *in, global const int *numbers) \
+    { \
+        name##_of(out + 8 * get_global_id(0), in[get_global_id(0) % 64], numbers[0], numbers[1]); \
+    } \
+    static void name##_of(global type *results, type x, int hundred, int rounds)
+
+/* Products whose factors become constants. */
+TWO_KERNELS(constant_products, float)
+{
+    float sum = 0;
+    results[0] = x + hundred * 0.0013f;
+    results[1] = mad(hundred - 87, 0.1f, x);
+    results[2] = (double)x - (hundred + 7) * 0.001;
+    for (int round = 1; round <= rounds; round++)
+        sum = (sum + x) + round * 0.013f;
+    results[3] = sum;
+    results[4] = (hundred > 50 ? 1.3f : x) * 0.1f + x;
+}
+
+/* Zeros of both signs meet, and one of them becomes a constant. */
+TWO_KERNELS(ties_of_zeros, float)
+{
+    float zero = as_float(as_uint(x) << 31), least = 0, most = 0;
+    for (int round = 2; round < rounds; round++)
+        least = fmin(least, zero), most = fmax(zero, most);
+    results[0] = least;
+    results[1] = most;
+    results[2] = fmax(hundred > 50 ? 0 : x, zero);
+    results[3] = fmin((float)(hundred - 100), zero);
+    results[4] = fmax(zero, hundred > 50 ? 0 : x);
+    results[5] = fmin(zero, (float)(hundred - 100));
+}
+
+/* Infinities and NaNs, although fast math promises that there are none. */
+TWO_KERNELS(not_finite, float)
+{
+    float zero = hundred - 100;
+    results[0] = x * (1 / zero);
+    results[1] = zero / (rounds - 3);
+    results[2] = x + (hundred > 50 ? INFINITY : x);
+    results[3] = x * (hundred > 50 ? INFINITY : x) > 1 ? 2 : 3;
+}
+
+/* Results that SPIR-V leaves undefined steer branches and stand beside others in a word. */
+TWO_KERNELS(undefined_results, uint)
+{
+    results[0] = (x & 0xffffff) | (uint)(uchar)(hundred * 2.56f) << 24;
+    results[1] = x / (hundred - 100);
+    if ((int)x % (rounds - 3) == 0)
+        results[2] = x;
+    results[3] = (hundred << 29) / (rounds - 4);
+    results[4] = x << hundred;
+    results[5] = (int)(hundred > 50 ? 1e30f : as_float(x));
+}
