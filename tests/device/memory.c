@@ -85,6 +85,22 @@ DEVICE_TEST(impossible_allocations_are_refused_and_the_context_goes_on)
     assert_ok(try_allocate(64, 0, &memory));
 }
 
+/* DPC++'s pool rounds the addresses of its pieces up, and has no room for that. */
+DEVICE_TEST(an_allocation_of_a_page_or_more_starts_on_one)
+{
+    static const size_t sizes[] = {64 << 10, 96 << 10, (64 << 10) + 1, 2 << 20, 3 << 20};
+    for (ze_memory_type_t type = ZE_MEMORY_TYPE_HOST; type <= ZE_MEMORY_TYPE_SHARED; type++) {
+        size_t page = properties_at(fixture.context, allocate(type, 1)).pageSize;
+        for (size_t i = 0; i < 4 * COUNT(sizes); i++) {
+            size_t size = sizes[i % COUNT(sizes)];
+            void *memory = allocate(type, size);
+            assert_true(size < page || (uintptr_t)memory % page == 0);
+            if (i % 3 == 0)
+                assert_ok(zeMemFree(fixture.context, memory));
+        }
+    }
+}
+
 DEVICE_TEST(live_allocations_never_overlap)
 {
     enum { SLOTS = 24 };

@@ -16,10 +16,10 @@ enum {
     LEAST_ROOM = 64 << 10,
     /* Programs forget to clear a counter or a flag, and get away with it where every allocation has fresh pages. */
     LARGEST_CLEARED = 256,
-    /* Arrays that start at one offset in their blocks compete for a few sets of the caches and the TLB, and make loads
-     * wait for unrelated stores. So successive allocations start a step further in: a page, and some lines. */
+    /* Arrays that start at one offset in their blocks compete for a few sets of the outer caches and the TLB, so
+     * successive allocations start a page further in. A step of less is not safe: DPC++'s pool cuts aligned pieces
+     * from an allocation on the assumption that it starts on a page. */
     COLOURS = 8,
-    LINE_STEP = 512,
 
     CLASSES_PER_DOUBLING = 4,
     CLASS_COUNT = 64 * CLASSES_PER_DOUBLING,
@@ -161,9 +161,7 @@ static char *map_block_or_make_room(size_t length, size_t alignment)
 
 static size_t colour_step(const struct sl_memory *memory)
 {
-    if (memory->alignment > sl_cpu.page_size)
-        return 0;
-    return sl_cpu.page_size + (memory->alignment <= LINE_STEP ? LINE_STEP : 0);
+    return memory->alignment > sl_cpu.page_size ? 0 : sl_cpu.page_size;
 }
 
 ze_result_t sl_cpu_out_of_memory(const struct sl_memory *memory)
