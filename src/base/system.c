@@ -49,9 +49,12 @@ static uint64_t read_thread_limit(const char *folder)
     return quota ? sl_divide_up(quota, read_in(folder, "cpu.cfs_period_us", "") ?: 1) : 0;
 }
 
+/* Past memory.high a group is not killed, but slowed down to a standstill. */
 static uint64_t read_memory_limit(const char *folder)
 {
-    return read_in(folder, "memory.max", "") ?: read_in(folder, "memory.limit_in_bytes", "");
+    uint64_t most = read_in(folder, "memory.max", "") ?: read_in(folder, "memory.limit_in_bytes", "");
+    uint64_t high = read_in(folder, "memory.high", "");
+    return most && high ? SL_MIN(most, high) : most | high;
 }
 
 /* Files that are cached count as used, but give way when the memory is needed. */
