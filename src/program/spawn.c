@@ -1,6 +1,7 @@
 #include "program/spawn.h"
 
 #include "base/log.h"
+#include "base/processors.h"
 #include "program/channel.h"
 #include "program/failure.h"
 #include "program/locate.h"
@@ -89,7 +90,15 @@ static int spawn(const char *path, int socket, pid_t *child)
     bool prepared = !reset_signals(&attributes) && !posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) &&
                     !posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) &&
                     !posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    /* The compiler serves all threads, so it must not inherit the one core of a pinned one. */
+    struct sl_processors own;
+    sl_processors_of_thread(0, &own);
+    bool is_pinned = !sl_processors_equal(&own, sl_process_processors());
+    if (is_pinned)
+        sl_processors_bind(sl_process_processors());
     int error = prepared ? posix_spawn(child, path, &actions, &attributes, arguments, environment) : ENOMEM;
+    if (is_pinned)
+        sl_processors_bind(&own);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;

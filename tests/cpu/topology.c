@@ -11,13 +11,9 @@
 
 static struct sl_place places[16];
 
-static cpu_set_t set_of(unsigned bits)
+static struct sl_processors set_of(unsigned bits)
 {
-    cpu_set_t set = {0};
-    for (int i = 0; i < 8; i++)
-        if (bits >> i & 1)
-            CPU_SET(i, &set);
-    return set;
+    return (struct sl_processors){{bits}};
 }
 
 static uint32_t divide(const char *machine, unsigned processors, uint32_t threads, uint32_t wanted)
@@ -28,7 +24,7 @@ static uint32_t divide(const char *machine, unsigned processors, uint32_t thread
 
 static void assert_place(int index, unsigned processors, uint32_t threads, int node, uint64_t memory_bytes)
 {
-    cpu_set_t set = set_of(processors);
+    struct sl_processors set = set_of(processors);
     assert_memory_equal(&places[index].processors, &set, sizeof set);
     assert_int_equal(places[index].thread_count, threads);
     assert_int_equal(places[index].node, node);
@@ -73,6 +69,17 @@ static void a_machine_that_tells_nothing_is_whole_unless_it_is_split(void **stat
     assert_place(2, 0x02, 1, SL_ANY_NODE, 3 * GIB);
 }
 
+static void processors_past_1024_are_divided_too(void **state)
+{
+    (void)state;
+    struct sl_place whole = {.thread_count = 2, .node = SL_ANY_NODE};
+    sl_processors_add(&whole.processors, 1500);
+    sl_processors_add(&whole.processors, 8191);
+    assert_int_equal(sl_place_divide(&whole, MACHINE, 2, places, SL_COUNT(places)), 2);
+    assert_true(sl_place_has_processor(&places[0], 1500) && !sl_place_has_processor(&places[0], 8191));
+    assert_true(sl_place_has_processor(&places[1], 8191) && !sl_place_has_processor(&places[1], -1));
+}
+
 static uint32_t count_cores(const char *machine, unsigned processors, uint32_t threads)
 {
     return sl_place_count_cores(&(struct sl_place){.processors = set_of(processors), .thread_count = threads}, machine);
@@ -99,6 +106,7 @@ int main(void)
         cmocka_unit_test(only_usable_processors_count),
         cmocka_unit_test(a_split_keeps_cores_and_nodes_together),
         cmocka_unit_test(a_machine_that_tells_nothing_is_whole_unless_it_is_split),
+        cmocka_unit_test(processors_past_1024_are_divided_too),
         cmocka_unit_test(cores_are_counted_once_however_many_of_their_threads_are_usable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -122,14 +122,14 @@ uint64_t sl_cpu_last_cache_bytes(void)
 static void add_sub_devices(struct sl_cpu *cpu)
 {
     struct sl_cpu_device *machine = cpu->devices;
-    struct sl_place places[SL_MAX_SUB_DEVICES];
+    static struct sl_place places[SL_MAX_SUB_DEVICES];
     uint32_t wanted = (uint32_t)sl_setting_number("SEALEVEL_CPU_SUB_DEVICES", 1, SL_MAX_SUB_DEVICES, 0);
     uint32_t count = sl_place_divide(&machine->place, SL_SYSTEM_FOLDER, wanted, places, SL_MAX_SUB_DEVICES);
     for (uint32_t i = 0; i < count; i++) {
         struct sl_cpu_device *device = &cpu->devices[cpu->device_count++];
         device->base.capabilities = machine->base.capabilities;
         device->place = places[i];
-        device->is_confined = !CPU_EQUAL(&places[i].processors, &machine->place.processors);
+        device->is_confined = !sl_processors_equal(&places[i].processors, &machine->place.processors);
         describe_place(device);
         sl_mix_into_uuid(device->base.capabilities.uuid, (uint32_t[]){i, count}, 2 * sizeof i);
         machine->base.sub_devices[machine->base.sub_device_count++] = &device->base;
@@ -143,12 +143,12 @@ void sl_cpu_confine(struct sl_backend_device *device, uint32_t sub_devices)
     for (uint32_t i = 0; i < device->sub_device_count; i++) {
         const struct sl_place *part = &sl_cpu_device_of(device->sub_devices[i])->place;
         if (sub_devices & 1U << i) {
-            CPU_OR(&place.processors, &place.processors, &part->processors);
+            sl_processors_merge(&place.processors, &part->processors);
             place.thread_count = SL_MIN(place.thread_count + part->thread_count, sl_cpu.thread_count);
             place.memory_bytes = SL_MIN(place.memory_bytes + part->memory_bytes, sl_cpu.memory_bytes);
         }
     }
-    machine->is_confined = !CPU_EQUAL(&place.processors, &machine->place.processors);
+    machine->is_confined = !sl_processors_equal(&place.processors, &machine->place.processors);
     machine->place = place;
     describe_place(machine);
 }
@@ -168,7 +168,7 @@ void sl_cpu_describe(struct sl_cpu *cpu)
     struct sl_place *place = &cpu->devices->place;
     struct sl_capabilities *caps = &cpu->devices->base.capabilities;
     sl_machine_identify(&processor);
-    sched_getaffinity(0, sizeof place->processors, &place->processors);
+    place->processors = *sl_process_processors();
     cpu->page_size = (size_t)sysconf(_SC_PAGESIZE);
     cpu->thread_count = (uint32_t)sl_setting_number("SEALEVEL_CPU_THREADS", 1, SL_CPU_MAX_THREADS, 0)
                             ?: sl_machine_usable_threads(&place->processors);

@@ -37,7 +37,7 @@ static bool may_work_here(const struct sl_stream *stream)
     const struct sl_cpu_device *device = stream->gate.device;
     if (stream->completed < stream->last_call)
         return false;
-    return (!device->is_confined || CPU_ISSET(sched_getcpu(), &device->place.processors)) && sl_thread_current();
+    return (!device->is_confined || sl_place_has_processor(&device->place, sched_getcpu())) && sl_thread_current();
 }
 
 /* Works on the stream, or on the one that blocks it. Returns whether there was anything to do. */

@@ -1,7 +1,6 @@
 /* A few small files answer all of this. A topology library would add milliseconds to the start of every process. */
 #include "backends/cpu/machine.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,8 +59,8 @@ uint32_t sl_machine_clock_mhz(void)
     return (uint32_t)(kilohertz ? kilohertz / 1000 : sl_read_number("/proc/cpuinfo", "cpu MHz"));
 }
 
-uint32_t sl_machine_usable_threads(const cpu_set_t *affinity)
+uint32_t sl_machine_usable_threads(const struct sl_processors *affinity)
 {
-    long count = CPU_COUNT(affinity) ?: sysconf(_SC_NPROCESSORS_ONLN);
+    long count = sl_processors_count(affinity) ?: sysconf(_SC_NPROCESSORS_ONLN);
     return sl_machine_limit_threads((uint32_t)SL_MIN(SL_MAX(count, 1), SL_CPU_MAX_THREADS));
 }

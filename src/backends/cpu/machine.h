@@ -1,8 +1,8 @@
 /* What the operating system and the processor say about the machine. */
 #pragma once
 
+#include "base/processors.h"
 #include "base/system.h"
-#include <sched.h>
 
 #define SL_SYSTEM_FOLDER "/sys/devices/system"
 #define SL_FIRST_CPU SL_SYSTEM_FOLDER "/cpu/cpu0"
@@ -19,4 +19,4 @@ struct sl_processor {
 void sl_machine_identify(struct sl_processor *processor);
 uint32_t sl_machine_clock_mhz(void);
 /* As far as this process may use them: its affinity and its control groups count. */
-uint32_t sl_machine_usable_threads(const cpu_set_t *affinity);
+uint32_t sl_machine_usable_threads(const struct sl_processors *affinity);

@@ -202,6 +202,24 @@ bool sl_pools_are_idle(void)
     return true;
 }
 
+bool sl_pools_have_come_to_rest(void)
+{
+    static uint64_t earlier_progress;
+    uint64_t progress = 0;
+    bool can_go_on = false;
+    for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
+        struct sl_pool *pool = sl_cpu.devices[i].pool;
+        for (uint32_t index = 0; index < pool->stream_count; index++) {
+            struct sl_stream *stream = pool->streams[index];
+            can_go_on |= sl_stream_is_ready(stream) || stream->is_claimed;
+            progress += stream->completed;
+        }
+    }
+    can_go_on |= progress != earlier_progress;
+    earlier_progress = progress;
+    return !can_go_on;
+}
+
 void sl_pools_call_lookouts(void)
 {
     for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
@@ -364,8 +382,7 @@ static void *work(void *argument)
     struct sl_pool *pool = self->pool;
     struct sl_thread *thread = &(struct sl_thread){.home = (uint32_t)(self - pool->workers) + 1};
     pthread_setname_np(pthread_self(), "sealevel-cpu");
-    /* The thread that started this one may be tied to one core, as OpenMP's are. */
-    sched_setaffinity(0, sizeof pool->place->processors, &pool->place->processors);
+    sl_processors_bind(&pool->place->processors);
     sl_float_mode_enter();
     for (;;) {
         keep_watch(pool, thread);

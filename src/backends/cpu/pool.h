@@ -26,6 +26,8 @@ bool sl_pool_outranks(const struct sl_gate *gate);
 
 /* Whether every stream of every pool has run all that it was given. */
 bool sl_pools_are_idle(void);
+/* Whether no stream can run, and none has since the last call. For one thread. */
+bool sl_pools_have_come_to_rest(void);
 
 /* sl_backend.wait */
 ze_result_t sl_pool_wait(struct sl_stream *stream, uint64_t point, uint64_t deadline);

@@ -12,52 +12,58 @@
 /* The usable processors, with those of one node together, and within it those of one core. */
 struct lineup {
     const char *system;
-    cpu_set_t unplaced;
+    const struct sl_processors *usable;
+    struct sl_processors placed;
     uint32_t count;
     struct {
         int16_t processor, node;
-    } members[CPU_SETSIZE];
+    } members[SL_MAX_PROCESSORS];
 };
 
 /* Reads a list such as "0-3,8". The set is empty if there is no such file. */
-static cpu_set_t read_set(const char *system, const char *folder, int number, const char *file)
+static struct sl_processors read_set(const char *system, const char *folder, int number, const char *file)
 {
     char path[PATH_MAX];
     char text[4096];
-    cpu_set_t set = {0};
+    struct sl_processors set = {0};
     snprintf(path, sizeof path, "%s/%s%.*d/%s", system, folder, number >= 0, SL_MAX(number, 0), file);
     if (!sl_read_text(path, text, sizeof text))
         return set;
     for (char *next = text; *next >= '0' && *next <= '9'; next += *next == ',') {
         unsigned long first = strtoul(next, &next, 10);
         unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
-        for (unsigned long i = first; i <= last && i < CPU_SETSIZE; i++)
-            CPU_SET(i, &set);
+        for (unsigned long i = first; i <= last && i < SL_MAX_PROCESSORS; i++)
+            sl_processors_add(&set, (int)i);
     }
     return set;
 }
 
-static void add_members(struct lineup *lineup, const cpu_set_t *processors, int node)
+static bool is_unplaced(const struct lineup *lineup, int processor)
 {
-    for (int i = 0; i < CPU_SETSIZE; i++) {
-        if (!CPU_ISSET(i, processors) || !CPU_ISSET(i, &lineup->unplaced))
+    return sl_processors_have(lineup->usable, processor) && !sl_processors_have(&lineup->placed, processor);
+}
+
+static void add_members(struct lineup *lineup, const struct sl_processors *processors, int node)
+{
+    for (int i = sl_processors_next(processors, 0); i >= 0; i = sl_processors_next(processors, i + 1)) {
+        if (!is_unplaced(lineup, i))
             continue;
-        CPU_CLR(i, &lineup->unplaced);
+        sl_processors_add(&lineup->placed, i);
         lineup->members[lineup->count].processor = (int16_t)i;
         lineup->members[lineup->count++].node = (int16_t)node;
     }
 }
 
 /* Finding the cores takes a file for each, so it is done only where a node may be cut. */
-static void add_node(struct lineup *lineup, cpu_set_t processors, int node, bool by_core)
+static void add_node(struct lineup *lineup, const struct sl_processors *processors, int node, bool by_core)
 {
-    for (int i = 0; by_core && i < CPU_SETSIZE; i++) {
-        if (CPU_ISSET(i, &processors) && CPU_ISSET(i, &lineup->unplaced)) {
-            cpu_set_t core = read_set(lineup->system, "cpu/cpu", i, "topology/thread_siblings_list");
+    for (int i = sl_processors_next(processors, 0); i >= 0; i = sl_processors_next(processors, i + 1)) {
+        if (by_core && is_unplaced(lineup, i)) {
+            struct sl_processors core = read_set(lineup->system, "cpu/cpu", i, "topology/thread_siblings_list");
             add_members(lineup, &core, node);
         }
     }
-    add_members(lineup, &processors, node);
+    add_members(lineup, processors, node);
 }
 
 static struct sl_place place_of(const struct lineup *lineup, uint32_t first, uint32_t end)
@@ -65,7 +71,7 @@ static struct sl_place place_of(const struct lineup *lineup, uint32_t first, uin
     int node = lineup->members[first].node;
     struct sl_place place = {.node = node == lineup->members[end - 1].node ? node : SL_ANY_NODE};
     for (uint32_t i = first; i < end; i++)
-        CPU_SET(lineup->members[i].processor, &place.processors);
+        sl_processors_add(&place.processors, lineup->members[i].processor);
     return place;
 }
 
@@ -109,41 +115,48 @@ static uint64_t share_of_memory(const struct sl_place *whole, const char *system
 uint32_t sl_place_divide(const struct sl_place *whole, const char *system, uint32_t wanted, struct sl_place *places,
                          uint32_t room)
 {
-    cpu_set_t nodes = read_set(system, "node", -1, "has_cpu");
-    if ((wanted ?: (uint32_t)CPU_COUNT(&nodes)) < 2 || !CPU_COUNT(&whole->processors))
+    static struct lineup lineup; /* too large for some stacks */
+    struct sl_processors nodes = read_set(system, "node", -1, "has_cpu");
+    if ((wanted ?: sl_processors_count(&nodes)) < 2 || !sl_processors_count(&whole->processors))
         return 0;
-    struct lineup lineup = {.system = system, .unplaced = whole->processors};
-    for (int node = 0; node < SL_MAX_NODES; node++)
-        if (CPU_ISSET(node, &nodes))
-            add_node(&lineup, read_set(system, "node/node", node, "cpulist"), node, wanted);
-    add_node(&lineup, lineup.unplaced, SL_ANY_NODE, wanted);
+    lineup.system = system;
+    lineup.usable = &whole->processors;
+    lineup.placed = (struct sl_processors){0};
+    lineup.count = 0;
+    for (int node = 0; node < SL_MAX_NODES; node++) {
+        if (sl_processors_have(&nodes, node)) {
+            struct sl_processors members = read_set(system, "node/node", node, "cpulist");
+            add_node(&lineup, &members, node, wanted);
+        }
+    }
+    add_node(&lineup, &whole->processors, SL_ANY_NODE, wanted);
 
     uint32_t count =
         wanted ? cut_evenly(&lineup, places, SL_MIN(wanted, room)) : cut_between_nodes(&lineup, places, room);
     uint32_t total = 0;
     for (uint32_t i = 0; i < count; i++)
-        total += (uint32_t)CPU_COUNT(&places[i].processors);
+        total += sl_processors_count(&places[i].processors);
     for (uint32_t i = 0; i < count; i++) {
-        places[i].thread_count = whole->thread_count * (uint32_t)CPU_COUNT(&places[i].processors) / total ?: 1;
+        places[i].thread_count = whole->thread_count * sl_processors_count(&places[i].processors) / total ?: 1;
         places[i].memory_bytes = share_of_memory(whole, system, places, count, places[i].node);
     }
     return count > 1 ? count : 0;
 }
 
 /* The cores of one machine may differ in their threads, and a mask may hold only some of a core's. */
-static uint32_t count_cores(const cpu_set_t *processors, const char *system)
+static uint32_t count_cores(const struct sl_processors *processors, const char *system)
 {
     char path[PATH_MAX];
     char is_active[2];
     snprintf(path, sizeof path, "%s/cpu/smt/active", system);
     if (sl_read_text(path, is_active, sizeof is_active) && *is_active == '0')
-        return (uint32_t)CPU_COUNT(processors);
-    cpu_set_t counted = {0};
+        return sl_processors_count(processors);
+    struct sl_processors counted = {0};
     uint32_t count = 0;
-    for (int i = 0; i < CPU_SETSIZE; i++) {
-        if (CPU_ISSET(i, processors) && !CPU_ISSET(i, &counted)) {
-            cpu_set_t core = read_set(system, "cpu/cpu", i, "topology/thread_siblings_list");
-            CPU_OR(&counted, &counted, &core);
+    for (int i = sl_processors_next(processors, 0); i >= 0; i = sl_processors_next(processors, i + 1)) {
+        if (!sl_processors_have(&counted, i)) {
+            struct sl_processors core = read_set(system, "cpu/cpu", i, "topology/thread_siblings_list");
+            sl_processors_merge(&counted, &core);
             count++;
         }
     }
@@ -152,7 +165,7 @@ static uint32_t count_cores(const cpu_set_t *processors, const char *system)
 
 uint32_t sl_place_count_cores(const struct sl_place *place, const char *system)
 {
-    uint32_t processors = (uint32_t)CPU_COUNT(&place->processors);
+    uint32_t processors = sl_processors_count(&place->processors);
     uint32_t cores = count_cores(&place->processors, system);
     if (!cores)
         return place->thread_count;

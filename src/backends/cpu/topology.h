@@ -1,26 +1,25 @@
 /* How the machine divides into sub-devices. */
 #pragma once
 
-#include "base/macros.h"
-#include <sched.h>
+#include "base/processors.h"
 
 enum { SL_ANY_NODE = -1, SL_MAX_NODES = 1024 };
 
 /* Where a device's threads run, and where its memory lies. */
 struct sl_place {
-    cpu_set_t processors;  /* empty if unknown */
-    uint32_t thread_count; /* that work on one command */
-    int node;              /* the NUMA node that all the processors are on, or SL_ANY_NODE */
+    struct sl_processors processors; /* empty if unknown */
+    uint32_t thread_count;           /* that work on one command */
+    int node;                        /* the NUMA node that all the processors are on, or SL_ANY_NODE */
     uint64_t memory_bytes;
 };
 
 static inline bool sl_place_has_processor(const struct sl_place *place, int processor)
 {
-    return CPU_ISSET(processor, &place->processors);
+    return sl_processors_have(&place->processors, processor);
 }
 
 /* Divides `whole` into `wanted` places of equal size, or with 0 into its NUMA nodes, and returns their number: from 2
- * to `room`, or 0 if it stays whole. `system` is the path of /sys/devices/system. */
+ * to `room`, or 0 if it stays whole. `system` is the path of /sys/devices/system. For one thread at a time. */
 uint32_t sl_place_divide(const struct sl_place *whole, const char *system, uint32_t wanted, struct sl_place *places,
                          uint32_t room);
 
