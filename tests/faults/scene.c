@@ -95,10 +95,11 @@ static ze_module_desc_t read_module(const char *path, uint8_t bytes[LARGEST_MODU
 
 void open_scene(void)
 {
-    static uint8_t modules[3][LARGEST_MODULE];
+    static uint8_t modules[4][LARGEST_MODULE];
     scene.work = read_module(MODULE_FOLDER "/work.spv", modules[0]);
     scene.importer = read_module(MODULE_FOLDER "/importer.spv", modules[1]);
     scene.library = read_module(MODULE_FOLDER "/library.spv", modules[2]);
+    scene.greedy = read_module(MODULE_FOLDER "/greedy.spv", modules[3]);
     find_device();
     CALL(zeContextCreate(scene.driver, DESC(context_desc, CONTEXT_DESC), &scene.context));
     size_t size = ITEMS * sizeof *scene.counts;

@@ -30,7 +30,7 @@ extern struct scene {
     ze_device_handle_t device;
     ze_context_handle_t context;
     ze_command_list_handle_t list; /* immediate, in order, asynchronous */
-    ze_module_desc_t work, importer, library;
+    ze_module_desc_t work, importer, library, greedy;
     ze_module_handle_t module;
     ze_kernel_handle_t kernel; /* count */
     uint32_t *counts;

@@ -1,6 +1,7 @@
 #include "backends/cpu/job.h"
 
 #include "backends/cpu/pool.h"
+#include "backends/cpu/stack.h"
 #include <limits.h>
 
 enum {
@@ -13,6 +14,14 @@ enum {
 struct sl_slice {
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t next;
     uint64_t end;
+};
+
+/* A thread's part in a job. */
+struct part {
+    struct sl_job *own_job; /* NULL for a helper */
+    struct sl_gate *gate;
+    struct sl_thread *thread;
+    bool may_give_way;
 };
 
 /* Both return false if they gave way, which they do only for a `gate`. */
@@ -35,11 +44,12 @@ static bool run_slice(const struct sl_job *job, struct sl_slice *slice, void *sc
     return true;
 }
 
-static bool run_slices(const struct sl_job *job, const struct sl_thread *thread, const struct sl_gate *gate)
+static bool run_slices(const struct sl_job *job, const struct sl_thread *thread, void *scratch,
+                       const struct sl_gate *gate)
 {
     uint32_t index = thread->home % job->slice_count;
     for (uint32_t i = 0; i < job->slice_count; i++) {
-        if (!run_slice(job, &job->slices[index], thread->scratch, gate))
+        if (!run_slice(job, &job->slices[index], scratch, gate))
             return false;
         index = index + 1 == job->slice_count ? 0 : index + 1;
     }
@@ -88,12 +98,29 @@ static void tell_waiters(struct sl_turns *turns)
         sl_futex_wake(&turns->changes, INT_MAX);
 }
 
+static void help_with(struct sl_gate *gate, const struct sl_thread *thread, void *scratch, bool may_give_way)
+{
+    if (run_slices(gate->job, thread, scratch, may_give_way && !(gate->job->flags & SL_JOB_TOGETHER) ? gate : NULL))
+        atomic_fetch_and(&gate->word, ~(uint32_t)SL_GATE_OPEN);
+}
+
+static void help(void *argument)
+{
+    const struct part *part = argument;
+    uint64_t size = part->gate->job->scratch_bytes;
+    void *scratch = size ? sl_scratch_take(&part->thread->scratch, size) : NULL;
+    if (scratch || !size)
+        help_with(part->gate, part->thread, scratch, part->may_give_way);
+    if (scratch)
+        sl_scratch_put_down(&part->thread->scratch, scratch);
+}
+
 static void help_holder(struct sl_gate *holder, struct sl_thread *thread)
 {
     if (!sl_gate_enter(holder))
         return;
     if (holder->job->flags & SL_JOB_TOGETHER) /* else its turn is over, and this is a later job */
-        sl_gate_help(holder, thread, false);
+        help(&(struct part){.gate = holder, .thread = thread});
     sl_gate_leave(holder);
 }
 
@@ -113,30 +140,62 @@ static void take_turn(struct sl_gate *gate, struct sl_thread *thread)
     }
 }
 
-void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
+static void share_out(struct sl_job *job, struct sl_gate *gate, const struct sl_thread *thread, void *scratch)
 {
-    job->thread_count = sl_gate_capacity(gate, job->flags & SL_JOB_TOGETHER);
-    if (job->unit_count == 1 || job->flags & SL_JOB_ALONE || job->thread_count == 1) {
-        job->run(job, thread->scratch, 0, job->unit_count);
-        return;
-    }
     struct sl_slice slices[MAX_SLICES];
     job->slices = slices;
     cut_into_slices(job);
-    struct sl_turns *turns = job->flags & SL_JOB_TOGETHER ? &gate->device->turns : NULL;
-    if (turns)
-        take_turn(gate, thread);
     open_gate(gate, job);
-    if (turns)
-        tell_waiters(turns);
+    if (job->flags & SL_JOB_TOGETHER)
+        tell_waiters(&gate->device->turns);
     sl_pool_announce_job(gate->device->pool, job);
-    run_slices(job, thread, NULL);
+    run_slices(job, thread, scratch, NULL);
     close_gate_and_wait(gate);
     job->slices = NULL;
-    if (turns) {
-        turns->holder = NULL;
-        tell_waiters(turns);
+}
+
+static void lead(void *argument)
+{
+    const struct part *part = argument;
+    struct sl_job *job = part->own_job;
+    struct sl_gate *gate = part->gate;
+    job->thread_count = sl_gate_capacity(gate, job->flags & SL_JOB_TOGETHER);
+    bool is_shared = job->unit_count > 1 && !(job->flags & SL_JOB_ALONE) && job->thread_count > 1;
+    bool takes_turn = is_shared && job->flags & SL_JOB_TOGETHER;
+    if (takes_turn)
+        take_turn(gate, part->thread);
+
+    uint64_t size = job->scratch_bytes;
+    void *own = size ? sl_scratch_take(&part->thread->scratch, size) : NULL;
+    void *scratch = own || !size ? own : sl_scratch_borrow_spare(size);
+    if (scratch || !size) {
+        if (is_shared)
+            share_out(job, gate, part->thread, scratch);
+        else
+            job->run(job, scratch, 0, job->unit_count);
     }
+    if (own)
+        sl_scratch_put_down(&part->thread->scratch, own);
+    else if (size)
+        sl_scratch_return_spare();
+
+    if (takes_turn) {
+        gate->device->turns.holder = NULL;
+        tell_waiters(&gate->device->turns);
+    }
+}
+
+static void play(void (*role)(void *part), struct part *part)
+{
+    if (part->thread->stack)
+        sl_stack_call(part->thread->stack, role, part);
+    else
+        role(part);
+}
+
+void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
+{
+    play(lead, &(struct part){.own_job = job, .gate = gate, .thread = thread});
 }
 
 bool sl_gate_enter(struct sl_gate *gate)
@@ -150,12 +209,7 @@ bool sl_gate_enter(struct sl_gate *gate)
 
 void sl_gate_help(struct sl_gate *gate, struct sl_thread *thread, bool may_give_way)
 {
-    if (!sl_thread_reserve_scratch(thread, gate->job->scratch_bytes))
-        return;
-    bool is_all_taken =
-        run_slices(gate->job, thread, may_give_way && !(gate->job->flags & SL_JOB_TOGETHER) ? gate : NULL);
-    if (is_all_taken)
-        atomic_fetch_and(&gate->word, ~(uint32_t)SL_GATE_OPEN);
+    play(help, &(struct part){.gate = gate, .thread = thread, .may_give_way = may_give_way});
 }
 
 void sl_gate_leave(struct sl_gate *gate)

@@ -41,7 +41,7 @@ enum {
     SL_GATE_SERIAL_SHIFT = 16, /* the rest tells one job from the next */
 };
 
-/* Returns when all units have run. The thread must have the job's scratch. */
+/* Returns when all units have run. */
 void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread);
 
 /* The most threads that work on a job. A cooperative launch may have been sized for the machine, and run on a part. */

@@ -95,12 +95,7 @@ void sl_launch_run(const struct sl_command *command, struct sl_gate *gate, struc
         job->flags |= SL_JOB_ALONE;
     if (record->cooperative)
         job->flags |= SL_JOB_TOGETHER;
-    if (sl_thread_reserve_scratch(thread, job->scratch_bytes)) {
-        sl_job_run(job, gate, thread);
-    } else {
-        sl_job_run(job, gate, sl_spare_thread_borrow());
-        sl_spare_thread_return();
-    }
+    sl_job_run(job, gate, thread);
     if (code->kernel_flags & SL_KERNEL_USES_PRINTF)
         fflush(stdout);
 }

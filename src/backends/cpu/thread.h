@@ -1,29 +1,17 @@
 /* What a thread needs to run kernels, be it a worker or one of the application's. */
 #pragma once
 
-#include "base/macros.h"
+#include "backends/cpu/scratch.h"
 
 struct sl_thread {
     uint32_t home; /* the slice of each job that it starts with, so that its caches stay warm */
-    void *scratch;
-    size_t scratch_size;
+    void *stack;   /* see stack.h; NULL for a worker, whose own is as large */
+    struct sl_scratch scratch;
 };
 
 /* For a thread of the application's. NULL if memory ran out. */
 struct sl_thread *sl_thread_current(void);
-/* False if memory ran out. */
-bool sl_thread_grow_scratch(struct sl_thread *thread, uint64_t size);
-
-static inline bool sl_thread_reserve_scratch(struct sl_thread *thread, uint64_t size)
-{
-    return size <= thread->scratch_size || sl_thread_grow_scratch(thread, size);
-}
-
-/* A launch has no caller to tell that memory ran out. So the scratch that any code needs is set aside when the code is
- * loaded, and lent to a thread that cannot get its own. Until then it takes only addresses. */
-bool sl_spare_thread_reserve(uint64_t size);
-struct sl_thread *sl_spare_thread_borrow(void);
-void sl_spare_thread_return(void);
+void sl_threads_resume_after_fork(void);
 
 /* Kernels round to nearest, keep denormals and trap on nothing, and leave no trace in the application's flags. */
 #if defined(__x86_64__)
