@@ -6,6 +6,7 @@
 #include "backends/cpu/pool.h"
 #include "backends/cpu/refiner.h"
 #include "backends/cpu/retire.h"
+#include "device/last_thread.h"
 
 struct sl_cpu sl_cpu;
 
@@ -14,7 +15,9 @@ static ze_result_t open_cpu(struct sl_backend_device **devices, uint32_t *count)
     sl_cpu_describe(&sl_cpu);
     devices[0] = &sl_cpu.devices->base;
     *count = 1;
-    return sl_pools_create();
+    SL_TRY(sl_pools_create());
+    sl_exit_after_last_thread(sl_pools_have_come_to_rest);
+    return ZE_RESULT_SUCCESS;
 }
 
 static bool resume_after_fork(void)
@@ -22,10 +25,12 @@ static bool resume_after_fork(void)
     sl_cpu_memory_resume_after_fork();
     sl_retire_resume_after_fork();
     sl_refiner_resume_after_fork();
+    sl_threads_resume_after_fork();
     for (uint32_t i = 0; i < sl_cpu.device_count; i++) {
         sl_cpu.devices[i].turns = (struct sl_turns){0};
         sl_pool_resume_after_fork(sl_cpu.devices[i].pool);
     }
+    sl_exit_after_last_thread(sl_pools_have_come_to_rest);
     return true;
 }
 

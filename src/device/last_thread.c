@@ -1,0 +1,155 @@
+/* While the thread that opened the driver lives, the application has one, and nothing here runs. When it ends, it
+ * leaves a keeper, which counts the threads now and then, and does what the C library would after the last.
+ *
+ * Each driver in a process has its own keeper. They tell each other by their names, "sealevel+N" or "sealevel=N",
+ * whether their driver has work left and how many threads it has. Names alone would not do, since a thread that a host
+ * function starts inherits one. */
+#include "device/last_thread.h"
+
+#include "base/per_thread.h"
+#include "base/system.h"
+#include "device/thread.h"
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BUSY = '+', IDLE = '=' };
+/* Nanoseconds. */
+enum { SHORTEST_PAUSE = 10000000, LONGEST_PAUSE = 250000000 };
+
+static bool (*driver_is_idle)(void);
+static sigset_t openers_mask;
+
+struct status {
+    char name[16];
+    bool has_ended;
+    long thread_count; /* of its process, with an ended main thread */
+};
+
+static bool read_status(const char *path, struct status *status)
+{
+    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
+    char text[512];
+    const char *name = sl_read_text(path, text, sizeof text) ? strchr(text, '(') : NULL;
+    const char *field = name ? strrchr(name, ')') : NULL;
+    if (!field || !field[1])
+        return false;
+    snprintf(status->name, sizeof status->name, "%.*s", (int)(field - name - 1), name + 1);
+    field += 2;
+    status->has_ended = *field == 'Z';
+    for (int i = 0; field && i < FIELDS_FROM_STATE_TO_THREADS; i++)
+        field = strchr(field + 1, ' ');
+    status->thread_count = field ? strtol(field, NULL, 10) : 0;
+    return field;
+}
+
+/* NVIDIA's library keeps these for as long as the process lasts. */
+static bool belongs_to_cuda(const char *name)
+{
+    enum { PREFIX = sizeof "cuda" - 1, DIGITS = 11 };
+    return strcmp(name, "cuda-EvtHandlr") == 0 ||
+           (strncmp(name, "cuda", PREFIX) == 0 && strspn(name + PREFIX, "0123456789abcdef") == DIGITS);
+}
+
+struct census {
+    long named, claimed, of_cuda;
+    bool has_work;
+    long first_keeper;
+};
+
+/* False if the thread may be the application's. */
+static bool count_thread(struct census *census, long id)
+{
+    char path[64];
+    struct status thread;
+    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", id);
+    if (!read_status(path, &thread))
+        return false;
+    if (thread.has_ended)
+        return true;
+    if (belongs_to_cuda(thread.name)) {
+        census->of_cuda++;
+        return true;
+    }
+    if (strncmp(thread.name, SL_THREAD_NAME, strlen(SL_THREAD_NAME)) != 0)
+        return false;
+    census->named++;
+    const char *state = thread.name + strlen(SL_THREAD_NAME);
+    if (*state == BUSY || *state == IDLE) {
+        census->claimed += strtol(state + 1, NULL, 10);
+        census->has_work |= *state == BUSY;
+        census->first_keeper = census->first_keeper ?: id;
+    }
+    return true;
+}
+
+static bool only_drivers_are_left(struct census *census)
+{
+    struct status process;
+    DIR *threads = read_status("/proc/self/stat", &process) && process.has_ended ? opendir("/proc/self/task") : NULL;
+    if (!threads)
+        return false;
+    bool are_known = true;
+    for (const struct dirent *entry; are_known && (entry = readdir(threads));)
+        are_known = entry->d_name[0] == '.' || count_thread(census, strtol(entry->d_name, NULL, 10));
+    closedir(threads);
+    /* The list may miss a thread that starts meanwhile, which the total does not. */
+    return are_known && read_status("/proc/self/stat", &process) &&
+           process.thread_count == 1 + SL_MIN(census->named, census->claimed) + census->of_cuda;
+}
+
+static bool take_census(struct census *census)
+{
+    char name[24];
+    bool is_idle = !driver_is_idle || driver_is_idle();
+    snprintf(name, sizeof name, SL_THREAD_NAME "%c%u", is_idle ? IDLE : BUSY, sl_thread_count_hold());
+    pthread_setname_np(pthread_self(), name);
+    bool is_deserted = only_drivers_are_left(census);
+    sl_thread_count_let_go();
+    return is_deserted;
+}
+
+/* As /proc numbers it, which may belong to another PID namespace. */
+static long own_id(void)
+{
+    return (long)sl_read_number("/proc/thread-self/stat", "");
+}
+
+/* Work passes between queues, drivers and their watchers, so one look could miss it on the way. */
+static void *keep(void *unused)
+{
+    enum { QUIET_LOOKS = 3 };
+    long pause = SHORTEST_PAUSE;
+    for (int quiet_looks = 0;; nanosleep(&(struct timespec){.tv_nsec = pause}, NULL)) {
+        struct census census = {0};
+        bool is_deserted = take_census(&census);
+        if (is_deserted)
+            pthread_sigmask(SIG_SETMASK, &openers_mask, NULL);
+        quiet_looks = is_deserted && !census.has_work ? SL_MIN(quiet_looks + 1, QUIET_LOOKS) : 0;
+        if (quiet_looks == QUIET_LOOKS && census.first_keeper == own_id())
+            exit(EXIT_SUCCESS);
+        pause = quiet_looks ? SHORTEST_PAUSE : SL_MIN(pause + pause / 4, LONGEST_PAUSE);
+    }
+    return unused;
+}
+
+/* Whoever was to take these two with sigwait will be gone when the mask is used. */
+static void leave_keeper(void *block)
+{
+    free(block);
+    pthread_sigmask(SIG_SETMASK, NULL, &openers_mask);
+    sigdelset(&openers_mask, SIGTERM);
+    sigdelset(&openers_mask, SIGINT);
+    sl_start_thread(keep, NULL);
+}
+
+void sl_exit_after_last_thread(bool (*is_idle)(void))
+{
+    static struct sl_per_thread opener = {.size = 1, .destroy = leave_keeper};
+    driver_is_idle = is_idle;
+    sl_per_thread_get(&opener);
+}
