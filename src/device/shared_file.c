@@ -1,6 +1,9 @@
 #include "device/shared_file.h"
 
+#include "base/system.h"
+#include "device/file_server.h"
 #include "device/uuid.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -28,7 +31,7 @@ int sl_duplicate_file(int file)
     return fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-static int keep_off_standard_streams(int file)
+int sl_keep_off_standard_streams(int file)
 {
     if (file < 0 || file > STDERR_FILENO)
         return file;
@@ -49,7 +52,7 @@ ze_result_t sl_shared_file_create(uint64_t size, int *file)
     if (getrandom(&key, sizeof key, 0) != sizeof key)
         return sl_error(ZE_RESULT_ERROR_UNKNOWN, "no random key for shared memory: %m");
     snprintf(name, sizeof name, NAME_PREFIX "%016" PRIx64, key);
-    *file = keep_off_standard_streams(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    *file = sl_keep_off_standard_streams(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (*file >= 0 && size <= INT64_MAX && ftruncate(*file, (off_t)size) == 0 && fcntl(*file, F_ADD_SEALS, SEALS) == 0)
         return ZE_RESULT_SUCCESS;
     ze_result_t result = sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "no file for shared memory: %m");
@@ -70,7 +73,7 @@ static bool read_key(const char *path, uint64_t *key)
 static bool inspect(int file, uint64_t *key, struct stat *status)
 {
     char path[PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", file); /* an ended main thread has none */
     if (!read_key(path, key) || fstat(file, status) != 0 || status->st_uid != geteuid())
         return false;
     int seals = fcntl(file, F_GET_SEALS);
@@ -115,29 +118,106 @@ static bool is_valid_for_key(int file, uint64_t wanted)
     return inspect(file, &key, &status) && key == wanted && status.st_mode & S_IWUSR;
 }
 
-/* Nothing is opened before its name has shown it to be the file that is meant. */
-static int open_owners_file(const struct sl_file_reference *reference)
+int sl_shared_file_duplicate_if(int file, uint64_t key)
+{
+    /* Closing a duplicate of another file would drop the application's locks on it. */
+    int duplicate = is_valid_for_key(file, key) ? sl_duplicate_file(file) : -1;
+    if (duplicate < 0 || is_valid_for_key(duplicate, key))
+        return duplicate;
+    close(duplicate);
+    return -1;
+}
+
+static void name_file_of(unsigned long process, const struct sl_file_reference *reference, char path[PATH_SIZE])
+{
+    snprintf(path, PATH_SIZE, "/proc/%lu/fd/%" PRId32, process, reference->owners_file);
+}
+
+static bool has_file(unsigned long process, const struct sl_file_reference *reference)
 {
     char path[PATH_SIZE];
     uint64_t key;
-    snprintf(path, sizeof path, "/proc/%" PRIu32 "/fd/%" PRId32, reference->owner, reference->owners_file);
-    errno = 0;
-    return read_key(path, &key) && key == reference->key ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    name_file_of(process, reference, path);
+    return read_key(path, &key) && key == reference->key;
+}
+
+/* Nothing is opened before its name has shown it to be the file that is meant. */
+static int open_file_of(unsigned long process, const struct sl_file_reference *reference)
+{
+    char path[PATH_SIZE];
+    name_file_of(process, reference, path);
+    return has_file(process, reference) ? sl_keep_off_standard_streams(open(path, O_RDWR | O_CLOEXEC)) : -1;
+}
+
+/* The line "NSpid" ends with the ID by which the process knows itself. */
+static bool calls_itself(unsigned long process, uint32_t id)
+{
+    char path[PATH_SIZE];
+    char text[4096];
+    snprintf(path, sizeof path, "/proc/%lu/status", process);
+    char *line = sl_read_text(path, text, sizeof text) ? strstr(text, "NSpid:\t") : NULL;
+    return line && strtoul(strrchr(strsep(&line, "\n"), '\t'), NULL, 10) == id;
+}
+
+/* An owner in a PID namespace within ours has another ID here. */
+static int search_for_owners_file(const struct sl_file_reference *reference)
+{
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return -1;
+    int file = -1;
+    for (const struct dirent *entry; file < 0 && (entry = readdir(processes));) {
+        unsigned long process = strtoul(entry->d_name, NULL, 10);
+        if (process && has_file(process, reference) && calls_itself(process, reference->owner))
+            file = open_file_of(process, reference);
+    }
+    closedir(processes);
+    return file;
+}
+
+static bool lacks_descriptors(void)
+{
+    return errno == EMFILE || errno == ENFILE;
+}
+
+static ze_result_t explain_denial(uint32_t owner)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/status", owner);
+    if (access(path, R_OK) != 0 || sl_read_number(path, "Uid:") != getuid())
+        return sl_error(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "the IPC handle belongs to another user's process");
+    return sl_error(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
+                    "the IPC handle's process is not dumpable or has more privileges, and does not answer in this "
+                    "network namespace; pass the handle's descriptor over a socket");
 }
 
 ze_result_t sl_shared_file_open(const struct sl_file_reference *reference, int *file)
 {
-    *file = is_valid_for_key(reference->file, reference->key) ? sl_duplicate_file(reference->file)
-                                                              : keep_off_standard_streams(open_owners_file(reference));
-    if (*file < 0 && errno == EACCES)
-        return sl_error(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "the IPC handle belongs to another user's process");
-    if (*file < 0 && (errno == EMFILE || errno == ENFILE))
-        return sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the IPC handle cannot be opened: %m");
+    errno = 0;
+    *file = sl_shared_file_duplicate_if(reference->file, reference->key);
+    if (*file >= 0)
+        return ZE_RESULT_SUCCESS;
+    *file = open_file_of(reference->owner, reference);
+    bool was_denied = errno == EACCES;
+    bool was_answered = false;
+    if (*file < 0 && !lacks_descriptors())
+        *file = sl_file_server_ask(reference, &was_answered);
+    if (*file < 0 && !lacks_descriptors())
+        *file = search_for_owners_file(reference);
     if (*file >= 0 && is_valid_for_key(*file, reference->key))
         return ZE_RESULT_SUCCESS;
+
+    if (*file < 0 && lacks_descriptors())
+        return sl_error(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the IPC handle cannot be opened: %m");
     if (*file >= 0)
         close(*file);
-    return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "what the IPC handle names is gone, or is another user's");
+    if (*file >= 0 || was_answered)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "what the IPC handle names is gone, or is another user's");
+    if (was_denied)
+        return explain_denial(reference->owner);
+    return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                    "the IPC handle's process is gone, or is both in another PID namespace and in another network "
+                    "namespace; then pass the handle's descriptor over a socket");
 }
 
 static void compute_checksum(const char *handle, uint8_t checksum[SL_UUID_SIZE])
@@ -150,6 +230,7 @@ static void compute_checksum(const char *handle, uint8_t checksum[SL_UUID_SIZE])
 void sl_ipc_handle_write(char handle[ZE_MAX_IPC_HANDLE_SIZE], const void *contents, size_t size)
 {
     uint8_t checksum[SL_UUID_SIZE];
+    sl_file_server_start();
     memset(handle, 0, SL_IPC_CONTENTS_SIZE);
     memcpy(handle, contents, size);
     compute_checksum(handle, checksum);

@@ -7,10 +7,15 @@
 
 /* As dup, but closed on exec, and never in the place of a standard stream that the application has closed. */
 int sl_duplicate_file(int file);
+/* Moves a new descriptor out of such a place. -1 stays -1. */
+int sl_keep_off_standard_streams(int file);
 
 ze_result_t sl_shared_file_create(uint64_t size, int *file);
 /* Refuses any other kind of file. */
 ze_result_t sl_shared_file_inspect(int file, uint64_t *key, uint64_t *size);
+
+/* -1 unless the file has this key, and has not been revoked. */
+int sl_shared_file_duplicate_if(int file, uint64_t key);
 
 /* The file that a process has made for something of its own. A zeroed one is none. */
 struct sl_export {
