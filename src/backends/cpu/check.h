@@ -38,8 +38,6 @@ struct sl_checked_block {
 ze_result_t sl_check_allocate(struct sl_memory *memory);
 /* Also takes what did not come from sl_check_allocate. */
 void sl_check_free(const struct sl_memory *memory);
-/* Gives up the second mapping of memory that is about to be shared with another process. */
-void sl_check_open_to_host(const struct sl_memory *memory);
 /* Rises when a block that was found may no longer be as it was. */
 extern _Atomic uint64_t sl_check_block_changes;
 /* The block whose area holds the address. */

@@ -1,5 +1,6 @@
 #include "backends/cpu/check.h"
 
+#include "backends/cpu/faults.h"
 #include "backends/cpu/memory.h"
 #include "backends/cpu/retire.h"
 #include <inttypes.h>
@@ -115,30 +116,6 @@ void sl_check_describe(const struct sl_checked_block *block, const void *address
 
 /* ---- The host's accesses */
 
-/* By kill or raise, rather than by an access. */
-static bool was_sent(const siginfo_t *info)
-{
-    return info->si_code <= 0;
-}
-
-/* An access faults again by itself. */
-static void end_process(int number, const siginfo_t *info)
-{
-    signal(number, SIG_DFL);
-    if (was_sent(info))
-        raise(number);
-}
-
-static void pass_on_fault(int number, siginfo_t *info, void *context)
-{
-    if (earlier_handler.sa_flags & SA_SIGINFO)
-        earlier_handler.sa_sigaction(number, info, context);
-    else if (earlier_handler.sa_handler != SIG_DFL && earlier_handler.sa_handler != SIG_IGN)
-        earlier_handler.sa_handler(number);
-    else if (!was_sent(info) || earlier_handler.sa_handler == SIG_DFL)
-        end_process(number, info);
-}
-
 static const void *faulting_instruction(const ucontext_t *context)
 {
 #if defined(__x86_64__)
@@ -155,8 +132,8 @@ static const void *faulting_instruction(const ucontext_t *context)
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     struct sl_checked_block block;
-    if (was_sent(info) || !sl_check_find_block(info->si_addr, &block)) {
-        pass_on_fault(number, info, context);
+    if (sl_signal_was_sent(info) || !sl_check_find_block(info->si_addr, &block)) {
+        sl_pass_on_fault(&earlier_handler, number, info, context);
         return;
     }
     char name[SL_CHECK_TEXT_SIZE];
@@ -170,7 +147,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
     sl_check_report("%s: host code%s touches offset %td of %s", fault, place, (char *)info->si_addr - block.start,
                     name);
     if (mprotect(block.area, block.area_size, PROT_READ | PROT_WRITE) != 0)
-        pass_on_fault(number, info, context);
+        sl_pass_on_fault(&earlier_handler, number, info, context);
 }
 
 static void watch_host(void)
@@ -266,18 +243,6 @@ static void forget_locked(const char *area)
     munmap(block->area, block->area_size);
     table.count--;
     memmove(block, block + 1, (size_t)(table.blocks + table.count - block) * sizeof *block);
-}
-
-void sl_check_open_to_host(const struct sl_memory *memory)
-{
-    pthread_rwlock_wrlock(&table.lock);
-    struct sl_checked_block *block = block_at(memory->address);
-    if (block && mprotect(block->start, pages_of(block), PROT_READ | PROT_WRITE) == 0) {
-        unmap_alias(block);
-        block->alias = block->start;
-        sl_check_block_changes++;
-    }
-    pthread_rwlock_unlock(&table.lock);
 }
 
 void sl_check_free(const struct sl_memory *memory)

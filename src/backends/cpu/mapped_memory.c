@@ -3,6 +3,7 @@
 #include "backends/cpu/memory.h"
 
 #include "backends/cpu/check.h"
+#include "backends/cpu/writers.h"
 #include "device/shared_file.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -94,33 +95,56 @@ const struct sl_virtual_memory sl_cpu_virtual_memory = {.page_size = page_size,
 
 /* ---- Sharing */
 
+struct move {
+    const struct sl_memory *memory;
+    char *block; /* where kernels find it, which under the checks is a second mapping */
+    char *copy;
+    int file;
+};
+
+static bool map_over(void *block, const struct move *move)
+{
+    size_t length = move->memory->origin[SL_ORIGIN_LENGTH];
+    return mmap(block, length, READ_WRITE, MAP_SHARED | MAP_FIXED, move->file, 0) != MAP_FAILED;
+}
+
 /* Only the allocation's own bytes go into the file, for the rest of its block may hold what others have left. Pages of
  * zeros stay holes. */
+static bool copy_and_replace(void *argument)
+{
+    const struct move *move = argument;
+    const struct sl_memory *memory = move->memory;
+    size_t offset = (uintptr_t)memory->address - memory->origin[SL_ORIGIN_START];
+    for (size_t end = offset + memory->size; offset < end; offset += sl_cpu.page_size) {
+        const char *piece = move->block + offset;
+        size_t size = SL_MIN(sl_cpu.page_size, end - offset);
+        if (*piece || memcmp(piece, piece + 1, size - 1) != 0)
+            memcpy(move->copy + offset, piece, size);
+    }
+    return map_over(move->block, move);
+}
+
+/* Kernels and the application's threads may be writing to the memory all the while. */
 static ze_result_t move_into_file(const struct sl_memory *memory, int file)
 {
-    char *block = (char *)memory->origin[SL_ORIGIN_START];
+    char *start = (char *)memory->origin[SL_ORIGIN_START];
     size_t length = memory->origin[SL_ORIGIN_LENGTH];
-    char *copy = mmap(NULL, length, READ_WRITE, MAP_SHARED, file, 0);
-    SL_TRY(check_mapping(copy != MAP_FAILED));
-    sl_prefer_node(copy, length, sl_cpu_node_for(memory));
-    for (size_t done = 0; done < memory->size; done += sl_cpu.page_size) {
-        const char *piece = (const char *)memory->address + done;
-        size_t size = SL_MIN(sl_cpu.page_size, memory->size - done);
-        if (*piece || memcmp(piece, piece + 1, size - 1) != 0)
-            memcpy(copy + (piece - block), piece, size);
-    }
-    ze_result_t result =
-        check_mapping(mremap(copy, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, block) != MAP_FAILED);
-    if (result != ZE_RESULT_SUCCESS)
-        munmap(copy, length);
+    struct sl_checked_block checked;
+    struct move move = {.memory = memory,
+                        .block = sl_cpu.checks && sl_check_find_block(start, &checked) ? checked.alias : start,
+                        .copy = mmap(NULL, length, READ_WRITE, MAP_SHARED, file, 0),
+                        .file = file};
+    SL_TRY(check_mapping(move.copy != MAP_FAILED));
+    sl_prefer_node(move.copy, length, sl_cpu_node_for(memory));
+    ze_result_t result = check_mapping(sl_hold_writers(move.block, length, copy_and_replace, &move) &&
+                                       (move.block == start || map_over(start, &move)));
+    munmap(move.copy, length);
     return result;
 }
 
 static ze_result_t share(struct sl_memory *memory, int *file, uint64_t *offset)
 {
     if (file_of(memory) < 0) {
-        if (sl_cpu.checks)
-            sl_check_open_to_host(memory);
         SL_TRY(sl_shared_file_create(memory->origin[SL_ORIGIN_LENGTH], file));
         ze_result_t result = move_into_file(memory, *file);
         if (result != ZE_RESULT_SUCCESS) {

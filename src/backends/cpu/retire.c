@@ -29,7 +29,9 @@ void sl_retire_mapping(void *start, size_t length, bool keeps_contents)
     bool is_idle = sl_pools_are_idle();
     unmap_down_to(is_idle ? 0 : CAPACITY - 1);
     if (!is_idle) {
-        if (!keeps_contents)
+        /* New pages also let go of a shared file, whose pages advice would leave. */
+        if (!keeps_contents && mmap(start, length, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
             madvise(start, length, MADV_DONTNEED);
         retired.mappings[(retired.first + retired.count++) % CAPACITY] = (struct mapping){start, length};
     }

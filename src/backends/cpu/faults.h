@@ -1,0 +1,14 @@
+/* For the driver's handlers of SIGSEGV. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* By kill or raise, rather than by an access. */
+static inline bool sl_signal_was_sent(const siginfo_t *info)
+{
+    return info->si_code <= 0;
+}
+
+/* Does what would have happened if the earlier handler were still in place. */
+void sl_pass_on_fault(const struct sigaction *earlier, int number, siginfo_t *info, void *context);
