@@ -112,6 +112,33 @@ static void recursion_goes_as_deep_on_any_thread(void **state)
     assert_int_equal(status_of_child(live_on_fiber, &(struct life)LIFE(recurse)), 0);
 }
 
+static void use_large_frame(void *calls)
+{
+    volatile char frame[4 * MEBIBYTE];
+    for (size_t i = 0; i < sizeof frame; i += GUARD)
+        frame[i] = 1;
+    *(int *)calls += frame[0];
+}
+
+static void call_host_functions(void)
+{
+    int calls = 0;
+    open_scene();
+    for (int i = 0; i < 20; i++) {
+        append_count(scene.list, scene.kernel, NULL, NULL);
+        CALL(zeCommandListAppendHostFunction(scene.list, use_large_frame, &calls, NULL, NULL, 0, NULL));
+        CALL(zeCommandListHostSynchronize(scene.list, FOREVER));
+    }
+    REQUIRE(calls == 20);
+    close_scene();
+}
+
+static void a_host_function_has_a_large_stack_whoever_waits(void **state)
+{
+    (void)state;
+    assert_int_equal(status_of_child(live_on_small_thread, &(struct life)LIFE(call_host_functions)), 0);
+}
+
 struct usage {
     long mapped, resident;
 };
@@ -218,6 +245,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_call_fits_a_small_stack),
         cmocka_unit_test(recursion_goes_as_deep_on_any_thread),
+        cmocka_unit_test(a_host_function_has_a_large_stack_whoever_waits),
         cmocka_unit_test(all_threads_give_their_scratch_back_with_its_module),
         cmocka_unit_test(a_running_kernel_keeps_its_scratch_when_another_module_goes),
     };
