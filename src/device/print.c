@@ -2,6 +2,7 @@
 #include "device/print.h"
 
 #include "base/macros.h"
+#include <fpu_control.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,6 +99,10 @@ static bool print_call(FILE *file, const char *format, const uint64_t *words)
     /* The application's locale may write a decimal comma, which would also part a vector's components. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t earlier = uselocale(plain);
+    /* C's printf rounds as the thread does. */
+    fpu_control_t mode, usual_mode = _FPU_DEFAULT;
+    _FPU_GETCW(mode);
+    _FPU_SETCW(usual_mode);
     struct sl_print_cursor cursor = sl_print_begin(format, words);
     struct sl_print_conversion conversion;
     bool is_fine = true;
@@ -108,6 +113,7 @@ static bool print_call(FILE *file, const char *format, const uint64_t *words)
     }
     is_fine &= print_text(file, format, cursor.format);
     funlockfile(file);
+    _FPU_SETCW(mode);
     uselocale(earlier);
     if (plain)
         freelocale(plain);

@@ -1,6 +1,7 @@
 /* What kernels print, and their failed assertions. */
 #include "fixture.h"
 
+#include <fenv.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -39,6 +40,18 @@ DEVICE_TEST(printf_has_reached_standard_output_when_the_wait_returns)
     kernel_t kernel = printing_kernel("greet", 42, 1);
     set_argument(kernel, 1, 1.5F);
     assert_string_equal(output_of(kernel, 1), "hello +042 2a00000000 1.50 z 100%\n");
+}
+
+DEVICE_TEST(printf_rounds_to_the_nearest_whatever_the_application_does)
+{
+    kernel_t kernel = printing_kernel("greet", 1, 1);
+    set_argument(kernel, 1, 1.501F);
+    fesetround(FE_UPWARD);
+    const char *text = output_of(kernel, 1);
+    int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    assert_string_equal(text, "hello +001 100000000 1.50 z 100%\n");
+    assert_int_equal(mode, FE_UPWARD);
 }
 
 DEVICE_TEST(printf_takes_every_length_and_vectors)
