@@ -29,7 +29,7 @@
 #define SL_DYNAMIC_LOCAL_NAME "sl.dynamic_local"
 #define SL_VARIABLE_PREFIX "sl.variable."
 #define SL_SCOPE_METADATA "sl.scope" /* !{i32 scope} */
-/* For checking, a variable's name is this prefix, its name in the source, a dot and anything. */
+/* For checking, a variable's name holds this prefix, its name in the source, a dot and anything. */
 #define SL_NAMED_PREFIX "named."
 /* In a stepwise kernel: a declared global that nothing uses, and that stands for the running struct sl_work_item. */
 #define SL_WORK_ITEM_NAME "sl.work_item"

@@ -62,7 +62,8 @@ bool sl_surely_leaves_private(const struct sl_compile *c, LLVMValueRef address, 
 
 static LLVMValueRef describe_object(struct sl_compile *c, enum sl_object_kind kind, const char *name, uint64_t size)
 {
-    name = strncmp(name, SL_NAMED_PREFIX, strlen(SL_NAMED_PREFIX)) == 0 ? name + strlen(SL_NAMED_PREFIX) : "";
+    name = strstr(name, SL_NAMED_PREFIX);
+    name = name ? name + strlen(SL_NAMED_PREFIX) : "";
     name = sl_arena_printf(&c->arena, "%.*s", (int)strcspn(name, "."), name);
     return sl_add_constant(
         c, LLVMConstStructInContext(
@@ -93,7 +94,8 @@ static struct sl_origin describe_root(struct sl_provenance *p, LLVMValueRef root
     int argument = local_argument_at(p->k, root);
     if (argument >= 0)
         return (struct sl_origin){root, describe_object(c, SL_OBJECT_LOCAL_ARGUMENT, "", argument)};
-    if (LLVMIsAAllocaInst(variable) || (LLVMIsAGlobalVariable(variable) && !LLVMIsDeclaration(variable))) {
+    if (LLVMIsAAllocaInst(variable) ||
+        (LLVMIsAGlobalVariable(variable) && (!LLVMIsDeclaration(variable) || LLVMIsGlobalConstant(variable)))) {
         enum sl_object_kind kind = LLVMIsAAllocaInst(variable)      ? SL_OBJECT_PRIVATE
                                    : sl_is_local_variable(variable) ? SL_OBJECT_LOCAL
                                                                     : SL_OBJECT_CONSTANT;

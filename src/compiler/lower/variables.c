@@ -83,7 +83,10 @@ void sl_name_variable(struct sl_lowering *l, LLVMValueRef memory, const struct s
         return;
     /* OpenCL C puts the kernel's name before that of a local variable. */
     const char *dot = strrchr(name, '.');
-    name = sl_arena_printf(&l->c->arena, SL_NAMED_PREFIX "%.100s.", dot && !inst->in_function ? dot + 1 : name);
+    /* A variable of the runtime's is imported by the number in its name. */
+    const char *number = LLVMIsAGlobalVariable(memory) && LLVMIsDeclaration(memory) ? sl_name_of(memory) : "";
+    name = sl_arena_printf(&l->c->arena, "%s" SL_NAMED_PREFIX "%.100s.", number,
+                           dot && !inst->in_function ? dot + 1 : name);
     LLVMSetValueName2(LLVMIsAConstantExpr(memory) ? LLVMGetOperand(memory, 0) : memory, name, strlen(name));
 }
 
@@ -102,8 +105,7 @@ LLVMValueRef sl_variable_address(struct sl_lowering *l, struct sl_symbol *symbol
     LLVMValueRef address = sl_map_get(&l->ir_of, symbol);
     if (!address) {
         address = declare_variable(l, symbol);
-        if (symbol->kind != SL_SYMBOL_SHARED)
-            sl_name_variable(l, address, symbol->module, symbol->inst);
+        sl_name_variable(l, address, symbol->module, symbol->inst);
         sl_map_set(&l->c->arena, &l->ir_of, symbol, address);
         sl_map_set(&l->c->arena, &l->symbol_of_global, address, symbol);
     }
