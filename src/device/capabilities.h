@@ -48,6 +48,7 @@ struct sl_capabilities {
     uint32_t suggested_group_size; /* zeKernelSuggestGroupSize gives at most this many work-items */
     uint32_t max_argument_bytes;
     uint32_t printf_buffer_bytes;
+    bool has_elf_code;      /* sl_code.object can be had, for debuggers and profilers */
     bool indirect_launches; /* sl_launch.indirect_counts and .indirect_limit work */
 
     /* The first takes kernels, cooperative ones too, and copies. */

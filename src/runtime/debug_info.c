@@ -61,8 +61,8 @@ static ze_result_t make_debug_info(struct sl_arena *arena, zet_module_handle_t h
 ze_result_t sl_zetModuleGetDebugInfo(zet_module_handle_t hModule, zet_module_debug_info_format_t format, size_t *pSize,
                                      uint8_t *pDebugInfo)
 {
-    if (sl_module_from_handle(hModule)->device->capabilities->target.kind != SL_TARGET_CPU)
-        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device's code is PTX, which is no ELF file");
+    if (!sl_module_from_handle(hModule)->device->capabilities->has_elf_code)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device's code is no ELF file");
     struct sl_arena arena = {0};
     struct sl_elf merged = {"", 0};
     ze_result_t result = make_debug_info(&arena, hModule, &merged);

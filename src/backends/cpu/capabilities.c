@@ -102,6 +102,7 @@ static void describe_launches(struct sl_capabilities *caps)
     }
     caps->suggested_group_size = 256;
     caps->max_argument_bytes = 64 << 10;
+    caps->has_elf_code = true;
     caps->printf_buffer_bytes = UINT32_MAX; /* output is written at once */
     caps->indirect_launches = true;
     caps->queue_groups[0] = (struct sl_queue_group){ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
