@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include "base/printable.h"
 #include "base/settings.h"
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -25,13 +26,20 @@ void sl_log(enum sl_log_level level, const char *format, ...)
 {
     if (!sl_log_enabled(level))
         return;
-    char text[2048];
+    char text[2048], line[sizeof text];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    sl_escape(line, sizeof line, text);
+    sl_log_lines(level, line);
+}
+
+void sl_log_lines(enum sl_log_level level, const char *text)
+{
     /* One call, so that the lines of several threads do not mix. */
-    sl_print_error("sealevel: %s: %s\n", level_names[level], text);
+    if (sl_log_enabled(level))
+        sl_print_error("sealevel: %s: %s\n", level_names[level], text);
 }
 
 void sl_print_error(const char *format, ...)

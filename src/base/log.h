@@ -12,6 +12,9 @@ enum sl_log_level {
 };
 
 bool sl_log_enabled(enum sl_log_level level);
+/* Writes one line, in which control characters are escaped. */
 void sl_log(enum sl_log_level level, const char *format, ...) SL_PRINTF(2, 3);
+/* For a message of several lines, in which the caller has escaped all names. */
+void sl_log_lines(enum sl_log_level level, const char *text);
 /* At any level. Unlike fprintf, it does not end the program if standard error is a pipe that nobody reads. */
 void sl_print_error(const char *format, ...) SL_PRINTF(1, 2);

@@ -1,3 +1,4 @@
+#include "base/printable.h"
 #include "cli/command.h"
 
 #include <stdarg.h>
@@ -11,12 +12,13 @@ static const struct sl_subcommand *const commands[] = {&sl_info_command,  &sl_to
 
 int sl_complain(int status, const char *format, ...)
 {
+    char text[8192], line[sizeof text];
     va_list arguments;
     va_start(arguments, format);
-    fputs("sealevel: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs(status == SL_EXIT_USAGE ? " (see sealevel --help)\n" : "\n", stderr);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    sl_escape(line, sizeof line, text);
+    fprintf(stderr, "sealevel: %s%s\n", line, status == SL_EXIT_USAGE ? " (see sealevel --help)" : "");
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "base/portable/diagnostics.h"
 
+#include "base/printable.h"
 #include "base/settings.h"
 #include <errno.h>
 #include <inttypes.h>
@@ -154,18 +155,24 @@ static void write_line(enum severity severity, const char *message)
         sl_print_error("%.*s", (int)length, line);
 }
 
-void sl_diagnose(enum sl_log_level level, const char *format, ...)
+void sl_diagnose_lines(enum sl_log_level level, const char *text)
 {
     bool is_logged = sl_diagnostics_enabled(level);
-    if (!is_logged && !sl_log_enabled(level))
+    if (is_logged)
+        write_line(severity_of[level], text);
+    if (!is_logged || *log_file)
+        sl_log_lines(level, text);
+}
+
+void sl_diagnose(enum sl_log_level level, const char *format, ...)
+{
+    if (!sl_diagnostics_enabled(level) && !sl_log_enabled(level))
         return;
-    char message[2048];
+    char text[2048], line[sizeof text];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (is_logged)
-        write_line(severity_of[level], message);
-    if (!is_logged || *log_file)
-        sl_log(level, "%s", message);
+    sl_escape(line, sizeof line, text);
+    sl_diagnose_lines(level, line);
 }

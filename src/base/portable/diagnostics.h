@@ -12,3 +12,5 @@ void sl_diagnostics_open(void);
 /* Whether upstream's log, rather than sl_log, takes messages of this level. */
 bool sl_diagnostics_enabled(enum sl_log_level level);
 void sl_diagnose(enum sl_log_level level, const char *format, ...) SL_PRINTF(2, 3);
+/* Likewise for what sl_log_lines takes. */
+void sl_diagnose_lines(enum sl_log_level level, const char *text);

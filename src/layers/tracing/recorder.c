@@ -117,20 +117,6 @@ static struct writer *take_writer(void)
     return writer;
 }
 
-/* Names come from modules and drivers, and go to a terminal and into protobuf's UTF-8 strings. */
-static void copy_printable(char out[SL_LONGEST_NAME], const char *name)
-{
-    enum { LONGEST_CHARACTER = 4 };
-    for (const char *end = out + SL_LONGEST_NAME - LONGEST_CHARACTER; *name && out < end;) {
-        size_t length = sl_printable_length(name);
-        if (length)
-            memcpy(out, name, length);
-        out += length ? length : (size_t)snprintf(out, LONGEST_CHARACTER + 1, "\\x%02x", (unsigned char)*name);
-        name += SL_MAX(length, 1);
-    }
-    *out = '\0';
-}
-
 /* With NULL, the process's own track. */
 static uint64_t track_id(const void *track)
 {
@@ -151,7 +137,7 @@ static struct writer *writer_of_thread(void)
         return NULL;
     }
     char name[SL_LONGEST_NAME];
-    copy_printable(name, sl_program_name());
+    sl_escape(name, SL_LONGEST_NAME, sl_program_name());
     uint32_t thread = writer->thread = (uint32_t)sl_thread_id();
     uint8_t *out = sl_encode_process_track(begin_writing(writer), thread, track_id(NULL), process, name);
     end_writing(writer, sl_encode_thread_track(out, thread, thread, process, thread));
@@ -187,7 +173,7 @@ uint64_t sl_record_call_end(enum sl_function function, uint64_t begin, uintptr_t
 struct sl_activity *sl_record_activity(const char *name)
 {
     char printable[SL_LONGEST_NAME];
-    copy_printable(printable, name);
+    sl_escape(printable, SL_LONGEST_NAME, name);
     size_t size = strlen(printable) + 1;
     pthread_mutex_lock(&mutex);
     struct sl_activity *activity = activities;
@@ -207,7 +193,7 @@ struct sl_activity *sl_record_activity(const char *name)
 void sl_record_track(const void *track, const char *name)
 {
     char printable[SL_LONGEST_NAME];
-    copy_printable(printable, name);
+    sl_escape(printable, SL_LONGEST_NAME, name);
     struct writer *writer = writer_of_thread();
     if (!writer)
         return;

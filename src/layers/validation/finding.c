@@ -31,7 +31,7 @@ static struct sl_per_thread refusals = {.size = TEXT_SIZE, .destroy = free};
 
 void sl_report(const char *text)
 {
-    sl_diagnose(SL_LOG_WARNING, "%s", text);
+    sl_diagnose_lines(SL_LOG_WARNING, text);
     sl_record_finding(text);
 }
 

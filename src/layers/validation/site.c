@@ -1,6 +1,7 @@
 #include "layers/validation/site.h"
 
 #include "base/portable/platform.h"
+#include "base/printable.h"
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -60,9 +61,12 @@ struct sl_text sl_site_place(struct sl_site site)
     char path[SL_PATH_SIZE];
     uintptr_t offset;
     /* The return address may belong to the next line; the byte before it is part of the call. */
-    if (sl_library_locate(site.address, path, &offset))
-        snprintf(text.characters, sizeof text.characters, "%.400s+%#" PRIxPTR, path, offset - 1);
-    else
+    if (sl_library_locate(site.address, path, &offset)) {
+        char escaped[404];
+        sl_escape(escaped, sizeof escaped, path);
+        snprintf(text.characters, sizeof text.characters, "%s+%#" PRIxPTR, escaped, offset - 1);
+    } else {
         snprintf(text.characters, sizeof text.characters, "%#" PRIxPTR, (uintptr_t)site.address - 1);
+    }
     return text;
 }
