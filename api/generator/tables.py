@@ -1,4 +1,4 @@
-"""Numbers and names for the functions and the tables, behind support/tables.h."""
+"""Numbers and names for the functions and the tables, behind support/tables.h and support/chain.h."""
 
 from __future__ import annotations
 
@@ -44,8 +44,18 @@ def structure_sizes(registry: Registry) -> str:
     return block("size_t sl_structure_size(ze_structure_type_t stype)", lines)
 
 
+def own_structure_types(registry: Registry) -> str:
+    """No structure has more than two, so they fit the halves of one number."""
+    structs = [s for s in registry.structs.values() if s.stypes]
+    choices = ", \\\n".join(f"    {s.name}: (uint64_t){s.stypes[0]} << 32 | {s.stypes[-1]}" for s in structs)
+    return f"#define SL_OWN_STRUCTURE_TYPES(structure) _Generic(*(structure), \\\n{choices})"
+
+
 def generate(registry: Registry) -> Files:
     return {
         "identifiers.h": private_header([], identifiers(registry)),
+        "structure_types.h": private_header(
+            ["<zer_api.h>", "<zes_api.h>", "<zet_api.h>"], [own_structure_types(registry)]
+        ),
         "descriptions.c": source(["support/tables.h"], [*descriptions(registry), structure_sizes(registry)]),
     }

@@ -17,7 +17,7 @@ def structure_checks(registry: Registry, param: Variable) -> Iterator[Check]:
     name = param.name
     wrong = " && ".join(f"{name}->stype != {stype}" for stype in struct.stypes)
     yield Check(f"{name} && {wrong}", "INVALID_ARGUMENT", f"{name}->stype is not {struct.stypes[0]}")
-    yield Check(f"{name} && sl_chain_loops({name}->pNext)", "INVALID_ARGUMENT", f"the pNext chain of {name} loops")
+    yield Check(f"{name} && sl_chain_loops(SL_CHAIN({name}))", "INVALID_ARGUMENT", f"the pNext chain of {name} loops")
 
 
 def parameter_checks(registry: Registry, function: Function) -> list[Check]:
@@ -86,4 +86,6 @@ def entry_points(registry: Registry, function: Function) -> list[str]:
 
 def generate(registry: Registry) -> Files:
     parts = [part for f in registry.functions for part in entry_points(registry, f)]
-    return {"entry_points.c": source(["layers/validation/shortcut.h"], [*parts, *layer_tables(registry)])}
+    return {
+        "entry_points.c": source(["layers/validation/shortcut.h", "support/chain.h"], [*parts, *layer_tables(registry)])
+    }

@@ -34,7 +34,7 @@ ze_result_t sl_zeDeviceGetP2PProperties(ze_device_handle_t hDevice, ze_device_ha
     bool are_kin = can_access && sl_devices_are_kin(sl_device_from_handle(hDevice), sl_device_from_handle(hPeerDevice));
     pP2PProperties->flags =
         (can_access ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS : 0) | (are_kin ? ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0);
-    sl_clear_in_chain(pP2PProperties->pNext, ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES,
+    sl_clear_in_chain(SL_CHAIN(pP2PProperties), ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES,
                       sizeof(ze_device_p2p_bandwidth_exp_properties_t));
     return ZE_RESULT_SUCCESS;
 }

@@ -105,7 +105,7 @@ ze_result_t sl_zeDeviceGetProperties(ze_device_handle_t hDevice, ze_device_prope
 {
     const struct sl_device *device = sl_device_from_handle(hDevice);
     sl_device_describe(device, pDeviceProperties);
-    for (ze_base_properties_t *link = pDeviceProperties->pNext; link; link = link->pNext)
+    for (ze_base_properties_t *link = SL_CHAIN(pDeviceProperties); link; link = sl_next_link(link))
         describe_extension(device, link);
     return ZE_RESULT_SUCCESS;
 }
@@ -130,10 +130,10 @@ ze_result_t sl_zeDeviceGetComputeProperties(ze_device_handle_t hDevice,
     for (uint32_t size = 1; size && out->numSubGroupSizes < ZE_SUBGROUPSIZE_COUNT; size <<= 1)
         if (caps->target.sub_group_sizes & size)
             out->subGroupSizes[out->numSubGroupSizes++] = size;
-    sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_DOTPRODUCT_EXT_PROPERTIES,
+    sl_clear_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_DOTPRODUCT_EXT_PROPERTIES,
                       sizeof(ze_device_compute_dotproduct_ext_properties_t));
     sealevel_sub_slice_properties_t *sub_slice =
-        sl_find_in_chain(out->pNext, SEALEVEL_STRUCTURE_TYPE_SUB_SLICE_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(out), SEALEVEL_STRUCTURE_TYPE_SUB_SLICE_PROPERTIES);
     if (sub_slice)
         sub_slice->sharedLocalMemory = caps->local_memory_per_sub_slice;
     return ZE_RESULT_SUCCESS;
@@ -164,12 +164,12 @@ ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t hDevice, ze_device
     sl_derive_uuid(out->nativeKernelSupported.id, "Sealevel", "native binary");
 
     ze_float_atomic_ext_properties_t *atomics =
-        sl_find_in_chain(out->pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES);
     if (atomics)
         describe_float_atomics(atomics);
-    sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES,
+    sl_clear_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES,
                       sizeof(ze_scheduling_hint_exp_properties_t));
-    sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES,
+    sl_clear_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES,
                       sizeof(ze_device_raytracing_ext_properties_t));
     return ZE_RESULT_SUCCESS;
 }
@@ -186,7 +186,7 @@ ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t hDevice
             out->flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS;
         out->maxMemoryFillPatternSize = sl_longest_pattern(&caps->queue_groups[i]);
         out->numQueues = caps->queue_groups[i].queue_count;
-        sl_clear_in_chain(out->pNext, ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES,
+        sl_clear_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES,
                           sizeof(ze_copy_bandwidth_exp_properties_t));
     }
     return ZE_RESULT_SUCCESS;
@@ -223,7 +223,7 @@ ze_result_t sl_zeDeviceGetMemoryProperties(ze_device_handle_t hDevice, uint32_t 
         memset(pMemProperties->name, 0, sizeof pMemProperties->name);
         snprintf(pMemProperties->name, sizeof pMemProperties->name, "%s", caps->memory_name);
         ze_device_memory_ext_properties_t *hardware =
-            sl_find_in_chain(pMemProperties->pNext, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES);
+            sl_find_in_chain(SL_CHAIN(pMemProperties), ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES);
         if (hardware)
             describe_memory_hardware(caps, hardware);
     }
@@ -252,7 +252,7 @@ ze_result_t sl_zeDeviceGetCacheProperties(ze_device_handle_t hDevice, uint32_t *
         pCacheProperties[i].flags = 0;
         pCacheProperties[i].cacheSize = caps->cache_bytes[caps->cache_count - 1 - i];
         ze_device_cache_line_size_ext_t *line =
-            sl_find_in_chain(pCacheProperties[i].pNext, ZE_STRUCTURE_TYPE_DEVICE_CACHELINE_SIZE_EXT);
+            sl_find_in_chain(SL_CHAIN(&pCacheProperties[i]), ZE_STRUCTURE_TYPE_DEVICE_CACHELINE_SIZE_EXT);
         if (line)
             line->cacheLineSize = caps->cache_line_bytes;
     }

@@ -25,7 +25,7 @@ ze_result_t sl_zeDriverGetProperties(ze_driver_handle_t hDriver, ze_driver_prope
     sl_derive_uuid(pDriverProperties->uuid.id, "Sealevel " SEALEVEL_VERSION, sl_backend.name);
     pDriverProperties->driverVersion = DRIVER_VERSION;
 
-    void *chain = pDriverProperties->pNext;
+    void *chain = SL_CHAIN(pDriverProperties);
     ze_driver_ddi_handles_ext_properties_t *handles =
         sl_find_in_chain(chain, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES);
     if (handles)

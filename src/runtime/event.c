@@ -62,7 +62,7 @@ ze_result_t sl_zeEventPoolCreate(ze_context_handle_t hContext, const ze_event_po
     pool->flags = desc->flags;
     pool->count = desc->count;
     const ze_event_pool_counter_based_exp_desc_t *counter =
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
+        sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
     if (counter)
         pool->counter_flags = with_list_kind(counter->flags & LIST_KINDS);
     bool is_shared = desc->flags & ZE_EVENT_POOL_FLAG_IPC && !counter && sl_backend.pinning;
@@ -186,7 +186,7 @@ ze_result_t sl_zeEventCounterBasedCreate(ze_context_handle_t hContext, ze_device
     if (desc->flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC && (!sl_backend.pinning || desc->flags & TIMED_COUNTER))
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot share such an event");
     struct sl_external_value storage = {0};
-    SL_TRY(find_storage(desc->pNext, device, &storage));
+    SL_TRY(find_storage(SL_CHAIN(desc), device, &storage));
     struct sl_event wanted = {.counter_flags = with_list_kind(desc->flags),
                               .signal_scope = desc->signal,
                               .wait_scope = desc->wait,

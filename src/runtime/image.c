@@ -70,7 +70,7 @@ static ze_result_t describe_image(ze_context_handle_t hContext, ze_device_handle
     if (desc->type == ZE_IMAGE_TYPE_1DARRAY)
         separate_rows(image);
     image->slice = sl_lay_out_slice(&image->planes, image->descriptor.size[0], image->descriptor.size[1], 0);
-    return read_sampler(desc->pNext, &image->sampler);
+    return read_sampler(SL_CHAIN(desc), &image->sampler);
 }
 
 /* ---- Memory */
@@ -191,10 +191,10 @@ ze_result_t sl_zeImageCreate(ze_context_handle_t hContext, ze_device_handle_t hD
 {
     struct sl_image image;
     SL_TRY(describe_image(hContext, hDevice, desc, &image));
-    SL_TRY(choose_pitches(&image, sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_CUSTOM_PITCH_EXP_DESC)));
+    SL_TRY(choose_pitches(&image, sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_CUSTOM_PITCH_EXP_DESC)));
     const ze_image_pitched_exp_desc_t *pitched =
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC);
-    SL_TRY(pitched ? borrow_texels(&image, pitched->ptr) : allocate_texels(&image, desc->pNext));
+        sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC);
+    SL_TRY(pitched ? borrow_texels(&image, pitched->ptr) : allocate_texels(&image, SL_CHAIN(desc)));
     return publish(&image, desc, phImage);
 }
 
@@ -250,7 +250,7 @@ ze_result_t sl_zeImageViewCreateExt(ze_context_handle_t hContext, ze_device_hand
 {
     struct sl_image view;
     SL_TRY(describe_image(hContext, hDevice, desc, &view));
-    SL_TRY(place_view(&view, sl_image_from_handle(hImage), first_plane_of_view(desc->pNext)));
+    SL_TRY(place_view(&view, sl_image_from_handle(hImage), first_plane_of_view(SL_CHAIN(desc))));
     return publish(&view, desc, phImageView);
 }
 

@@ -224,7 +224,7 @@ static void describe_samples(const struct video_layout *layout, struct sl_image 
 
 ze_result_t sl_describe_image_format(const ze_image_desc_t *desc, struct sl_image *image)
 {
-    const ze_srgb_ext_desc_t *colours = sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_SRGB_EXT_DESC);
+    const ze_srgb_ext_desc_t *colours = sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_SRGB_EXT_DESC);
     if (colours && colours->sRGB)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT, "there are no sRGB images");
     const ze_image_format_t *format = &desc->format;

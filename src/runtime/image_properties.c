@@ -23,11 +23,11 @@ ze_result_t sl_zeDeviceGetImageProperties(ze_device_handle_t hDevice, ze_device_
         .maxWriteImageArgs = arguments,
     };
     ze_device_pitched_alloc_exp_properties_t *sizes =
-        sl_find_in_chain(pImageProperties->pNext, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(pImageProperties), ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES);
     if (sizes)
         sizes->maxImageLinearWidth = sizes->maxImageLinearHeight = SL_MAX_IMAGE_2D;
     ze_pitched_alloc_2dimage_linear_pitch_exp_info_t *pitches =
-        sl_find_in_chain(pImageProperties->pNext, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_2DIMAGE_LINEAR_PITCH_EXP_INFO);
+        sl_find_in_chain(SL_CHAIN(pImageProperties), ZE_STRUCTURE_TYPE_PITCHED_ALLOC_2DIMAGE_LINEAR_PITCH_EXP_INFO);
     if (pitches) {
         pitches->pitchAlign = SL_TEXTURE_PITCH_ALIGNMENT;
         pitches->maxSupportedPitch = SL_MAX_IMAGE_PITCH;
@@ -51,7 +51,7 @@ ze_result_t sl_zeImageGetProperties(ze_device_handle_t hDevice, const ze_image_d
 {
     struct sl_image image = {0};
     ze_image_format_support_ext_properties_t *support =
-        sl_find_in_chain(pImageProperties->pNext, ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(pImageProperties), ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES);
     bool is_supported = sl_describe_image_format(desc, &image) == ZE_RESULT_SUCCESS;
     if (support)
         support->supported = is_supported;
@@ -84,7 +84,7 @@ ze_result_t sl_zeImageGetAllocPropertiesExt(ze_context_handle_t hContext, ze_ima
 {
     const struct sl_image *image = sl_image_from_handle(hImage);
     pImageAllocProperties->id = image->id;
-    return sl_export_descriptor(image->context, image->descriptor.texels, pImageAllocProperties->pNext);
+    return sl_export_descriptor(image->context, image->descriptor.texels, SL_CHAIN(pImageAllocProperties));
 }
 
 ze_result_t sl_zeContextMakeImageResident(ze_context_handle_t hContext, ze_device_handle_t hDevice,

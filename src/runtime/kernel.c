@@ -283,14 +283,14 @@ ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t hKernel, ze_kernel_prope
     sl_module_get_uuid(kernel->module, out->uuid.mid);
 
     ze_kernel_preferred_group_size_properties_t *preferred =
-        sl_find_in_chain(out->pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES);
     if (preferred)
         preferred->preferredMultiple = sub_group_size;
     ze_kernel_max_group_size_properties_ext_t *largest =
-        sl_find_in_chain(out->pNext, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(out), ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES);
     if (largest)
         largest->maxGroupSize = target->max_group_size;
-    return sl_kernel_count_registers(sl_kernel_from_handle(hKernel), out->pNext);
+    return sl_kernel_count_registers(sl_kernel_from_handle(hKernel), SL_CHAIN(out));
 }
 
 /* One for each pointer argument that lies in an allocation. */

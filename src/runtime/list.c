@@ -120,7 +120,7 @@ ze_result_t sl_zeCommandListCreate(ze_context_handle_t hContext, ze_device_handl
     SL_TRY(sl_list_create(sl_context_from_handle(hContext), sl_device_from_handle(hDevice),
                           desc->commandQueueGroupOrdinal, &list));
     list->flags = desc->flags;
-    list->is_mutable = sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC);
+    list->is_mutable = sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC);
     *phCommandList = sl_list_to_handle(list);
     return ZE_RESULT_SUCCESS;
 }

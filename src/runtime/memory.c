@@ -51,7 +51,7 @@ ze_result_t sl_zeMemAllocHost(ze_context_handle_t hContext, const ze_host_mem_al
                               size_t alignment, void **pptr)
 {
     const ze_external_memmap_sysmem_ext_desc_t *existing =
-        sl_find_in_chain(host_desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC);
+        sl_find_in_chain(SL_CHAIN(host_desc), ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC);
     if (existing) {
         struct sl_allocation *allocation;
         bool read_only = host_desc->flags & ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY;
@@ -60,14 +60,14 @@ ze_result_t sl_zeMemAllocHost(ze_context_handle_t hContext, const ze_host_mem_al
         return ZE_RESULT_SUCCESS;
     }
     struct sl_memory memory = {.type = ZE_MEMORY_TYPE_HOST, .size = size, .alignment = alignment};
-    return allocate(hContext, NULL, memory, host_desc->pNext, pptr);
+    return allocate(hContext, NULL, memory, SL_CHAIN(host_desc), pptr);
 }
 
 ze_result_t sl_zeMemAllocDevice(ze_context_handle_t hContext, const ze_device_mem_alloc_desc_t *device_desc,
                                 size_t size, size_t alignment, ze_device_handle_t hDevice, void **pptr)
 {
     struct sl_memory memory = {.type = ZE_MEMORY_TYPE_DEVICE, .size = size, .alignment = alignment};
-    return allocate(hContext, hDevice, memory, device_desc->pNext, pptr);
+    return allocate(hContext, hDevice, memory, SL_CHAIN(device_desc), pptr);
 }
 
 ze_result_t sl_zeMemAllocShared(ze_context_handle_t hContext, const ze_device_mem_alloc_desc_t *device_desc,
@@ -75,7 +75,7 @@ ze_result_t sl_zeMemAllocShared(ze_context_handle_t hContext, const ze_device_me
                                 ze_device_handle_t hDevice, void **pptr)
 {
     struct sl_memory memory = {.type = ZE_MEMORY_TYPE_SHARED, .size = size, .alignment = alignment};
-    const void *chain = relaxes_size_limit(host_desc->pNext) ? host_desc->pNext : device_desc->pNext;
+    const void *chain = relaxes_size_limit(SL_CHAIN(host_desc)) ? SL_CHAIN(host_desc) : SL_CHAIN(device_desc);
     return allocate(hContext, hDevice, memory, chain, pptr);
 }
 
@@ -117,12 +117,12 @@ ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t hContext, const void 
     pMemAllocProperties->pageSize = allocation.memory.page_size;
     /* No allocation is spread over sub-devices. */
     ze_memory_sub_allocations_exp_properties_t *parts =
-        sl_find_in_chain(pMemAllocProperties->pNext, ZE_STRUCTURE_TYPE_MEMORY_SUB_ALLOCATIONS_EXP_PROPERTIES);
+        sl_find_in_chain(SL_CHAIN(pMemAllocProperties), ZE_STRUCTURE_TYPE_MEMORY_SUB_ALLOCATIONS_EXP_PROPERTIES);
     if (parts && parts->pCount && sl_answer_count(parts->pCount, parts->pSubAllocations, allocation.id != 0))
         *parts->pSubAllocations = (ze_sub_allocation_t){allocation.memory.address, allocation.memory.size};
     if (phDevice)
         *phDevice = sl_device_to_handle(allocation.device);
-    return sl_export_descriptor(sl_context_from_handle(hContext), ptr, pMemAllocProperties->pNext);
+    return sl_export_descriptor(sl_context_from_handle(hContext), ptr, SL_CHAIN(pMemAllocProperties));
 }
 
 ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t hContext, const void *ptr, void **pBase, size_t *pSize)

@@ -169,7 +169,7 @@ ze_result_t sl_zetMetricGroupGetProperties(zet_metric_group_handle_t hMetricGrou
     pProperties->samplingType = SL_ALL_SAMPLING;
     pProperties->domain = group->domain;
     pProperties->metricCount = group->metric_count;
-    for (zet_base_properties_t *link = pProperties->pNext; link; link = link->pNext)
+    for (zet_base_properties_t *link = SL_CHAIN(pProperties); link; link = sl_next_link(link))
         describe_further(group, link);
     return ZE_RESULT_SUCCESS;
 }

@@ -204,7 +204,7 @@ ze_result_t sl_program_from_desc(const struct sl_target *target, const ze_module
                                                  .pBuildFlags = &only.pBuildFlags,
                                                  .pConstants = &only.pConstants};
     const ze_module_program_exp_desc_t *inputs =
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
+        sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
     if (!inputs)
         inputs = &single;
     SL_TRY(check_inputs(inputs, log));

@@ -173,7 +173,7 @@ ze_result_t sl_zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t hC
 {
     struct sl_list *list = sl_list_from_handle(hCommandList);
     SL_TRY(check_mutable(list));
-    for (const ze_base_desc_t *link = desc->pNext; link; link = link->pNext)
+    for (const ze_base_desc_t *link = SL_CHAIN(desc); link; link = sl_next_link(link))
         SL_TRY(change(list, link));
     return ZE_RESULT_SUCCESS;
 }

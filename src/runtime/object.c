@@ -11,14 +11,6 @@ void *sl_object_create(size_t size)
     return object;
 }
 
-void *sl_find_in_chain(const void *chain, ze_structure_type_t type)
-{
-    const ze_base_desc_t *link = chain;
-    while (link && link->stype != type)
-        link = link->pNext;
-    return (void *)link;
-}
-
 void sl_clear_in_chain(void *chain, ze_structure_type_t type, size_t size)
 {
     ze_base_properties_t *link = sl_find_in_chain(chain, type);

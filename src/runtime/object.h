@@ -4,6 +4,7 @@
 #include "device/error.h"
 #include "device/uuid.h"
 #include "driver_dispatch.h"
+#include "support/chain.h"
 
 /* Defines sl_NAME_from_handle and sl_NAME_to_handle for `struct sl_NAME`, which starts with a ze_handle_t. */
 #define SL_DEFINE_HANDLE(name, handle_type)                                     \
@@ -18,9 +19,6 @@
 
 /* Zeroed but for the dispatch pointers at its start, or NULL. `free` releases it. */
 void *sl_object_create(size_t size);
-
-/* The first structure of this type in a pNext chain, or NULL. */
-void *sl_find_in_chain(const void *chain, ze_structure_type_t type);
 
 /* Answers a structure of this type, if the chain has one, with zeros: none, or unknown. */
 void sl_clear_in_chain(void *chain, ze_structure_type_t type, size_t size);

@@ -19,7 +19,7 @@ ze_result_t sl_zeDeviceImportExternalSemaphoreExt(ze_device_handle_t hDevice,
                                                   ze_external_semaphore_ext_handle_t *phSemaphore)
 {
     const ze_external_semaphore_fd_ext_desc_t *source =
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_FD_EXT_DESC);
+        sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_FD_EXT_DESC);
     if (desc->flags != ZE_EXTERNAL_SEMAPHORE_EXT_FLAG_OPAQUE_FD)
         return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION, "the device has no semaphores of type %#x",
                         desc->flags);

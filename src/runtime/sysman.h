@@ -88,7 +88,7 @@ static inline uint64_t sl_microseconds(void)
 
 /* Assigns a structure of properties, and keeps its head. */
 #define SL_FILL(out, ...) (*(out) = (__typeof__(*(out))){.stype = (out)->stype, .pNext = (out)->pNext, __VA_ARGS__})
-#define SL_FIND_IN_SYSMAN_CHAIN(head, type) sl_find_in_chain((head)->pNext, (ze_structure_type_t)(type))
+#define SL_FIND_IN_SYSMAN_CHAIN(head, type) sl_find_in_chain(SL_CHAIN(head), (ze_structure_type_t)(type))
 
 /* Each gives the events of its kind since the last call. They need the lock. */
 zes_event_type_flags_t sl_poll_energy(const struct sl_part *domain);

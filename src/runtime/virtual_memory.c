@@ -141,9 +141,9 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
     bool on_host = desc->flags & ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST;
     SL_TRY(sl_context_check_device(context, device));
     SL_TRY(check_pages(0, desc->size, ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT));
-    SL_TRY(sl_check_external_types(desc->pNext));
+    SL_TRY(sl_check_external_types(SL_CHAIN(desc)));
     const ze_external_memory_import_fd_t *import =
-        sl_find_in_chain(desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+        sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 
     struct sl_physical *physical = sl_object_create(sizeof *physical);
     if (!physical)
@@ -155,7 +155,7 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t hContext, ze_device_handl
                                          .device = device->backend,
                                          .size = desc->size,
                                          .alignment = page_size(),
-                                         .is_exportable = sl_asks_for_export(desc->pNext)};
+                                         .is_exportable = sl_asks_for_export(SL_CHAIN(desc))};
     physical->is_imported = import;
     ze_result_t result =
         import ? sl_import_pages(import, &physical->pages) : sl_backend.virtual_memory->create_pages(&physical->pages);
@@ -192,7 +192,7 @@ ze_result_t sl_zePhysicalMemGetProperties(ze_context_handle_t hContext, ze_physi
     const struct sl_physical *physical = sl_physical_from_handle(hPhysicalMem);
     pMemProperties->id = physical->id;
     pMemProperties->size = physical->pages.size;
-    return sl_export_descriptor(sl_context_from_handle(hContext), physical, pMemProperties->pNext);
+    return sl_export_descriptor(sl_context_from_handle(hContext), physical, SL_CHAIN(pMemProperties));
 }
 
 static struct sl_physical *find_behind(struct sl_context *context, const void *pointer, const struct mapping **mapping)

@@ -7,6 +7,7 @@
 #include "layers/tracing/perfetto.h"
 #include "layers/tracing/recorder.h"
 #include "layers/tracing/timed_list.h"
+#include "support/chain.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -97,10 +98,8 @@ static void add_list(const struct sl_call *call, bool is_immediate, bool is_in_o
 /* A stamp would take the id that is meant for a mutable command, and a clone would write its original's stamps. */
 static bool can_be_timed(const ze_command_list_desc_t *desc)
 {
-    for (const ze_base_desc_t *node = desc->pNext; node; node = node->pNext) {
-        if (node->stype == ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC)
-            return false;
-    }
+    if (sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC))
+        return false;
     return !(desc->flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
 }
 

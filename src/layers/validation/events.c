@@ -1,6 +1,7 @@
 /* Feeds the model of submitted work with what each call does to events. */
 #include "layers/validation/checkers.h"
 #include "layers/validation/streams.h"
+#include "support/chain.h"
 #include <pthread.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -122,10 +123,8 @@ void sl_events_before(const struct sl_checked_call *checked)
 /* Another process may signal a shared event, and a wait for a counter-based one is for a signal already on its way. */
 static bool pool_can_be_modelled(const ze_event_pool_desc_t *desc)
 {
-    for (const ze_base_desc_t *node = desc->pNext; node; node = node->pNext) {
-        if (node->stype == ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)
-            return false;
-    }
+    if (sl_find_in_chain(SL_CHAIN(desc), ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC))
+        return false;
     return !(desc->flags & ZE_EVENT_POOL_FLAG_IPC);
 }
 

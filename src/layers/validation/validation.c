@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "layers/validation/checkers.h"
 #include "layers/validation/finding.h"
+#include "support/chain.h"
 #include "support/component.h"
 
 struct sl_checkers sl_checkers;
@@ -73,9 +74,9 @@ ze_result_t sl_refuse_parameter(const struct sl_call *call, ze_result_t result, 
 bool sl_chain_loops(const void *first)
 {
     const ze_base_desc_t *slow = first;
-    for (const ze_base_desc_t *fast = first; fast && fast->pNext;) {
-        fast = ((const ze_base_desc_t *)fast->pNext)->pNext;
-        slow = slow->pNext;
+    for (const ze_base_desc_t *fast = first; fast && sl_next_link(fast);) {
+        fast = sl_next_link(sl_next_link(fast));
+        slow = sl_next_link(slow);
         if (fast == slow)
             return true;
     }
