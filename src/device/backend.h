@@ -23,6 +23,9 @@ struct sl_backend_device {
      * each other's memory. */
     struct sl_backend_device *sub_devices[SL_MAX_SUB_DEVICES];
     uint32_t sub_device_count;
+    /* Where its clock counts from, on a scale that all processes share. It is set before the first timestamp. */
+    _Atomic uint64_t clock_epoch;
+    bool is_hidden; /* by ZE_AFFINITY_MASK, which the runtime tells after `open` */
 };
 
 struct sl_memory {
@@ -32,6 +35,7 @@ struct sl_memory {
     uint64_t size;      /* from 1 to max_allocation_bytes, or more under the relaxed limits */
     uint64_t alignment; /* a power of two from SL_MIN_ALIGNMENT to SL_MAX_ALIGNMENT */
     bool is_exportable; /* as a file descriptor */
+    bool is_for_device; /* host memory is wanted for `device`, which is not merely the first of several */
     /* Set by `allocate`. */
     void *address;
     uint64_t page_size;
@@ -173,4 +177,5 @@ struct sl_backend {
     const struct sl_textures *textures;
 };
 
-extern const struct sl_backend sl_backend;
+/* Only `open` changes it, to take out the optional parts that this machine lacks. */
+extern struct sl_backend sl_backend;

@@ -51,7 +51,7 @@ struct sl_capabilities {
     bool has_elf_code;      /* sl_code.object can be had, for debuggers and profilers */
     bool indirect_launches; /* sl_launch.indirect_counts and .indirect_limit work */
 
-    /* The first takes kernels, cooperative ones too, and copies. */
+    /* The first takes kernels and copies, and cooperative kernels if any does. */
     struct sl_queue_group queue_groups[SL_MAX_QUEUE_GROUPS];
     uint32_t queue_group_count;
 

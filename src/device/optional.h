@@ -35,6 +35,8 @@ struct sl_sharing {
     /* The file holds the memory itself, so it also serves an application as an opaque file descriptor, and what `open`
      * makes of it serves as pages. */
     bool file_is_memory;
+    /* `share` refuses plain device memory, so the driver promises no IPC handles. */
+    bool lacks_device_memory;
     /* For an allocation, or pages, that no work uses during the first call. The file belongs to the memory, and is
      * closed when that is freed. `offset` is passed on to `open`. */
     ze_result_t (*share)(struct sl_memory *memory, int *file, uint64_t *offset);

@@ -156,6 +156,7 @@ ze_result_t sl_allocation_create(const struct sl_allocation *wanted, struct sl_a
     sweep_now_and_then(wanted->context);
     struct sl_allocation created = *wanted;
     created.memory.device = (wanted->device ? wanted->device : wanted->context->devices[0])->backend;
+    created.memory.is_for_device = wanted->device || wanted->context->device_count == 1;
     created.memory.alignment = SL_MAX(wanted->memory.alignment, SL_MIN_ALIGNMENT);
     struct sl_memory request = created.memory;
     ze_result_t result = sl_backend.allocate(&created.memory);

@@ -38,9 +38,14 @@ ze_result_t sl_zeDriverGetProperties(ze_driver_handle_t hDriver, ze_driver_prope
     return ZE_RESULT_SUCCESS;
 }
 
+static bool has_memory_handles(void)
+{
+    return sl_backend.sharing && !sl_backend.sharing->lacks_device_memory;
+}
+
 ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t hDriver, ze_driver_ipc_properties_t *pIpcProperties)
 {
-    pIpcProperties->flags = (sl_backend.sharing ? ZE_IPC_PROPERTY_FLAG_MEMORY : 0) |
+    pIpcProperties->flags = (has_memory_handles() ? ZE_IPC_PROPERTY_FLAG_MEMORY : 0) |
                             (sl_backend.pinning ? ZE_IPC_PROPERTY_FLAG_EVENT_POOL : 0);
     return ZE_RESULT_SUCCESS;
 }
@@ -101,7 +106,7 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32
         {ZET_PROGRAMMABLE_METRICS_EXP_NAME, .minor_version = 1},
         {ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME, .is_missing = !sl_backend.telemetry},
         {ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME, .is_missing = !sl_backend.pinning},
-        {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, .is_missing = !sl_backend.sharing},
+        {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, .is_missing = !has_memory_handles()},
         {ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_NAME, .is_missing = !sl_backend.virtual_memory},
         {ZE_PCI_PROPERTIES_EXT_NAME, .is_missing = !sl_driver.devices[0].capabilities->pci.present},
     };

@@ -98,6 +98,7 @@ void sl_driver_arrange_devices(struct sl_backend_device *const *found, uint32_t 
         uint64_t leaves = mask.counts_leaves ? mask.numbers : mask.numbers & 1 ? UINT64_MAX : mask.leaves[i];
         mask.numbers >>= mask.counts_leaves ? leaf_count : 1;
         leaves &= (1ULL << leaf_count) - 1;
+        found[i]->is_hidden = !leaves;
         if (leaves)
             add_leaves(found[i], (uint32_t)leaves);
         sl_log(SL_LOG_INFO, "device %u of the %s driver is %s%s", i, sl_backend.name, found[i]->capabilities.name,

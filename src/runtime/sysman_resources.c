@@ -5,7 +5,7 @@
 
 ze_result_t sl_zesDeviceEnumMemoryModules(zes_device_handle_t hDevice, uint32_t *pCount, zes_mem_handle_t *phMemory)
 {
-    return sl_list_parts(hDevice, 1, SL_SENSOR_FREE_MEMORY, pCount, phMemory);
+    return sl_list_parts(hDevice, 1, SL_SENSOR_PHYSICAL_MEMORY, pCount, phMemory);
 }
 
 /* The API has no name for an unknown kind of memory. Only stacked memory has a bus of a thousand bits. */

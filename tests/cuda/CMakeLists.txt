@@ -37,8 +37,12 @@ add_subdirectory(stand_in)
 foreach(suite fault reset waiting)
     add_test(NAME cuda_${suite}_on_stand_in COMMAND test_cuda_${suite})
     sl_use_cuda_stand_in(cuda_${suite}_on_stand_in)
+    # These leave their objects to the end of the process.
+    set_property(TEST cuda_${suite}_on_stand_in APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
     add_dependencies(test_cuda_${suite} cuda_stand_in)
 endforeach()
+sl_add_test(cuda_systems SOURCES systems.c LIBRARIES cuda_test_support cuda_stand_in)
+sl_use_cuda_stand_in(cuda_systems)
 
 # One folder below the build tree's top, from where it finds the compiler.
 add_executable(write_ptx write_ptx.c)

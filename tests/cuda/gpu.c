@@ -24,20 +24,27 @@ static bool find_gpu(struct gpu *gpu)
     return false;
 }
 
-const struct gpu *require_gpu(void)
+static struct gpu first;
+
+const struct gpu *require_unused_gpu(void)
 {
-    static struct gpu gpu;
-    if (gpu.module)
-        return &gpu;
-    if (!find_gpu(&gpu)) {
+    if (first.context)
+        return &first;
+    if (!find_gpu(&first)) {
         assert_null(getenv("STAND_IN_CUDA"));
         print_message("there is no NVIDIA GPU\n");
         skip();
     }
     ze_context_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-    assert_success(zeContextCreate(gpu.driver, &desc, &gpu.context));
-    gpu.module = build_module(&gpu);
-    return &gpu;
+    assert_success(zeContextCreate(first.driver, &desc, &first.context));
+    return &first;
+}
+
+const struct gpu *require_gpu(void)
+{
+    if (!require_unused_gpu()->module)
+        first.module = build_module(&first);
+    return &first;
 }
 
 ze_module_handle_t build_module(const struct gpu *gpu)

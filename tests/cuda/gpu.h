@@ -25,6 +25,8 @@ struct gpu {
 
 /* Skips the test if there is none. */
 const struct gpu *require_gpu(void);
+/* Likewise, but builds no module. */
+const struct gpu *require_unused_gpu(void);
 
 ze_module_handle_t build_module(const struct gpu *gpu);
 ze_kernel_handle_t create_kernel(ze_module_handle_t module, const char *name, uint32_t group_size);

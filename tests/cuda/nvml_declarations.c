@@ -8,6 +8,7 @@
 
 #ifdef HAVE_NVML_HEADER
 #include "backends/cuda/telemetry_nvml_lists.h"
+#define NVML_NO_UNVERSIONED_FUNC_DEFS /* declares the earlier versions too */
 #include <nvml.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

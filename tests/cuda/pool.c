@@ -110,8 +110,13 @@ static int start_afresh(void **state)
                                       .cuCtxPushCurrent = push,
                                       .cuCtxPopCurrent = pop,
                                       .cuGetErrorString = describe};
+    sl_cuda_features.has_managed_memory = true;
     device = &devices[device_count++];
-    *device = (struct sl_cuda_device){.started = true, .usable_bytes = CAPACITY, .streams = &stream};
+    *device = (struct sl_cuda_device){.base.capabilities.memory_bytes = CAPACITY,
+                                      .own_node = -1,
+                                      .started = true,
+                                      .usable_bytes = CAPACITY,
+                                      .streams = &stream};
     static struct sl_cuda_stream_words words;
     stream = (struct sl_stream){.device = device, .words = &words};
     is_busy = false;
@@ -157,7 +162,7 @@ static void freed_memory_is_reused_and_only_so_much_is_kept(void **state)
         assert_int_equal(sl_cuda_allocate(&memory), ZE_RESULT_SUCCESS);
         sl_cuda_free(&memory);
     }
-    assert_int_equal(allocations, 1);
+    assert_int_equal(allocations, 2); /* the first was not aligned to a page */
     assert_int_equal(frees, 0);
 
     struct sl_memory large = request(ZE_MEMORY_TYPE_DEVICE, 512 * MIB);

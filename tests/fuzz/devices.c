@@ -9,7 +9,7 @@ static void confine(struct sl_backend_device *device, uint32_t sub_devices)
     require(sub_devices && sub_devices >> device->sub_device_count == 0);
 }
 
-const struct sl_backend sl_backend = {.name = "fuzzed", .confine = confine};
+struct sl_backend sl_backend = {.name = "fuzzed", .confine = confine};
 
 void read_as_affinity_mask(struct sl_arena *arena, const char *text)
 {

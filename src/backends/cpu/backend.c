@@ -62,7 +62,7 @@ static ze_result_t count_cooperative_groups(const struct sl_device_code *code, u
     return sl_pool_start_workers(code->device->pool, *count);
 }
 
-const struct sl_backend sl_backend = {
+struct sl_backend sl_backend = {
     .name = "cpu",
     .open = open_cpu,
     .confine = sl_cpu_confine,

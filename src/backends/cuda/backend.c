@@ -5,6 +5,19 @@
 #include "backends/cuda/optional.h"
 #include <string.h>
 
+static void take_out_missing_features(void)
+{
+    if (!sl_cuda_features.pins_in_place)
+        sl_backend.pinning = NULL;
+    if (!sl_cuda_features.has_pages)
+        sl_backend.virtual_memory = NULL;
+    sl_cuda_sharing.lacks_device_memory = !sl_cuda_features.has_ipc;
+    if (!sl_cuda_features.has_descriptors) {
+        sl_cuda_sharing.export_descriptor = NULL;
+        sl_cuda_sharing.import_descriptor = NULL;
+    }
+}
+
 static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *count)
 {
     SL_TRY(sl_cuda_open_driver());
@@ -22,6 +35,8 @@ static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *co
     if (!*count)
         return ZE_RESULT_ERROR_UNINITIALIZED;
     sl_cuda_device_count = *count;
+    sl_cuda_find_features();
+    take_out_missing_features();
     return ZE_RESULT_SUCCESS;
 }
 
@@ -34,7 +49,7 @@ static bool resume_after_fork(void)
     return false;
 }
 
-const struct sl_backend sl_backend = {
+struct sl_backend sl_backend = {
     .name = "cuda",
     .open = open_devices,
     .resume_after_fork = resume_after_fork,

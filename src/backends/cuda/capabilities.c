@@ -43,8 +43,6 @@ static void describe_identity(const struct sl_cuda_device *device, struct sl_cap
         c->flags |= ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
     if (attribute(device, CU_DEVICE_ATTRIBUTE_ECC_ENABLED))
         c->flags |= ZE_DEVICE_PROPERTY_FLAG_ECC;
-    if (attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS))
-        c->flags |= ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
     c->pci = (struct sl_pci_address){.present = true,
                                      .domain = attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
                                      .bus = attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
@@ -88,10 +86,11 @@ static void describe_launches(const struct sl_cuda_device *device, struct sl_cap
     c->printf_buffer_bytes = PRINTF_BUFFER_BYTES;
     c->indirect_launches = true;
 
-    c->queue_groups[c->queue_group_count++] = (struct sl_queue_group){
-        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-            ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
-        HARDWARE_QUEUES};
+    ze_command_queue_group_property_flags_t flags =
+        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    if (attribute(device, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH))
+        flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
+    c->queue_groups[c->queue_group_count++] = (struct sl_queue_group){flags, HARDWARE_QUEUES};
     uint32_t copy_engines = attribute(device, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
     if (copy_engines)
         c->queue_groups[c->queue_group_count++] =
@@ -107,13 +106,6 @@ static void describe_memory(const struct sl_cuda_device *device, struct sl_capab
     c->memory_bus_bits = attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
     c->memory_name = c->memory_bus_bits >= 1024 ? "HBM" : "GDDR";
     c->cache_bytes[c->cache_count++] = attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
-
-    c->device_access = c->shared_access = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-    c->host_access = c->device_access | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
-    if (attribute(device, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED))
-        c->host_access |= ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
-    if (attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS))
-        c->shared_access |= ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
 }
 
 bool sl_cuda_describe_device(struct sl_cuda_device *device)
@@ -134,9 +126,81 @@ bool sl_cuda_describe_device(struct sl_cuda_device *device)
     }
     snprintf(device->architecture, sizeof device->architecture, "sm_%u", device->capability);
     device->host_node = SL_MAX((int)attribute(device, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID), 0);
-    device->pins_in_place = attribute(device, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
+    device->own_node =
+        attribute(device, CU_DEVICE_ATTRIBUTE_NUMA_CONFIG) ? (int)attribute(device, CU_DEVICE_ATTRIBUTE_NUMA_ID) : -1;
     describe_units(device, c);
     describe_launches(device, c);
     describe_memory(device, c);
     return true;
+}
+
+/* ---- What depends on all devices */
+
+struct sl_cuda_features sl_cuda_features;
+
+/* `if_unknown` stands for an attribute that is newer than the driver. */
+static bool all_have(CUdevice_attribute name, bool if_unknown)
+{
+    for (uint32_t i = 0; i < sl_cuda_device_count; i++) {
+        int value = 0;
+        if (sl_cuda.cuDeviceGetAttribute(&value, name, sl_cuda_devices[i].handle) == CUDA_SUCCESS ? !value
+                                                                                                  : !if_unknown)
+            return false;
+    }
+    return true;
+}
+
+static uint64_t find_granularity(CUmemLocation location)
+{
+    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = location};
+    size_t bytes = 0;
+    CUresult result = sl_cuda.cuMemGetAllocationGranularity(&bytes, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    return result == CUDA_SUCCESS ? bytes : 0;
+}
+
+/* Each page is a handle of CUDA's, so smaller ones would only be slower. */
+static uint64_t find_page_size(void)
+{
+    uint64_t bytes = SL_CUDA_PAGE_BYTES;
+    for (const struct sl_cuda_device *device = sl_cuda_devices; device < sl_cuda_devices + sl_cuda_device_count;
+         device++) {
+        uint64_t on_device = find_granularity((CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device->handle});
+        uint64_t on_host = find_granularity((CUmemLocation){CU_MEM_LOCATION_TYPE_HOST_NUMA, device->host_node});
+        bytes = SL_MAX(bytes, SL_MAX(on_device, on_host));
+    }
+    return bytes;
+}
+
+static void describe_access(const struct sl_cuda_device *device, struct sl_capabilities *c)
+{
+    c->device_access = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    c->host_access = c->shared_access = c->device_access | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
+    c->cross_device_access = c->shared_access;
+    if (attribute(device, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED))
+        c->host_access |= ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
+    if (attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS))
+        c->system_access = c->host_access;
+    if (sl_cuda_features.has_managed_memory)
+        c->flags |= ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
+}
+
+void sl_cuda_find_features(void)
+{
+    struct sl_cuda_features *f = &sl_cuda_features;
+    f->pins_in_place = all_have(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, false) &&
+                       all_have(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, false);
+    f->pins_read_only = all_have(CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, false);
+    /* Without concurrent access, any running kernel takes all managed memory from the host. Level Zero takes away only
+     * the allocations that the kernel uses. */
+    f->has_managed_memory = all_have(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, false) &&
+                            all_have(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, false);
+    /* cuda.h names this attribute for handles of memory too. */
+    f->has_ipc = all_have(CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, false);
+    f->has_pages = all_have(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, false);
+    f->has_host_pages = all_have(CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, true);
+    f->has_descriptors =
+        f->has_pages && all_have(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, false);
+    f->page_bytes = f->has_pages ? find_page_size() : SL_CUDA_PAGE_BYTES;
+    for (uint32_t i = 0; i < sl_cuda_device_count; i++)
+        describe_access(&sl_cuda_devices[i], &sl_cuda_devices[i].base.capabilities);
 }

@@ -2,7 +2,56 @@
  * the last reading and the host's clock. */
 #include "backends/cuda/code.h"
 
-enum { PATIENCE_NANOSECONDS = 200 * 1000 };
+enum { PATIENCE_NANOSECONDS = 200 * 1000, FIRST_PATIENCE_NANOSECONDS = 50 * 1000 * 1000 };
+
+/* ---- The epoch. %globaltimer mostly counts from 1970, and SYCL passes times through a double, which holds every
+ * nanosecond only below 2^53. So times count from a multiple of 2^51 that lies 26 to 52 days back. That leaves a
+ * process 52 days at least, and processes mostly agree on it. */
+
+#define EPOCH_STEP (UINT64_C(1) << 51)
+
+static uint64_t choose_epoch(uint64_t timer)
+{
+    for (uint32_t i = 0; i < sl_cuda_device_count; i++) {
+        uint64_t epoch = sl_cuda_devices[i].base.clock_epoch;
+        if (epoch && timer - epoch < 4 * EPOCH_STEP)
+            return epoch;
+    }
+    return timer < EPOCH_STEP ? 0 : (timer / EPOCH_STEP - 1) * EPOCH_STEP;
+}
+
+static CUresult read_timer_through(const struct sl_cuda_device *device, CUdeviceptr word, uint64_t *timer)
+{
+    CUlaunchConfig grid = {{1, 1, 1}, {1, 1, 1}, .stream = NULL};
+    CUresult result = sl_cuda.cuStreamCreateWithPriority(&grid.stream, CU_STREAM_NON_BLOCKING, 0);
+    if (result != CUDA_SUCCESS)
+        return result;
+    void *parameters[] = {&word, &(uint64_t){0}, &(uint32_t){true}};
+    result = sl_cuda.cuLaunchKernelEx(&grid, device->store_kernel, parameters, NULL);
+    if (result == CUDA_SUCCESS)
+        result = sl_cuda.cuMemcpyAsync((CUdeviceptr)timer, word, sizeof *timer, grid.stream);
+    if (result == CUDA_SUCCESS)
+        result = sl_cuda.cuStreamSynchronize(grid.stream);
+    sl_cuda.cuStreamDestroy(grid.stream);
+    return result;
+}
+
+/* The pools and streams cannot serve yet, since the device is only starting. */
+ze_result_t sl_cuda_start_clock(struct sl_cuda_device *device)
+{
+    CUdeviceptr word;
+    uint64_t timer = 0;
+    SL_TRY(sl_cuda_check(device, sl_cuda.cuMemAlloc(&word, sizeof timer), "start the GPU"));
+    CUresult result = read_timer_through(device, word, &timer);
+    uint64_t on_host = sl_clock_raw();
+    sl_cuda.cuMemFree(word);
+    SL_TRY(sl_cuda_check(device, result, "read the GPU's clock"));
+    device->base.clock_epoch = choose_epoch(timer);
+    device->clock.offset = timer - device->base.clock_epoch - on_host;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* ---- Readings */
 
 static ze_result_t take_reading(struct sl_cuda_device *device, uint64_t deadline)
 {
@@ -25,7 +74,8 @@ static ze_result_t read_locked(struct sl_cuda_device *device, uint64_t *now)
     if (!clock->stream)
         SL_TRY(sl_cuda_create_stream(&device->base, 0, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH, &clock->stream));
 
-    ze_result_t result = take_reading(device, clock->latest ? sl_deadline_after(PATIENCE_NANOSECONDS) : SL_FOREVER);
+    uint64_t patience = clock->latest ? PATIENCE_NANOSECONDS : FIRST_PATIENCE_NANOSECONDS;
+    ze_result_t result = take_reading(device, sl_deadline_after(patience));
     if (result != ZE_RESULT_NOT_READY)
         SL_TRY(result);
     uint64_t estimate = sl_clock_raw() + clock->offset;

@@ -34,7 +34,7 @@ static ze_result_t refuse_descriptor(int file, const struct sl_memory *memory)
 /* CUDA does not tell a handle's size, but maps it at no other. */
 static ze_result_t import_and_map(int file, struct sl_memory *memory)
 {
-    SL_TRY(sl_cuda_new_pages(memory, sl_align_up(memory->size, SL_CUDA_PAGE_BYTES)));
+    SL_TRY(sl_cuda_new_pages(memory, sl_align_up(memory->size, sl_cuda_features.page_bytes)));
     ze_result_t result = sl_cuda_import_piece(sl_cuda_pages_of(memory), file);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_cuda_map_whole(memory);

@@ -37,8 +37,8 @@ struct sl_cuda_device {
     CUdevice handle;
     uint32_t capability; /* 90 for sm_90 */
     int host_node;       /* the nearest of the host's NUMA nodes */
+    int own_node;        /* if Linux manages its memory as a NUMA node, else -1 */
     char architecture[16];
-    bool pins_in_place; /* it reaches pages that CUDA has pinned at the host's address */
     atomic_bool lost;
 
     /* Set by the first use, which takes a tenth of a second and some hundred MiB of the GPU's memory. */
@@ -57,13 +57,32 @@ struct sl_cuda_device {
     struct sl_cuda_clock clock;
     struct sl_cuda_activity activity;
     struct sl_lock graph_lock;
+    struct sl_lock stack_lock;
+    _Atomic uint32_t recursion_stack_bytes; /* each work-item's stack, once a kernel that recurses is loaded */
 };
 
 extern struct sl_cuda_device sl_cuda_devices[SL_MAX_DEVICES];
 extern uint32_t sl_cuda_device_count;
 
-/* For the calls that need a context and concern no device in particular: the first that was started, if any was. */
-struct sl_cuda_device *sl_cuda_any_device(void);
+/* What CUDA offers on all of those, since any of them may use the memory. WSL2, Jetson and vGPU each lack some. */
+struct sl_cuda_features {
+    bool pins_in_place; /* kernels reach pages that CUDA has pinned at the host's address */
+    bool pins_read_only;
+    bool has_managed_memory; /* which the host may use while a kernel runs */
+    bool has_ipc;
+    bool has_pages;       /* of virtual memory */
+    bool has_host_pages;  /* unless CUDA says that it has none; before 12.9 it cannot say */
+    bool has_descriptors; /* of such pages */
+    uint64_t page_bytes;  /* likewise */
+};
+
+extern struct sl_cuda_features sl_cuda_features;
+
+/* For the calls that need a context and concern no device in particular, so that they start none without need: one
+ * that Sealevel or the application has started, if there is any. `preferred` may be NULL. */
+struct sl_cuda_device *sl_cuda_started_device(struct sl_cuda_device *preferred);
+/* Likewise, or else `preferred`, or else the first that the application sees. */
+struct sl_cuda_device *sl_cuda_any_device(struct sl_cuda_device *preferred);
 
 static inline struct sl_cuda_device *sl_cuda_device_of(struct sl_backend_device *device)
 {
@@ -72,6 +91,8 @@ static inline struct sl_cuda_device *sl_cuda_device_of(struct sl_backend_device 
 
 /* capabilities.c: false, with the reason as the last error, for a GPU that Sealevel cannot use. */
 bool sl_cuda_describe_device(struct sl_cuda_device *device);
+/* Once all devices are described, fills in sl_cuda_features and what follows from it. */
+void sl_cuda_find_features(void);
 
 /* Makes the device's context the thread's current one, until sl_cuda_leave puts the application's back. */
 ze_result_t sl_cuda_enter(struct sl_cuda_device *device);
@@ -105,5 +126,10 @@ static inline ze_result_t sl_cuda_finish(struct sl_cuda_device *device, CUresult
     return sl_cuda_leave(sl_cuda_check(device, result, action));
 }
 
-/* clock.c */
+/* free_memory.c: what an allocation could get now. The first needs the device's context to be current. */
+ze_result_t sl_cuda_measure_free_memory(struct sl_cuda_device *device, uint64_t *bytes);
+ze_result_t sl_cuda_read_free_memory(struct sl_cuda_device *device, uint64_t *bytes);
+
+/* clock.c: the first needs the device's context to be current. */
+ze_result_t sl_cuda_start_clock(struct sl_cuda_device *device);
 ze_result_t sl_cuda_read_clock(struct sl_backend_device *base, uint64_t *now);

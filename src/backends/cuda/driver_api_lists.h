@@ -84,6 +84,8 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, 113)             \
     X(CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS, 122)                 \
     X(CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, 125)                           \
+    X(CU_DEVICE_ATTRIBUTE_NUMA_CONFIG, 130)                                   \
+    X(CU_DEVICE_ATTRIBUTE_NUMA_ID, 131)                                       \
     X(CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, 134)                                  \
     X(CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 141) \
     X(CU_LIMIT_STACK_SIZE, 0)                                                 \
@@ -147,6 +149,7 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(cuDeviceTotalMem, "_v2", (size_t *, CUdevice))                                                                 \
     X(cuDeviceGetAttribute, "", (int *, CUdevice_attribute, CUdevice))                                               \
     X(cuDevicePrimaryCtxRetain, "", (CUcontext *, CUdevice))                                                         \
+    X(cuDevicePrimaryCtxGetState, "", (CUdevice, unsigned *, int *))                                                 \
     X(cuCtxPushCurrent, "_v2", (CUcontext))                                                                          \
     X(cuCtxPopCurrent, "_v2", (CUcontext *))                                                                         \
     X(cuCtxGetId, "", (CUcontext, unsigned long long *))                                                             \
@@ -195,6 +198,7 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(cuLaunchKernelEx, "", (const CUlaunchConfig *, CUfunction, void **, void **))                                  \
     X(cuLaunchHostFunc, "", (CUstream, CUhostFn, void *))                                                            \
     X(cuStreamCreateWithPriority, "", (CUstream *, unsigned, int))                                                   \
+    X(cuStreamDestroy, "_v2", (CUstream))                                                                            \
     X(cuStreamQuery, "", (CUstream))                                                                                 \
     X(cuStreamSynchronize, "", (CUstream))                                                                           \
     X(cuStreamWaitEvent, "", (CUstream, CUevent, unsigned))                                                          \

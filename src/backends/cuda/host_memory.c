@@ -4,6 +4,7 @@
 #include "backends/cuda/host_memory.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,22 @@ static struct {
     struct sl_lock lock;
     struct sl_cuda_host_place next;
 } store;
+
+struct waiting_mapping {
+    struct waiting_mapping *next;
+    struct sl_cuda_mapping mapping;
+};
+
+static struct {
+    struct sl_lock lock;
+    struct waiting_mapping *first;
+    bool is_over; /* a GPU has started */
+} waiting;
+
+static CUresult pin(void *address, uint64_t bytes)
+{
+    return sl_cuda.cuMemHostRegister(address, bytes, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+}
 
 static void *map_aligned(int file, uint64_t offset, uint64_t bytes)
 {
@@ -37,8 +54,7 @@ CUresult sl_cuda_map_host(int file, uint64_t offset, uint64_t bytes, void **addr
     *address = map_aligned(file, offset, bytes);
     if (!*address)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    CUresult result =
-        sl_cuda.cuMemHostRegister(*address, bytes, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    CUresult result = pin(*address, bytes);
     if (result != CUDA_SUCCESS)
         munmap(*address, bytes);
     return result;
@@ -117,11 +133,10 @@ static void discard_pages(const struct sl_cuda_host_place *place, uint64_t bytes
         fallocate(place->file.file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)place->offset, (off_t)bytes);
 }
 
-CUresult sl_cuda_allocate_host(const struct sl_cuda_device *device, uint64_t bytes, void **address,
-                               struct sl_cuda_host_place *place)
+CUresult sl_cuda_allocate_host(uint64_t bytes, void **address, struct sl_cuda_host_place *place)
 {
     *place = take_place(bytes);
-    if (device->pins_in_place && is_open(&place->file)) {
+    if (sl_cuda_features.pins_in_place && is_open(&place->file)) {
         CUresult result = sl_cuda_map_host(place->file.file, place->offset, bytes, address);
         if (result != CUDA_SUCCESS)
             discard_pages(place, bytes);
@@ -140,4 +155,63 @@ void sl_cuda_free_host(void *address, uint64_t bytes, const struct sl_cuda_host_
     }
     unmap(address, bytes);
     discard_pages(place, bytes);
+}
+
+/* ---- Before any GPU is started */
+
+static void *map_waiting(uint64_t bytes, struct sl_cuda_host_place *place)
+{
+    *place = take_place(bytes);
+    struct waiting_mapping *added = is_open(&place->file) ? malloc(sizeof *added) : NULL;
+    void *address = added ? map_aligned(place->file.file, place->offset, bytes) : NULL;
+    if (!address) {
+        free(added);
+        return NULL;
+    }
+    *added = (struct waiting_mapping){waiting.first, {address, bytes}};
+    waiting.first = added;
+    return address;
+}
+
+bool sl_cuda_allocate_waiting(uint64_t bytes, void **address, struct sl_cuda_host_place *place)
+{
+    sl_lock(&waiting.lock);
+    *address = sl_cuda_features.pins_in_place && !waiting.is_over ? map_waiting(bytes, place) : NULL;
+    sl_unlock(&waiting.lock);
+    return *address;
+}
+
+bool sl_cuda_free_waiting(void *address, uint64_t bytes, const struct sl_cuda_host_place *place)
+{
+    sl_lock(&waiting.lock);
+    struct waiting_mapping **link = &waiting.first;
+    while (*link && (*link)->mapping.address != address)
+        link = &(*link)->next;
+    struct waiting_mapping *found = *link;
+    if (found)
+        *link = found->next;
+    sl_unlock(&waiting.lock);
+    if (!found)
+        return false;
+    free(found);
+    munmap(address, bytes);
+    discard_pages(place, bytes);
+    return true;
+}
+
+ze_result_t sl_cuda_pin_waiting_memory(struct sl_cuda_device *device)
+{
+    CUresult result = CUDA_SUCCESS;
+    sl_lock(&waiting.lock);
+    waiting.is_over = true;
+    for (struct waiting_mapping *next; (next = waiting.first); free(next)) {
+        result = pin(next->mapping.address, next->mapping.bytes);
+        if (result != CUDA_SUCCESS)
+            break;
+        waiting.first = next->next;
+    }
+    sl_unlock(&waiting.lock);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return sl_out_of_memory("pinning the host allocations");
+    return sl_cuda_check(device, result, "pin the host allocations");
 }

@@ -10,10 +10,16 @@ struct sl_cuda_host_place {
     uint64_t offset;
 };
 
+/* Pinning takes a context, which costs a GPU some hundred MiB, or all of it in exclusive mode. So as long as no GPU is
+ * started, memory can wait to be pinned by the first that is. The first is false if it cannot, and the second if the
+ * memory is not waiting. */
+bool sl_cuda_allocate_waiting(uint64_t bytes, void **address, struct sl_cuda_host_place *place);
+bool sl_cuda_free_waiting(void *address, uint64_t bytes, const struct sl_cuda_host_place *place);
+
 /* ---- These need a device's context to be current. */
 
-CUresult sl_cuda_allocate_host(const struct sl_cuda_device *device, uint64_t bytes, void **address,
-                               struct sl_cuda_host_place *place);
+ze_result_t sl_cuda_pin_waiting_memory(struct sl_cuda_device *device);
+CUresult sl_cuda_allocate_host(uint64_t bytes, void **address, struct sl_cuda_host_place *place);
 void sl_cuda_free_host(void *address, uint64_t bytes, const struct sl_cuda_host_place *place);
 
 /* Maps whole pages of a shared file, at a multiple of SL_CUDA_PAGE_BYTES, and pins them. */

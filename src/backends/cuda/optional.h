@@ -5,7 +5,7 @@
 
 extern const struct sl_telemetry sl_cuda_telemetry;
 extern const struct sl_virtual_memory sl_cuda_virtual_memory;
-extern const struct sl_sharing sl_cuda_sharing;
+extern struct sl_sharing sl_cuda_sharing;
 extern const struct sl_pinning sl_cuda_pinning;
 extern const struct sl_textures sl_cuda_textures;
 

@@ -37,6 +37,8 @@ ze_result_t sl_cuda_launch_fill(struct sl_stream *stream, void *address, uint64_
 ze_result_t sl_cuda_launch_store(struct sl_stream *stream, struct sl_store store, bool of_clock)
 {
     uint32_t flag = of_clock;
+    if (of_clock)
+        store.value = stream->device->base.clock_epoch;
     void *parameters[] = {(void *)&store.address, &store.value, &flag};
     CUlaunchConfig grid = {{1, 1, 1}, {1, 1, 1}, .stream = stream->handle};
     return sl_cuda_add_kernel(stream, &grid, stream->device->store_kernel, parameters,

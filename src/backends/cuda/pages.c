@@ -5,31 +5,32 @@
 
 static uint64_t page_size(void)
 {
-    return SL_CUDA_PAGE_BYTES;
+    return sl_cuda_features.page_bytes;
 }
 
 /* ---- Addresses */
 
 static ze_result_t reserve_aligned(const void *hint, uint64_t size, uint64_t alignment, void **address)
 {
+    struct sl_cuda_device *device = sl_cuda_any_device(NULL);
     CUdeviceptr start = 0;
-    SL_TRY(sl_cuda_enter(sl_cuda_any_device()));
+    SL_TRY(sl_cuda_enter(device));
     CUresult result = sl_cuda.cuMemAddressReserve(&start, size, alignment, (CUdeviceptr)hint, 0);
-    SL_TRY(sl_cuda_finish(sl_cuda_any_device(), result, "reserve addresses"));
-    sl_cuda_note_allocation(size);
+    SL_TRY(sl_cuda_finish(device, result, "reserve addresses"));
     *address = sl_cuda_pointer(start);
     return ZE_RESULT_SUCCESS;
 }
 
 static ze_result_t reserve(const void *hint, uint64_t size, void **address)
 {
-    return reserve_aligned(hint, size, SL_CUDA_PAGE_BYTES, address);
+    return reserve_aligned(hint, size, page_size(), address);
 }
 
 static void release(void *address, uint64_t size)
 {
-    if (sl_cuda_enter(sl_cuda_any_device()) == ZE_RESULT_SUCCESS)
-        sl_cuda_finish(sl_cuda_any_device(), sl_cuda.cuMemAddressFree((CUdeviceptr)address, size), "release addresses");
+    struct sl_cuda_device *device = sl_cuda_any_device(NULL);
+    if (sl_cuda_enter(device) == ZE_RESULT_SUCCESS)
+        sl_cuda_finish(device, sl_cuda.cuMemAddressFree((CUdeviceptr)address, size), "release addresses");
 }
 
 /* ---- Pages */
@@ -49,7 +50,7 @@ ze_result_t sl_cuda_new_pages(struct sl_memory *memory, uint64_t piece_bytes)
         return sl_out_of_memory("a list of pages");
     *pages = (struct sl_cuda_pages){.device = sl_cuda_device_of(memory->device), .piece_bytes = piece_bytes};
     memory->origin[SL_CUDA_PAGES] = (uintptr_t)pages;
-    memory->page_size = SL_CUDA_PAGE_BYTES;
+    memory->page_size = page_size();
     return ZE_RESULT_SUCCESS;
 }
 
@@ -79,7 +80,7 @@ static ze_result_t fill_pages(const struct sl_memory *memory)
 {
     struct sl_cuda_pages *pages = sl_cuda_pages_of(memory);
     SL_TRY(sl_cuda_enter(pages->device));
-    pages->is_exportable = true;
+    pages->is_exportable = sl_cuda_features.has_descriptors;
     CUresult result = create_pieces(memory);
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_OUT_OF_MEMORY && !pages->count && !memory->is_exportable) {
         pages->is_exportable = false;
@@ -94,9 +95,14 @@ static ze_result_t fill_pages(const struct sl_memory *memory)
 
 ze_result_t sl_cuda_create_pages(struct sl_memory *memory)
 {
-    if (memory->type != ZE_MEMORY_TYPE_HOST && memory->size > memory->device->capabilities.memory_bytes)
+    if (memory->type == ZE_MEMORY_TYPE_HOST && !sl_cuda_features.has_host_pages)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                        "CUDA has no physical memory of the host's on this system");
+    if (memory->type == ZE_MEMORY_TYPE_HOST)
+        memory->device = &sl_cuda_any_device(sl_cuda_device_of(memory->device))->base;
+    else if (memory->size > memory->device->capabilities.memory_bytes)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "the device has not so much memory");
-    SL_TRY(sl_cuda_new_pages(memory, sl_align_up(memory->is_exportable ? memory->size : 1, SL_CUDA_PAGE_BYTES)));
+    SL_TRY(sl_cuda_new_pages(memory, sl_align_up(memory->is_exportable ? memory->size : 1, page_size())));
     ze_result_t result = fill_pages(memory);
     if (result != ZE_RESULT_SUCCESS)
         sl_cuda_destroy_pages(memory);
@@ -161,8 +167,9 @@ static ze_result_t map(void *address, uint64_t size, const struct sl_memory *mem
 
 static ze_result_t unmap(void *address, uint64_t size)
 {
-    SL_TRY(sl_cuda_enter(sl_cuda_any_device()));
-    return sl_cuda_finish(sl_cuda_any_device(), sl_cuda.cuMemUnmap((CUdeviceptr)address, size), "unmap memory");
+    struct sl_cuda_device *device = sl_cuda_any_device(NULL);
+    SL_TRY(sl_cuda_enter(device));
+    return sl_cuda_finish(device, sl_cuda.cuMemUnmap((CUdeviceptr)address, size), "unmap memory");
 }
 
 /* The host's pages serve the host and every GPU. */
@@ -176,7 +183,8 @@ static ze_result_t protect(const struct sl_memory *pages, void *address, uint64_
     CUmemAccessDesc rights[1 + SL_MAX_DEVICES] = {{location_of(pages), flags}};
     size_t count = 1;
     for (uint32_t i = 0; pages->type == ZE_MEMORY_TYPE_HOST && i < sl_cuda_device_count; i++)
-        rights[count++] = (CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, sl_cuda_devices[i].handle}, flags};
+        if (!sl_cuda_devices[i].base.is_hidden)
+            rights[count++] = (CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, sl_cuda_devices[i].handle}, flags};
     SL_TRY(sl_cuda_enter(device));
     return sl_cuda_finish(device, sl_cuda.cuMemSetAccess((CUdeviceptr)address, size, rights, count),
                           "set the access to memory");
@@ -193,8 +201,8 @@ static ze_result_t map_for_use(const struct sl_memory *memory, uint64_t size)
 
 ze_result_t sl_cuda_map_whole(struct sl_memory *memory)
 {
-    uint64_t size = sl_align_up(memory->size, SL_CUDA_PAGE_BYTES);
-    ze_result_t result = reserve_aligned(NULL, size, SL_MAX(memory->alignment, SL_CUDA_PAGE_BYTES), &memory->address);
+    uint64_t size = sl_align_up(memory->size, page_size());
+    ze_result_t result = reserve_aligned(NULL, size, SL_MAX(memory->alignment, page_size()), &memory->address);
     if (result == ZE_RESULT_SUCCESS) {
         result = map_for_use(memory, size);
         if (result != ZE_RESULT_SUCCESS)
@@ -207,7 +215,7 @@ ze_result_t sl_cuda_map_whole(struct sl_memory *memory)
 
 void sl_cuda_unmap_whole(const struct sl_memory *memory)
 {
-    uint64_t size = sl_align_up(memory->size, SL_CUDA_PAGE_BYTES);
+    uint64_t size = sl_align_up(memory->size, page_size());
     unmap(memory->address, size);
     release(memory->address, size);
 }

@@ -34,11 +34,17 @@ struct request {
     ze_memory_type_t type;
     uint64_t slot_size, alignment;
     uint32_t slot_count;
+    bool is_for_device; /* as in sl_memory */
 };
 
-static atomic_bool has_large_allocation;
 static struct sl_cuda_pool host_pool; /* serves all devices */
 static _Atomic uint64_t pinned_bytes;
+
+/* Pinned memory keeps every promise of shared memory, though kernels reach it only over the bus. */
+static ze_memory_type_t storage_of(ze_memory_type_t type)
+{
+    return type == ZE_MEMORY_TYPE_SHARED && !sl_cuda_features.has_managed_memory ? ZE_MEMORY_TYPE_HOST : type;
+}
 
 static struct sl_cuda_pool *pool_of(struct sl_cuda_device *device, ze_memory_type_t type)
 {
@@ -115,15 +121,23 @@ static struct sl_cuda_block *take_oldest_beyond(struct sl_cuda_pool *pool, uint6
     return block;
 }
 
+static void give_back_on_host(const struct sl_cuda_block *block)
+{
+    if (!sl_cuda_free_waiting(block->allocation, block->bytes, &block->place)) {
+        if (sl_cuda_enter(sl_cuda_any_device(block->device)) != ZE_RESULT_SUCCESS)
+            return;
+        sl_cuda_free_host(block->allocation, block->bytes, &block->place);
+        sl_cuda_leave(ZE_RESULT_SUCCESS);
+    }
+    sl_cuda_refund_host(block->bytes);
+}
+
 static void destroy_block(struct sl_cuda_pool *pool, struct sl_cuda_block *block)
 {
-    if (sl_cuda_enter(block->device) == ZE_RESULT_SUCCESS) {
-        if (pool == &host_pool) {
-            sl_cuda_free_host(block->allocation, block->bytes, &block->place);
-            sl_cuda_refund_host(block->bytes);
-        } else {
-            sl_cuda.cuMemFree((CUdeviceptr)block->allocation);
-        }
+    if (pool == &host_pool) {
+        give_back_on_host(block);
+    } else if (sl_cuda_enter(block->device) == ZE_RESULT_SUCCESS) {
+        sl_cuda.cuMemFree((CUdeviceptr)block->allocation);
         sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
     pool->bytes -= block->bytes;
@@ -164,10 +178,10 @@ static bool would_oversubscribe(const struct request *r, uint64_t bytes)
 {
     struct sl_cuda_device *device = r->device;
     uint64_t shared = device->shared_pool.bytes;
-    size_t free_bytes, total_bytes;
+    uint64_t free_bytes;
     if (!shared)
         return false;
-    if (sl_cuda.cuMemGetInfo(&free_bytes, &total_bytes) != CUDA_SUCCESS)
+    if (sl_cuda_measure_free_memory(device, &free_bytes) != ZE_RESULT_SUCCESS)
         return true;
     if (free_bytes > device->usable_bytes)
         device->usable_bytes = free_bytes;
@@ -179,7 +193,7 @@ static CUresult allocate_on_host(struct sl_cuda_block *block)
 {
     if (!sl_cuda_charge_host(block->bytes))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    CUresult result = sl_cuda_allocate_host(block->device, block->bytes, (void **)&block->allocation, &block->place);
+    CUresult result = sl_cuda_allocate_host(block->bytes, (void **)&block->allocation, &block->place);
     if (result != CUDA_SUCCESS)
         sl_cuda_refund_host(block->bytes);
     return result;
@@ -209,16 +223,35 @@ static CUresult count_and_call_cuda(const struct request *r, struct sl_cuda_bloc
     return result;
 }
 
+static bool acquire_without_device(struct sl_cuda_block *block)
+{
+    if (!sl_cuda_charge_host(block->bytes))
+        return false;
+    bool is_allocated = sl_cuda_allocate_waiting(block->bytes, (void **)&block->allocation, &block->place);
+    if (is_allocated)
+        host_pool.bytes += block->bytes;
+    else
+        sl_cuda_refund_host(block->bytes);
+    return is_allocated;
+}
+
 static ze_result_t acquire(const struct request *r, struct sl_cuda_block *block)
 {
-    sl_cuda_shed_surplus(r->device);
-    SL_TRY(sl_cuda_enter(r->device));
+    if (r->type == ZE_MEMORY_TYPE_HOST && !r->is_for_device) {
+        struct sl_cuda_device *started = sl_cuda_started_device(r->device);
+        if (!started && acquire_without_device(block))
+            return ZE_RESULT_SUCCESS;
+        block->device = started ?: r->device;
+    }
+    struct sl_cuda_device *device = block->device;
+    sl_cuda_shed_surplus(device);
+    SL_TRY(sl_cuda_enter(device));
     CUresult result = count_and_call_cuda(r, block);
-    if (sl_cuda_made_room(r->device, result))
+    if (sl_cuda_made_room(device, result))
         result = count_and_call_cuda(r, block);
     if (r->type == ZE_MEMORY_TYPE_HOST && result == CUDA_ERROR_OUT_OF_MEMORY)
         return sl_cuda_leave(sl_out_of_memory("a pinned allocation"));
-    return sl_cuda_finish(r->device, result, "allocate memory");
+    return sl_cuda_finish(device, result, "allocate memory");
 }
 
 static ze_result_t create_block(const struct request *r, uint64_t slack, struct sl_cuda_block **created)
@@ -257,6 +290,11 @@ static void add_unused(struct sl_cuda_pool *pool, struct sl_cuda_block *block)
     pool->unused_count++;
 }
 
+static bool keeps_too_much(const struct sl_cuda_pool *pool)
+{
+    return pool->unused_bytes > KEPT_BYTES || pool->unused_count > KEPT_BLOCKS;
+}
+
 static struct sl_cuda_block *find_block(const struct request *r)
 {
     struct sl_cuda_block *block = r->slot_count > 1 ? *partly_used(r->pool, r->slot_size) : NULL;
@@ -292,24 +330,33 @@ static void return_slot(struct sl_cuda_pool *pool, struct sl_cuda_block *block, 
 
 /* ---- The interface */
 
-bool sl_cuda_has_large_allocation(void)
+static uint64_t page_size_of(ze_memory_type_t type)
 {
-    return atomic_load_explicit(&has_large_allocation, memory_order_relaxed);
+    return type == ZE_MEMORY_TYPE_DEVICE ? PAGE_BYTES : sysconf(_SC_PAGESIZE);
 }
 
-void sl_cuda_note_allocation(uint64_t size)
+/* Clients that cut an allocation up, as DPC++'s pool does, take it to start on a page of the size that we report. So it
+ * does, and a smaller one starts on a multiple of the largest power of two that it holds. */
+static uint64_t alignment_of(const struct sl_memory *memory)
 {
-    if (size >= SL_LARGE_ALLOCATION)
-        atomic_store(&has_large_allocation, true);
+    uint64_t natural = UINT64_C(1) << (63 - __builtin_clzll(memory->size));
+    return SL_MAX(memory->alignment, SL_MIN(natural, page_size_of(memory->type)));
 }
 
 static struct request classify(const struct sl_memory *memory)
 {
     struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
-    struct request r = {device, pool_of(device, memory->type), memory->type, LEAST_SLOT, memory->alignment, 1};
+    ze_memory_type_t type = storage_of(memory->type);
+    struct request r = {.device = device,
+                        .pool = pool_of(device, type),
+                        .type = type,
+                        .slot_size = LEAST_SLOT,
+                        .slot_count = 1,
+                        .is_for_device = memory->is_for_device};
     uint64_t size = SL_MAX(memory->size, memory->alignment);
     if (size > LARGEST_SHARED_SLOT) {
         r.slot_size = sl_align_up(memory->size, memory->size > PAGE_BYTES ? PAGE_BYTES : LARGEST_SHARED_SLOT);
+        r.alignment = alignment_of(memory);
         return r;
     }
     while (r.slot_size < size)
@@ -329,8 +376,21 @@ static ze_result_t create_aligned_block(const struct request *r, struct sl_cuda_
         return ZE_RESULT_SUCCESS;
     sl_lock(&r->pool->lock);
     add_unused(r->pool, *block);
+    bool is_too_much = keeps_too_much(r->pool);
     sl_unlock(&r->pool->lock);
+    if (is_too_much)
+        sl_cuda_note_surplus(sl_cuda_any_device(r->device));
     return create_block(r, r->alignment, block);
+}
+
+/* Starts the GPU that the memory is surely for, if that is known. */
+static ze_result_t start_for_host_memory(const struct request *r)
+{
+    struct sl_cuda_device *device = r->is_for_device ? r->device : sl_cuda_started_device(r->device);
+    if (!device || atomic_load(&device->started))
+        return ZE_RESULT_SUCCESS;
+    SL_TRY(sl_cuda_enter(device));
+    return sl_cuda_leave(ZE_RESULT_SUCCESS);
 }
 
 ze_result_t sl_cuda_allocate(struct sl_memory *memory)
@@ -338,7 +398,12 @@ ze_result_t sl_cuda_allocate(struct sl_memory *memory)
     if (memory->size > INT64_MAX)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "no device has so much memory");
     struct request r = classify(memory);
+    if (r.type == ZE_MEMORY_TYPE_HOST && !r.is_for_device && atomic_load(&r.device->lost))
+        r.device = sl_cuda_any_device(NULL);
     SL_TRY(sl_cuda_check_loss(r.device));
+    /* Such memory may be meant for the application's own kernels, so it must not come from a block that waits. */
+    if (r.type == ZE_MEMORY_TYPE_HOST && !atomic_load(&r.device->started))
+        SL_TRY(start_for_host_memory(&r));
 
     sl_lock(&r.pool->lock);
     struct sl_cuda_block *block = find_block(&r);
@@ -349,8 +414,7 @@ ze_result_t sl_cuda_allocate(struct sl_memory *memory)
     }
     take_slot(r.pool, block, memory);
     sl_unlock(&r.pool->lock);
-    sl_cuda_note_allocation(memory->size);
-    memory->page_size = memory->type == ZE_MEMORY_TYPE_DEVICE ? PAGE_BYTES : sysconf(_SC_PAGESIZE);
+    memory->page_size = page_size_of(memory->type);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -373,24 +437,25 @@ void sl_cuda_free(const struct sl_memory *memory)
 {
     struct sl_cuda_block *block = block_of(memory);
     struct sl_cuda_device *device = block->device;
-    struct sl_cuda_pool *pool = pool_of(device, memory->type);
+    struct sl_cuda_pool *pool = pool_of(device, storage_of(memory->type));
     if (atomic_load(&device->lost))
         return;
     sl_lock(&pool->lock);
     return_slot(pool, block, memory->origin[1]);
-    bool too_much = pool->unused_bytes > KEPT_BYTES || pool->unused_count > KEPT_BLOCKS;
+    bool too_much = keeps_too_much(pool);
     bool cannot_wait = pool == &host_pool && too_much && pool->unused_bytes > host_limit() / HOST_SHARE;
     sl_unlock(&pool->lock);
     if (cannot_wait)
         trim(pool, KEPT_BYTES);
     else if (too_much)
-        sl_cuda_note_surplus(device);
+        sl_cuda_note_surplus(pool == &host_pool ? sl_cuda_any_device(device) : device);
 }
 
 ze_result_t sl_cuda_allocate_forever(struct sl_cuda_device *device, ze_memory_type_t type, uint64_t size,
                                      void **address)
 {
-    struct sl_memory memory = {.type = type, .device = &device->base, .size = size, .alignment = LEAST_SLOT};
+    struct sl_memory memory = {
+        .type = type, .device = &device->base, .size = size, .alignment = LEAST_SLOT, .is_for_device = true};
     SL_TRY(sl_cuda_allocate(&memory));
     *address = memory.address;
     return ZE_RESULT_SUCCESS;

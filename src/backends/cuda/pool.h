@@ -19,10 +19,6 @@ struct sl_cuda_pool {
     _Atomic uint64_t bytes; /* all that it has from CUDA */
 };
 
-/* Whether any so far had SL_LARGE_ALLOCATION bytes or more. */
-bool sl_cuda_has_large_allocation(void);
-void sl_cuda_note_allocation(uint64_t size);
-
 /* Pinned pages cannot be swapped, so taking more than the machine or the container has would get a process killed.
  * These count them; the first is false if there is no room. */
 bool sl_cuda_charge_host(uint64_t bytes);

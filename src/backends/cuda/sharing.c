@@ -42,6 +42,8 @@ static uint64_t this_process(void)
 static ze_result_t describe_block(const struct sl_memory *memory, struct description *description)
 {
     struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
+    if (!sl_cuda_features.has_ipc)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "CUDA has no IPC handles on this system");
     CUdeviceptr block = (CUdeviceptr)sl_cuda_block_address(memory);
     description->kind = DEVICE_BLOCK;
     description->block.offset = (CUdeviceptr)memory->address - block;
@@ -128,6 +130,8 @@ static ze_result_t map_host_file(int file, uint64_t offset, struct sl_memory *me
 {
     struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
     uint64_t file_bytes;
+    if (!sl_cuda_features.pins_in_place)
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the GPU cannot use another process's host memory");
     SL_TRY(sl_shared_file_inspect(file, &(uint64_t){0}, &file_bytes));
     if (offset > file_bytes || memory->size > file_bytes - offset)
         return refuse_handle();
@@ -154,7 +158,7 @@ static ze_result_t open_host_memory(const struct sl_cuda_host_place *place, stru
 
 static ze_result_t open_pages(const struct sl_cuda_offer *offer, uint64_t offset, struct sl_memory *memory)
 {
-    if (offer->piece_bytes < SL_CUDA_PAGE_BYTES || offset % offer->piece_bytes)
+    if (offer->piece_bytes < sl_cuda_features.page_bytes || offset % offer->piece_bytes)
         return refuse_handle();
     SL_TRY(sl_cuda_fetch_pages(offer, offset / offer->piece_bytes, memory));
     return sl_cuda_map_whole(memory);
@@ -166,7 +170,6 @@ static ze_result_t open_shared(int file, uint64_t offset, struct sl_memory *memo
     if (pread(file, &description, sizeof description, 0) != sizeof description || memory->type != description.type ||
         offset > description.size || memory->size > description.size - offset)
         return refuse_handle();
-    sl_cuda_note_allocation(memory->size);
     if (description.kind == PAGES)
         return open_pages(&description.offer, offset, memory);
     if (memory->size != description.size)
@@ -214,7 +217,7 @@ void sl_cuda_free_any(const struct sl_memory *memory)
     }
 }
 
-const struct sl_sharing sl_cuda_sharing = {
+struct sl_sharing sl_cuda_sharing = {
     .share = share,
     .open = open_shared,
     .export_descriptor = sl_cuda_export_descriptor,

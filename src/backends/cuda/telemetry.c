@@ -63,12 +63,10 @@ static bool read_busy_time(struct sl_cuda_activity *activity, nvmlDevice_t gpu, 
     return is_read;
 }
 
-static bool read_memory(nvmlDevice_t gpu, enum sl_sensor sensor, uint64_t *value)
+static uint64_t find_physical_memory(const struct sl_backend_device *device)
 {
-    struct sl_nvml_memory memory = {0};
-    bool is_read = SL_NVML(nvmlDeviceGetMemoryInfo, gpu, &memory);
-    *value = sensor == SL_SENSOR_FREE_MEMORY ? memory.free : memory.total;
-    return is_read;
+    struct sl_nvml_memory memory;
+    return sl_nvml_read_memory(device, &memory) ? memory.total : device->capabilities.memory_bytes;
 }
 
 /* The GPU puts spare rows in the place of bad ones, at its next reset. */
@@ -286,13 +284,15 @@ static bool read_may_sleep(const struct sl_backend_device *device, uint64_t *val
 
 static bool read_sensor(struct sl_backend_device *device, enum sl_sensor sensor, uint32_t index, uint64_t *value)
 {
+    if (sensor == SL_SENSOR_FREE_MEMORY)
+        return sl_cuda_read_free_memory(sl_cuda_device_of(device), value) == ZE_RESULT_SUCCESS;
+    if (sensor == SL_SENSOR_PHYSICAL_MEMORY)
+        return (*value = find_physical_memory(device));
     nvmlDevice_t gpu = sl_nvml_find(device);
     unsigned current;
     if (!gpu)
         return false;
     switch (sensor) {
-    case SL_SENSOR_FREE_MEMORY:
-    case SL_SENSOR_PHYSICAL_MEMORY: return read_memory(gpu, sensor, value);
     case SL_SENSOR_MEMORY_HEALTH: return read_memory_health(gpu, value);
     case SL_SENSOR_ECC:
         if (!READ(value, unsigned, 1, nvmlDeviceGetEccMode, gpu, &current))
@@ -349,6 +349,7 @@ static bool read_label(struct sl_backend_device *device, enum sl_label label, ui
     return false;
 }
 
+/* Some drivers of the 535 series lack the third version of the call, or give its entries another size. */
 static ze_result_t list_processes(struct sl_backend_device *device, struct sl_process *processes, uint32_t room,
                                   uint32_t *count)
 {
@@ -357,7 +358,7 @@ static ze_result_t list_processes(struct sl_backend_device *device, struct sl_pr
         return sl_out_of_memory("a list of processes");
     nvmlDevice_t gpu = sl_nvml_find(device);
     *count = MOST_PROCESSES;
-    bool listed = gpu && SL_NVML(nvmlDeviceGetComputeRunningProcesses_v3, gpu, count, found);
+    bool listed = gpu && SL_NVML(nvmlDeviceGetComputeRunningProcesses_v2, gpu, count, found);
     *count = listed ? *count : 0;
     for (uint32_t i = 0; i < SL_MIN(*count, room); i++)
         processes[i] =

@@ -28,6 +28,14 @@ nvmlDevice_t sl_nvml_find(const struct sl_backend_device *device)
     return SL_NVML(nvmlDeviceGetHandleByPciBusId_v2, address, &gpu) ? gpu : NULL;
 }
 
+/* NVML's total includes some per cent that the driver keeps. An instance has half of a card or less, or all of it. */
+bool sl_nvml_read_memory(const struct sl_backend_device *device, struct sl_nvml_memory *memory)
+{
+    nvmlDevice_t gpu = sl_nvml_find(device);
+    return gpu && SL_NVML(nvmlDeviceGetMemoryInfo, gpu, memory) &&
+           memory->total < device->capabilities.memory_bytes / 2 * 3;
+}
+
 bool sl_nvml_read_field(nvmlDevice_t gpu, unsigned id, unsigned scope, uint64_t scale, uint64_t *value)
 {
     struct sl_nvml_field field = {.id = id, .scope = scope};

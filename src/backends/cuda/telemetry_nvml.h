@@ -26,5 +26,7 @@ extern struct sl_nvml {
 
 /* NULL without NVML. */
 nvmlDevice_t sl_nvml_find(const struct sl_backend_device *device);
+/* False also for an instance of MIG, where NVML would tell of the whole card. */
+bool sl_nvml_read_memory(const struct sl_backend_device *device, struct sl_nvml_memory *memory);
 /* Multiplies the value by `scale`. */
 bool sl_nvml_read_field(nvmlDevice_t gpu, unsigned id, unsigned scope, uint64_t scale, uint64_t *value);

@@ -45,7 +45,7 @@
     X(nvmlDeviceGetClock, (nvmlDevice_t, unsigned, unsigned, unsigned *))                                         \
     X(nvmlDeviceGetClockInfo, (nvmlDevice_t, unsigned, unsigned *))                                               \
     X(nvmlDeviceGetComputeMode, (nvmlDevice_t, unsigned *))                                                       \
-    X(nvmlDeviceGetComputeRunningProcesses_v3, (nvmlDevice_t, unsigned *, nvmlProcessInfo_t *))                   \
+    X(nvmlDeviceGetComputeRunningProcesses_v2, (nvmlDevice_t, unsigned *, nvmlProcessInfo_t *))                   \
     X(nvmlDeviceGetCurrPcieLinkGeneration, (nvmlDevice_t, unsigned *))                                            \
     X(nvmlDeviceGetCurrPcieLinkWidth, (nvmlDevice_t, unsigned *))                                                 \
     X(nvmlDeviceGetCurrentClocksEventReasons, (nvmlDevice_t, unsigned long long *))                               \

@@ -302,6 +302,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *retained, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_active)
+{
+    BEGIN_CALL(DRIVER);
+    *flags = 0;
+    *is_active = !check_device(device) && contexts[device].is_active;
+    return check_device(device);
+}
+
 /* Only applications call it. */
 EXPORTED CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 {

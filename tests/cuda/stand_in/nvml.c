@@ -23,13 +23,6 @@ EXPORTED unsigned nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvmlDevi
     return NVML_SUCCESS;
 }
 
-EXPORTED unsigned nvmlDeviceGetMigMode(nvmlDevice_t card, unsigned *current, unsigned *pending)
-{
-    (void)card;
-    *current = *pending = settings.mig;
-    return NVML_SUCCESS;
-}
-
 EXPORTED unsigned nvmlDeviceGetMemoryInfo(nvmlDevice_t card, nvmlMemory_t *memory)
 {
     pthread_mutex_lock(&lock);

@@ -13,6 +13,7 @@ struct CUstream_st {
     pthread_cond_t has_work;
     struct operation *first, **end;
     uint64_t added, finished;
+    bool is_destroyed;
 };
 
 void *new_operation(size_t size, CUresult (*run)(const struct operation *operation, CUcontext context))
@@ -28,9 +29,11 @@ static void *run_stream(void *argument)
     CUcontext context = stream->context;
     pthread_mutex_lock(&lock);
     for (;;) {
-        while (!stream->first)
+        while (!stream->first && !stream->is_destroyed)
             pthread_cond_wait(&stream->has_work, &lock);
         struct operation *operation = stream->first;
+        if (!operation)
+            break;
         pthread_mutex_unlock(&lock);
         CUresult result = context->fault ?: operation->run(operation, context);
         pthread_mutex_lock(&lock);
@@ -43,6 +46,8 @@ static void *run_stream(void *argument)
         context->unfinished--;
         pthread_cond_broadcast(&progress);
     }
+    free(stream);
+    pthread_mutex_unlock(&lock);
     return NULL;
 }
 
@@ -81,6 +86,15 @@ static void check_stream(CUstream stream)
         violation("it lacks the default stream");
     if (stream->context_id != current_context()->id)
         violation("a stream is used outside its context, or after a reset");
+}
+
+CUresult cuStreamDestroy(CUstream stream)
+{
+    BEGIN_CALL(CONTEXT);
+    check_stream(stream);
+    stream->is_destroyed = true;
+    pthread_cond_signal(&stream->has_work);
+    return CUDA_SUCCESS;
 }
 
 CUresult enqueue(CUstream stream, struct operation *operation)
