@@ -42,6 +42,9 @@ class ProgramTest(unittest.TestCase):
         settings = ("SEALEVEL_", "ZE_", "ZEL_", "SYCL_", "ONEAPI_", "UR_")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(settings)}
         self.environment["SEALEVEL_CACHE_DIR"] = str(self.folder / "cache")
+        # `./dev widths` runs the tests at each vector width.
+        if isa := os.environ.get("SEALEVEL_TEST_ISA"):
+            self.environment["SEALEVEL_CPU_ISA"] = isa
         # Some programs leak or crash on purpose, and the leak check cannot run under gdb. The C tests have both checks.
         self.environment["ASAN_OPTIONS"] = "detect_leaks=0:handle_segv=0"
         self.environment["TSAN_OPTIONS"] = os.environ.get("TSAN_OPTIONS", "") + " handle_segv=0"
