@@ -23,8 +23,6 @@ struct sl_backend_device {
      * each other's memory. */
     struct sl_backend_device *sub_devices[SL_MAX_SUB_DEVICES];
     uint32_t sub_device_count;
-    /* Where its clock counts from, on a scale that all processes share. It is set before the first timestamp. */
-    _Atomic uint64_t clock_epoch;
     bool is_hidden; /* by ZE_AFFINITY_MASK, which the runtime tells after `open` */
 };
 
@@ -109,6 +107,8 @@ struct sl_backend {
     ze_result_t (*status)(struct sl_backend_device *device);
     /* The device's clock in nanoseconds. */
     ze_result_t (*read_clock)(struct sl_backend_device *device, uint64_t *now);
+    /* Where that counts from, on a scale that all processes share. Set once, before any stream or pinning exists. */
+    _Atomic uint64_t clock_epoch;
     /* Optional. Whether kernels and copies on `device` can use device memory of `peer`. */
     bool (*can_access_peer)(struct sl_backend_device *device, struct sl_backend_device *peer);
 
@@ -177,5 +177,5 @@ struct sl_backend {
     const struct sl_textures *textures;
 };
 
-/* Only `open` changes it, to take out the optional parts that this machine lacks. */
+/* `open` may take out the optional parts that this machine lacks. */
 extern struct sl_backend sl_backend;

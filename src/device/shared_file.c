@@ -20,7 +20,7 @@
 #define LINK_PREFIX "/memfd:" NAME_PREFIX
 
 enum {
-    FORMAT = 'S' | 'L' << 8 | 3 << 16, /* its version is the third byte */
+    FORMAT = 'S' | 'L' << 8 | 4 << 16, /* its version is the third byte */
     PATH_SIZE = 64,
     /* A file that shrank would crash those that have mapped it. */
     SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL,

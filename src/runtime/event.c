@@ -213,6 +213,7 @@ ze_result_t sl_zeEventHostSignal(ze_event_handle_t hEvent)
         ze_kernel_timestamp_data_t *times = event->signal->times;
         SL_TRY(sl_backend.read_clock(event->signal->device->backend, &times->kernelStart));
         times->kernelEnd = times->kernelStart;
+        sl_signal_claim_times(event->signal);
     }
     sl_timelines_signal(event->signal);
     return ZE_RESULT_SUCCESS;

@@ -3,6 +3,26 @@
 
 #include "runtime/shared_pages.h"
 
+/* NULL unless other processes see the times. */
+static struct sl_shared_slot *slot_of(const struct sl_signal *signal)
+{
+    return sl_signal_shares_times(signal) ? SL_CONTAINER_OF(signal->times, struct sl_shared_slot, times) : NULL;
+}
+
+void sl_signal_claim_times(struct sl_signal *signal)
+{
+    struct sl_shared_slot *slot = slot_of(signal);
+    if (slot)
+        slot->epoch = sl_backend.clock_epoch;
+}
+
+ze_kernel_timestamp_data_t sl_signal_read_times(const struct sl_signal *signal)
+{
+    const struct sl_shared_slot *slot = slot_of(signal);
+    uint64_t shift = slot ? slot->epoch - sl_backend.clock_epoch : 0;
+    return (ze_kernel_timestamp_data_t){signal->times->kernelStart + shift, signal->times->kernelEnd + shift};
+}
+
 ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t hEvent, ze_kernel_timestamp_result_t *dstptr)
 {
     struct sl_signal *signal = sl_event_current_signal(sl_event_from_handle(hEvent));
@@ -10,7 +30,7 @@ ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t hEvent, ze_kernel_t
                                        : sl_error(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
                                                   "the event was not created with a timestamp flag");
     if (signal->times && result == ZE_RESULT_SUCCESS)
-        dstptr->global = dstptr->context = *signal->times;
+        dstptr->global = dstptr->context = sl_signal_read_times(signal);
     sl_signal_release(signal);
     return result;
 }
@@ -42,13 +62,14 @@ static ze_result_t find_offset_for(const struct sl_event *event, struct sl_devic
 {
     if (event->counter_flags || !event->signal->external.pages)
         return find_clock_offset(device, offset);
-    struct sl_shared_slot *slot = SL_CONTAINER_OF(event->signal->times, struct sl_shared_slot, times);
-    if (slot->offset_holds_for_end != end) {
+    struct sl_shared_slot *slot = slot_of(event->signal);
+    uint64_t epoch = sl_backend.clock_epoch;
+    if (slot->offset_holds_for_end != end + epoch) {
         SL_TRY(find_clock_offset(device, offset));
-        slot->clock_offset = *offset;
-        slot->offset_holds_for_end = end;
+        slot->clock_offset = *offset - epoch;
+        slot->offset_holds_for_end = end + epoch;
     }
-    *offset = slot->clock_offset;
+    *offset = slot->clock_offset + epoch;
     return ZE_RESULT_SUCCESS;
 }
 

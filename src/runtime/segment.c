@@ -1,5 +1,7 @@
 #include "runtime/segment.h"
 
+#include "runtime/times.h"
+
 static ze_result_t add_for_event(const struct sl_submission *to, enum sl_step_kind kind, struct sl_event *event)
 {
     struct sl_step step = {.kind = kind, .signal = sl_event_current_signal(event)};
@@ -46,6 +48,10 @@ static ze_result_t copy_times(const struct sl_submission *to, const struct sl_se
 {
     struct sl_copy_end from = {.address = signal->times, .type = ZE_MEMORY_TYPE_HOST};
     struct sl_copy_end end = segment->times_to;
+    if (sl_signal_shares_times(signal)) {
+        SL_TRY(sl_timeline_add(to->timeline, &(struct sl_step){.kind = SL_STEP_FETCH_TIMES, .signal = signal}));
+        from.address = signal->times_slot->data;
+    }
     SL_TRY(add_command(to, sl_plain_copy(end, from, sizeof *signal->times), signal));
     end.address = (char *)end.address + sizeof *signal->times;
     SL_TRY(add_command(to, sl_plain_copy(end, from, sizeof *signal->times), signal));

@@ -8,7 +8,9 @@
 struct sl_shared_slot {
     uint64_t value;
     ze_kernel_timestamp_data_t times;
-    /* From the device's clock to the host's, as the first process found it that asked about the times that end so. */
+    _Atomic uint64_t epoch; /* sl_backend.clock_epoch of the process that writes the times */
+    /* From the device's clock to the host's, as the first process found it that asked about the times that end so. Both
+     * are on the scale that all processes share. */
     _Atomic uint64_t clock_offset, offset_holds_for_end;
 };
 

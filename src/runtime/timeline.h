@@ -32,6 +32,7 @@ enum sl_step_kind {
     SL_STEP_WAIT,
     SL_STEP_START_TIMER, /* of a timed signal */
     SL_STEP_STOP_TIMER,
+    SL_STEP_FETCH_TIMES, /* of a shared signal, into its own slot and on this process's clock */
     SL_STEP_SET,
     SL_STEP_CLEAR,
     SL_STEP_KEEP, /* keeps the signal, and with it its times, until the earlier work has run */

@@ -1,6 +1,7 @@
 /* Handing one step to a timeline's stream. */
 #include "runtime/timeline_state.h"
 
+#include "runtime/times.h"
 #include "runtime/watcher.h"
 #include <stdlib.h>
 
@@ -74,6 +75,13 @@ static ze_result_t pass_to(struct sl_timeline *timeline, void (*function)(void *
 
 static void release_signal(void *signal)
 {
+    sl_signal_release(signal);
+}
+
+static void fetch_times(void *argument)
+{
+    struct sl_signal *signal = argument;
+    *signal->times_slot->data = sl_signal_read_times(signal);
     sl_signal_release(signal);
 }
 
@@ -229,8 +237,11 @@ ze_result_t sl_timeline_issue(struct sl_timeline *timeline, const struct sl_step
     case SL_STEP_WAIT:
         return !timeline->waiter.signal && sl_timeline_may_skip_wait(timeline, step) ? ZE_RESULT_SUCCESS
                                                                                      : wait_for(timeline, step->signal);
-    case SL_STEP_START_TIMER: return submit_timestamp(timeline, &step->signal->times->kernelStart);
+    case SL_STEP_START_TIMER:
+        sl_signal_claim_times(step->signal);
+        return submit_timestamp(timeline, &step->signal->times->kernelStart);
     case SL_STEP_STOP_TIMER: return submit_timestamp(timeline, &step->signal->times->kernelEnd);
+    case SL_STEP_FETCH_TIMES: return pass_to(timeline, fetch_times, step->signal);
     case SL_STEP_SET: return set(timeline, step);
     case SL_STEP_CLEAR: return clear(timeline, step->signal);
     case SL_STEP_KEEP: return pass_to(timeline, release_signal, step->signal);

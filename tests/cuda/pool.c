@@ -9,6 +9,8 @@
 #include "base/system.h"
 #include <cmocka.h>
 
+struct sl_backend sl_backend;
+
 #define MIB (UINT64_C(1) << 20)
 #define CAPACITY (1024 * MIB)
 

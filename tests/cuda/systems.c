@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "base/system.h"
 #include "stand_in/stand_in.h"
+#include <dlfcn.h>
 #include <level_zero/zes_api.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -364,7 +365,9 @@ static void processes_are_listed(void)
 
 /* ---- Time */
 
+#define SECOND UINT64_C(1000000000)
 #define EXACT_IN_A_DOUBLE (UINT64_C(1) << 53)
+#define BOUNDARY (UINT64_C(800) << 51) /* between two epochs */
 
 static void set_timer(uint64_t value)
 {
@@ -414,6 +417,53 @@ static void clock_that_counts_from_the_boot_serves_too(void)
 {
     set_timer(1000);
     all_timestamps_share_a_scale_that_a_double_holds();
+}
+
+static void signal_from_another_epoch(int input)
+{
+    ze_ipc_event_pool_handle_t handle;
+    ze_event_pool_handle_t pool;
+    set_timer(BOUNDARY - 60 * SECOND);
+    const struct gpu *gpu = require_gpu();
+    assert_int_equal(read(input, &handle, sizeof handle), sizeof handle);
+    assert_success(zeEventPoolOpenIpcHandle(gpu->context, handle, &pool));
+    ze_event_handle_t event = first_event(pool);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    assert_success(zeCommandListAppendBarrier(list, event, 0, NULL));
+    finish(list);
+}
+
+/* The other process's timer is two minutes behind, which puts its start on the other side of a boundary. */
+static void shared_event_has_times_on_the_readers_clock(void)
+{
+    int ends[2], status;
+    assert_int_equal(pipe(ends), 0);
+    pid_t child = fork();
+    if (!child) {
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        alarm(60);
+        signal_from_another_epoch(ends[0]);
+        _exit(0);
+    }
+    set_timer(BOUNDARY + 60 * SECOND);
+    const struct gpu *gpu = require_gpu();
+    ze_event_pool_handle_t pool = create_timed_pool(gpu, ZE_EVENT_POOL_FLAG_IPC);
+    ze_event_handle_t event = first_event(pool);
+    ze_ipc_event_pool_handle_t handle;
+    assert_success(zeEventPoolGetIpcHandle(pool, &handle));
+    assert_int_equal(write(ends[1], &handle, sizeof handle), sizeof handle);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+
+    ze_kernel_timestamp_result_t times, copied;
+    uint64_t now;
+    assert_success(zeEventQueryKernelTimestamp(event, &times));
+    assert_success(zeDeviceGetGlobalTimestamps(gpu->device, &(uint64_t){0}, &now));
+    assert_in_range(now - times.global.kernelEnd, 60 * SECOND, 180 * SECOND);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    assert_success(zeCommandListAppendQueryKernelTimestamps(list, 1, &event, &copied, NULL, NULL, 0, NULL));
+    finish(list);
+    assert_memory_equal(&copied, &times, sizeof times);
 }
 
 /* ---- The processes */
@@ -492,7 +542,10 @@ int main(void)
         ON("version=12020", processes_are_listed),
         ON("", all_timestamps_share_a_scale_that_a_double_holds),
         ON("", clock_that_counts_from_the_boot_serves_too),
+        ON("", shared_event_has_times_on_the_readers_clock),
     };
+    /* The driver then finds the stand-in under this name too. */
+    dlopen("libnvidia-ml.so.1", RTLD_NOW);
     int failures = 0;
     for (size_t i = 0; i < SL_COUNT(cases); i++)
         failures += !passes_alone(cases[i].name, cases[i].test, cases[i].settings);

@@ -3,6 +3,7 @@
 #include "backends/cuda/commands.h"
 #include "backends/cuda/handover.h"
 #include "backends/cuda/optional.h"
+#include "device/last_thread.h"
 #include <string.h>
 
 static void take_out_missing_features(void)
@@ -16,6 +17,14 @@ static void take_out_missing_features(void)
         sl_cuda_sharing.export_descriptor = NULL;
         sl_cuda_sharing.import_descriptor = NULL;
     }
+}
+
+static bool are_all_idle(void)
+{
+    for (struct sl_cuda_device *device = sl_cuda_devices; device < sl_cuda_devices + sl_cuda_device_count; device++)
+        if (!device->lost && (device->host_tasks || !sl_cuda_device_is_idle(device)))
+            return false;
+    return true;
 }
 
 static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *count)
@@ -37,6 +46,7 @@ static ze_result_t open_devices(struct sl_backend_device **devices, uint32_t *co
     sl_cuda_device_count = *count;
     sl_cuda_find_features();
     take_out_missing_features();
+    sl_exit_after_last_thread(are_all_idle);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -10,14 +10,18 @@ enum { PATIENCE_NANOSECONDS = 200 * 1000, FIRST_PATIENCE_NANOSECONDS = 50 * 1000
 
 #define EPOCH_STEP (UINT64_C(1) << 51)
 
+/* The first GPU chooses for all whose timers are near its own. */
 static uint64_t choose_epoch(uint64_t timer)
 {
-    for (uint32_t i = 0; i < sl_cuda_device_count; i++) {
-        uint64_t epoch = sl_cuda_devices[i].base.clock_epoch;
-        if (epoch && timer - epoch < 4 * EPOCH_STEP)
-            return epoch;
-    }
-    return timer < EPOCH_STEP ? 0 : (timer / EPOCH_STEP - 1) * EPOCH_STEP;
+    uint64_t own = timer < EPOCH_STEP ? 0 : (timer / EPOCH_STEP - 1) * EPOCH_STEP;
+    static struct sl_lock lock;
+    static bool is_chosen;
+    sl_lock(&lock);
+    if (!is_chosen)
+        sl_backend.clock_epoch = own;
+    is_chosen = true;
+    sl_unlock(&lock);
+    return timer - sl_backend.clock_epoch < 4 * EPOCH_STEP ? sl_backend.clock_epoch : own;
 }
 
 static CUresult read_timer_through(const struct sl_cuda_device *device, CUdeviceptr word, uint64_t *timer)
@@ -46,8 +50,8 @@ ze_result_t sl_cuda_start_clock(struct sl_cuda_device *device)
     uint64_t on_host = sl_clock_raw();
     sl_cuda.cuMemFree(word);
     SL_TRY(sl_cuda_check(device, result, "read the GPU's clock"));
-    device->base.clock_epoch = choose_epoch(timer);
-    device->clock.offset = timer - device->base.clock_epoch - on_host;
+    device->clock.epoch = choose_epoch(timer);
+    device->clock.offset = timer - device->clock.epoch - on_host;
     return ZE_RESULT_SUCCESS;
 }
 

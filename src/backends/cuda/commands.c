@@ -88,7 +88,9 @@ static ze_result_t add_commands(struct sl_stream *stream, const struct sl_batch 
 static ze_result_t call_in_turn(struct sl_stream *stream, const struct sl_host_function *call)
 {
     SL_TRY(sl_cuda_drain(stream));
+    stream->device->host_tasks++;
     call->function(call->data);
+    stream->device->host_tasks--;
     return ZE_RESULT_SUCCESS;
 }
 

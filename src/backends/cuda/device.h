@@ -13,6 +13,7 @@ struct sl_cuda_clock {
     struct sl_stream *stream;
     uint64_t *reading;
     uint64_t point;
+    uint64_t epoch;  /* of %globaltimer, at which the device's clock is 0 */
     uint64_t offset; /* from sl_clock_raw to the device's clock */
     uint64_t latest;
 };
@@ -57,6 +58,7 @@ struct sl_cuda_device {
     struct sl_cuda_clock clock;
     struct sl_cuda_activity activity;
     struct sl_lock graph_lock;
+    _Atomic uint32_t host_tasks; /* commands that a thread of the host is running for its streams */
     struct sl_lock stack_lock;
     _Atomic uint32_t recursion_stack_bytes; /* each work-item's stack, once a kernel that recurses is loaded */
 };

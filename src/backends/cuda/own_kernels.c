@@ -38,7 +38,7 @@ ze_result_t sl_cuda_launch_store(struct sl_stream *stream, struct sl_store store
 {
     uint32_t flag = of_clock;
     if (of_clock)
-        store.value = stream->device->base.clock_epoch;
+        store.value = stream->device->clock.epoch;
     void *parameters[] = {(void *)&store.address, &store.value, &flag};
     CUlaunchConfig grid = {{1, 1, 1}, {1, 1, 1}, .stream = stream->handle};
     return sl_cuda_add_kernel(stream, &grid, stream->device->store_kernel, parameters,
