@@ -37,7 +37,7 @@ struct sl_sharing {
     bool file_is_memory;
     /* `share` refuses plain device memory, so the driver promises no IPC handles. */
     bool lacks_device_memory;
-    /* For an allocation, or pages, that no work uses during the first call. The file belongs to the memory, and is
+    /* For an allocation or pages, which work may be using. The file belongs to the memory, and is
      * closed when that is freed. `offset` is passed on to `open`. */
     ze_result_t (*share)(struct sl_memory *memory, int *file, uint64_t *offset);
     /* As sl_backend.allocate, for which sl_backend.free is the counterpart too. The file is only lent, and the offset

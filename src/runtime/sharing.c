@@ -1,6 +1,5 @@
 #include "runtime/sharing.h"
 
-#include "runtime/progress.h"
 #include "runtime/virtual_memory.h"
 #include <string.h>
 #include <unistd.h>
@@ -31,13 +30,6 @@ static ze_result_t check_support(void)
 
 /* ---- Exporting */
 
-static ze_result_t wait_for_running_work(const struct sl_context *context)
-{
-    struct sl_progress progress = {0};
-    return sl_progress_wait_and_finish(&progress,
-                                       sl_progress_capture_context(&progress, &(struct sl_scope){.context = context}));
-}
-
 /* Needs the context's virtual_lock. MPI libraries ask for a handle at every message, so only the first call looks at
  * the file. */
 static ze_result_t share_locked(struct sl_allocation *allocation, struct memory_handle *handle,
@@ -66,8 +58,6 @@ static ze_result_t share_allocation(struct sl_context *context, const void *poin
     if (known.memory.type == ZE_MEMORY_TYPE_UNKNOWN || known.origin == SL_ALLOCATION_PINNED)
         return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p lies in no memory that this context has allocated",
                         pointer);
-    if (!known.file_key)
-        SL_TRY(wait_for_running_work(context));
     sl_lock(&context->virtual_lock);
     struct sl_allocation *allocation = sl_allocation_find(context, pointer);
     ze_result_t result = allocation ? share_locked(allocation, handle, covered)
