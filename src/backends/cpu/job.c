@@ -185,17 +185,26 @@ static void lead(void *argument)
     }
 }
 
+/* Most of a small launch's time is overhead, so it takes a short cut. */
+static void run_only_unit(void *argument)
+{
+    const struct part *part = argument;
+    part->own_job->run(part->own_job, part->thread->scratch.small, 0, 1);
+}
+
 static void play(void (*role)(void *part), struct part *part)
 {
     if (part->thread->stack)
-        sl_stack_call(part->thread->stack, role, part);
+        sl_stack_call(part, role, part->thread->stack);
     else
         role(part);
 }
 
 void sl_job_run(struct sl_job *job, struct sl_gate *gate, struct sl_thread *thread)
 {
-    play(lead, &(struct part){.own_job = job, .gate = gate, .thread = thread});
+    bool is_smallest = job->unit_count == 1 && job->scratch_bytes <= SL_SMALL_SCRATCH &&
+                       (thread->scratch.small || !job->scratch_bytes);
+    play(is_smallest ? run_only_unit : lead, &(struct part){.own_job = job, .gate = gate, .thread = thread});
 }
 
 bool sl_gate_enter(struct sl_gate *gate)

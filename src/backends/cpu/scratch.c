@@ -3,12 +3,8 @@
 #include "device/wait.h"
 #include <sys/mman.h>
 
-enum {
-    /* Mapped on both sides, so that a vector load beside a local array does no harm. */
-    MARGIN = 64 << 10,
-    /* Giving back so little would cost more than it saves. */
-    LARGEST_KEPT = 64 << 10,
-};
+/* Mapped on both sides, so that a vector load beside a local array does no harm. */
+enum { MARGIN = 64 << 10 };
 
 struct area {
     char *start;
@@ -17,7 +13,7 @@ struct area {
 
 static struct {
     struct sl_lock lock;
-    struct sl_scratch *first; /* of the threads that have had any */
+    struct sl_scratch *first; /* of the threads that have had a large one */
     _Atomic uint32_t epoch;   /* rises when code is unloaded */
 
     /* The loaded code, by the magnitude of its need. */
@@ -44,51 +40,46 @@ static void unmap(char *start, uint64_t size)
 
 /* ---- A thread's own. Its size changes only under the lock. */
 
-static void give_back_locked(struct sl_scratch *scratch)
+static void give_back(struct sl_scratch *scratch)
 {
-    unmap(atomic_exchange(&scratch->start, NULL), scratch->size);
+    unmap(atomic_exchange(&scratch->large, NULL), scratch->large_size);
 }
 
-static char *replace(struct sl_scratch *scratch, char *old, uint64_t size)
+void *sl_scratch_take_slowly(struct sl_scratch *scratch, uint64_t size)
 {
-    unmap(old, scratch->size);
-    size = sl_align_up(size, MARGIN);
+    if (size <= SL_SMALL_SCRATCH)
+        return scratch->small = map(SL_SMALL_SCRATCH);
+    scratch->epoch = all.epoch;
+    char *start = atomic_exchange(&scratch->large, NULL);
+    if (start && size <= scratch->large_size)
+        return start;
+    unmap(start, scratch->large_size);
     sl_lock(&all.lock);
-    scratch->size = size;
+    scratch->large_size = sl_align_up(size, MARGIN);
     if (!scratch->is_listed) {
         scratch->next = all.first;
         scratch->is_listed = true;
         all.first = scratch;
     }
     sl_unlock(&all.lock);
-    return map(size);
-}
-
-void *sl_scratch_take(struct sl_scratch *scratch, uint64_t size)
-{
-    scratch->epoch = all.epoch;
-    char *start = atomic_exchange(&scratch->start, NULL);
-    return start && size <= scratch->size ? start : replace(scratch, start, size);
+    return map(scratch->large_size);
 }
 
 /* An unloading thread either finds the start here, or has already changed the epoch. */
-void sl_scratch_put_down(struct sl_scratch *scratch, void *start)
+void sl_scratch_put_down_large(struct sl_scratch *scratch, void *start)
 {
-    if (scratch->size <= LARGEST_KEPT) {
-        atomic_store_explicit(&scratch->start, start, memory_order_release);
-        return;
-    }
-    scratch->start = start;
+    scratch->large = start;
     if (scratch->epoch != all.epoch)
-        unmap(atomic_exchange(&scratch->start, NULL), scratch->size);
+        give_back(scratch);
 }
 
 void sl_scratch_finish(struct sl_scratch *scratch)
 {
+    unmap(scratch->small, SL_SMALL_SCRATCH);
     if (!scratch->is_listed)
         return;
     sl_lock(&all.lock);
-    give_back_locked(scratch);
+    give_back(scratch);
     struct sl_scratch **link = &all.first;
     while (*link != scratch)
         link = &(*link)->next;
@@ -144,8 +135,7 @@ void sl_scratch_release(uint64_t size)
 
     all.epoch++;
     for (struct sl_scratch *scratch = all.first; scratch; scratch = scratch->next)
-        if (scratch->size > LARGEST_KEPT)
-            give_back_locked(scratch);
+        give_back(scratch);
     sl_unlock(&all.lock);
 }
 
@@ -176,7 +166,7 @@ void sl_scratch_resume_after_fork(struct sl_scratch *own)
 {
     if (all.lock.state == SL_LOCK_OPEN) {
         for (struct sl_scratch *scratch = all.first; scratch; scratch = scratch->next)
-            give_back_locked(scratch);
+            give_back(scratch);
     } else {
         all.spare = (struct area){map(all.spare.size), all.spare.size};
     }

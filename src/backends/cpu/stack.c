@@ -28,11 +28,8 @@ void sl_stack_destroy(void *top)
         munmap((char *)top - SL_STACK_BYTES - GUARD_BYTES, AREA_BYTES);
 }
 
-/* A plain call with another stack pointer, which shadow stacks and sanitizers need not know of. swapcontext would cost
- * two system calls. gdb ends a backtrace where the frames change direction, except in a function of this name. */
-__attribute__((visibility("hidden"))) void call_on_stack(void *argument, void (*function)(void *argument),
-                                                         void *top) __asm__("__morestack");
-
+/* sl_stack_call is a plain call with another stack pointer, which shadow stacks and sanitizers need not know of.
+ * swapcontext would cost two system calls. */
 __asm__(".pushsection .text\n"
         ".p2align 4\n"
         ".globl __morestack\n"
@@ -69,8 +66,3 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".size __morestack, . - __morestack\n"
         ".popsection");
-
-void sl_stack_call(void *top, void (*function)(void *argument), void *argument)
-{
-    call_on_stack(argument, function, top);
-}

@@ -5,4 +5,7 @@
 /* Gives its upper end, with SL_STACK_BYTES below it and closed pages around. NULL if memory ran out. */
 void *sl_stack_create(void);
 void sl_stack_destroy(void *top);
-void sl_stack_call(void *top, void (*function)(void *argument), void *argument);
+
+/* gdb ends a backtrace where the frames change direction, except in a function of this name. */
+__attribute__((visibility("hidden"))) void sl_stack_call(void *argument, void (*function)(void *argument),
+                                                         void *top) __asm__("__morestack");

@@ -14,12 +14,18 @@ static void destroy(void *argument)
 
 static struct sl_per_thread current = {.size = sizeof(struct sl_thread), .destroy = destroy};
 
-struct sl_thread *sl_thread_current(void)
+__attribute__((noinline)) static struct sl_thread *equip_thread(void)
 {
     struct sl_thread *thread = sl_per_thread_get(&current);
-    if (thread && !thread->stack)
+    if (thread)
         thread->stack = sl_stack_create();
     return thread && thread->stack ? thread : NULL;
+}
+
+struct sl_thread *sl_thread_current(void)
+{
+    struct sl_thread *thread = sl_thread_pointer_get(&current.block);
+    return thread && thread->stack ? thread : equip_thread();
 }
 
 void sl_threads_resume_after_fork(void)
