@@ -5,18 +5,27 @@ endif()
 set(levels "" scalar tuned)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(APPEND levels sse4)
+    # Elsewhere AVX2 is the host's own level, or is missing.
+    file(STRINGS /proc/cpuinfo has_avx512 REGEX "^flags.* avx512f" LIMIT_COUNT 1)
+    if(has_avx512)
+        list(APPEND levels avx2 tuned_avx2)
+    endif()
 endif()
 set(python_path PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/vectoriser)
 
 # add_at_each_level(NAME MODULE argument...): on every device, and on the CPU with each lower instruction set,
-# and with every refinement of the tuner.
+# and with every refinement of the tuner at each width.
 function(add_at_each_level name)
     foreach(level IN LISTS levels)
         string(JOIN _ test ${name} ${level})
         add_test(NAME ${test} COMMAND Python3::Interpreter -B -m ${ARGN} --loader $<TARGET_FILE:ze_loader>
                                       $<$<BOOL:${level}>:--cpu-only> COMMAND_EXPAND_LISTS)
-        set(setting $<IF:$<STREQUAL:${level},tuned>,SEALEVEL_CPU_TUNING=eager,SEALEVEL_CPU_ISA=${level}>)
-        set_tests_properties(${test} PROPERTIES ENVIRONMENT "${python_path};${setting}" COST 30)
+        string(REGEX REPLACE "^tuned_?" "" isa "${level}")
+        set(settings SEALEVEL_CPU_ISA=${isa})
+        if(level MATCHES ^tuned)
+            list(APPEND settings SEALEVEL_CPU_TUNING=eager)
+        endif()
+        set_tests_properties(${test} PROPERTIES ENVIRONMENT "${python_path};${settings}" COST 30)
         sl_preload_sanitizer(${test})
     endforeach()
 endfunction()
@@ -32,13 +41,14 @@ set_tests_properties(kernels_cases_stepwise PROPERTIES ENVIRONMENT "${python_pat
 sl_preload_sanitizer(kernels_cases_stepwise)
 
 set(random ${CMAKE_CURRENT_BINARY_DIR}/random)
-file(GLOB generator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels/*.*)
+set(package ${PROJECT_SOURCE_DIR}/tests/vectoriser/random_kernels)
+file(GLOB generator CONFIGURE_DEPENDS ${package}/*.* ${package}/families/*.py)
 add_custom_command(
     OUTPUT ${random}/0.json
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${random}
-    COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
-            random_kernels write ${random} --count 40 --statements 6 60
+    COMMAND ${CMAKE_COMMAND} -E env ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
+            random_kernels write ${random} --count 48 --statements 1 16
     DEPENDS ${generator}
     VERBATIM)
 add_custom_target(random_kernels ALL DEPENDS ${random}/0.json)
-add_at_each_level(random_kernels random_kernels run ${random})
+add_at_each_level(random_kernels random_kernels run --jobs 1 ${random})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import multiprocessing
+import os
 import resource
 import signal
 import sys
@@ -11,7 +12,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from .level_zero import ApiError, Device, DeviceInfo, Launch, Loader
+from .level_zero import Device, DeviceInfo, Launch
+from .loader import ApiError, Loader
 
 PR_SET_PDEATHSIG = 1
 
@@ -20,17 +22,18 @@ class Failure(Exception):
     """An error code, a crash or a hang."""
 
 
-def serve(pipe: Connection, loader_path: str, cpu_seconds: float) -> None:
+def serve(pipe: Connection, loader_path: str, cpu_seconds: float, settings: dict[str, str]) -> None:
+    os.environ.update(settings)
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # a hung kernel ends with the runner
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         loader = Loader(loader_path)
         devices = [Device(loader, index) for index in range(len(loader.devices))]
-        pipe.send([loader.describe(device.handle) for device in devices])
+        pipe.send([device.describe() for device in devices])
         while True:
-            index, module, launches = pipe.recv()
+            index, *work = pipe.recv()
             signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
-            pipe.send(devices[index].run(module, launches))
+            pipe.send(devices[index].run(*work))
     except (ApiError, OSError) as error:
         pipe.send(Failure(str(error)))
 
@@ -38,9 +41,11 @@ def serve(pipe: Connection, loader_path: str, cpu_seconds: float) -> None:
 class Worker:
     """Starts on first use, and again after it is stopped."""
 
-    def __init__(self, loader_path: str, timeout: float, cpu_seconds: float = 0) -> None:
-        """`cpu_seconds` ends an endless kernel early: it leaves out the compiler, and the load of the machine."""
+    def __init__(self, loader_path: str, timeout: float, cpu_seconds: float = 0, **settings: str) -> None:
+        """`cpu_seconds` ends an endless kernel early: it leaves out the compiler, and the load of the machine.
+        The settings are variables of the environment."""
         self.loader_path, self.timeout, self.cpu_seconds = loader_path, timeout, cpu_seconds
+        self.settings = settings
         self.running: tuple[BaseProcess, Connection] | None = None
         self.found: list[DeviceInfo] = []
 
@@ -49,7 +54,8 @@ class Worker:
             sys.stdout.flush()
             context = multiprocessing.get_context("fork")
             ours, theirs = context.Pipe()
-            process = context.Process(target=serve, args=(theirs, self.loader_path, self.cpu_seconds), daemon=True)
+            arguments = theirs, self.loader_path, self.cpu_seconds, self.settings
+            process = context.Process(target=serve, args=arguments, daemon=True)
             process.start()
             theirs.close()
             self.running = process, ours
@@ -77,8 +83,8 @@ class Worker:
         named = [index for index, device in enumerate(devices) if name.lower() in device.name.lower()]
         return [index for index in named if devices[index].is_cpu or not cpu_only]
 
-    def run(self, device: int, module: bytes, launches: list[Launch]) -> list[dict[int, bytes]]:
-        self.start().send((device, module, launches))
+    def run(self, device: int, module: bytes, launches: list[Launch], build_flags: str = "") -> list[dict[int, bytes]]:
+        self.start().send((device, module, launches, build_flags))
         results: list[dict[int, bytes]] = self.receive()
         return results
 

@@ -1,33 +1,58 @@
-"""Runs batches on the devices, and compares the results with the host's."""
+"""Runs kernels on a device, and compares the results with the host's."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+import math
+import os
 from pathlib import Path
 
 from runner.worker import Failure, Worker
 
-from . import batch
-from .batch import Kernel
+from .frame import MOST_ITEMS
+from .kernel import Kernel
+from .parameters import Kind
 
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+TUNING = "SEALEVEL_CPU_TUNING"
+TUNING_STEPS = 8  # Eager tuning takes one for each group or tile, and a small range may be one tile.
 
 
-def fault(worker: Worker, device: int, module: bytes, kernel: Kernel) -> str:
-    """What is wrong with the kernel, or an empty text."""
-    try:
-        (buffers,) = worker.run(device, module, [kernel.launch()])
-    except Failure as failure:
-        return str(failure)
-    found = zip(batch.OUTPUTS, batch.digests(buffers), kernel.expected)
-    return ", ".join(f"`{name}` differs from the host's" for name, actual, expected in found if actual != expected)
+def differences(actual: dict[str, str], expected: dict[str, str], whose: str) -> list[str]:
+    return [f"`{name}` differs from {whose}" for name in expected if actual[name] != expected[name]]
 
 
-def outcomes(worker: Worker, device: int, path: Path) -> Iterator[tuple[str, str]]:
-    """The outcome of each kernel, and a text about it."""
-    info = worker.devices()[device]
-    for kernel in batch.read(path):
-        source = path.with_name(f"{kernel.seed}.cl")
+class Comparer:
+    def __init__(self, loader: str, timeout: float, cpu_seconds: float = 0, **settings: str) -> None:
+        self.is_eager = settings.get(TUNING, os.environ.get(TUNING)) == "eager"
+        if self.is_eager:
+            settings["SEALEVEL_CPU_THREADS"] = "1"  # The others would spin while one compiles.
+        self.worker = Worker(loader, timeout, cpu_seconds, **settings)
+        self.untuned = Worker(loader, timeout, cpu_seconds, **settings | {TUNING: "off"})
+
+    def close(self) -> None:
+        self.worker.stop()
+        self.untuned.stop()
+
+    def faults(self, device: int, module: bytes, kernel: Kernel) -> list[str]:
+        launch = kernel.launch()
+        is_tuned = self.is_eager and self.worker.devices()[device].is_cpu
+        count = TUNING_STEPS if is_tuned and math.prod(launch.global_size) <= MOST_ITEMS else 1
+        launches = self.worker.run(device, module, [launch] * count, kernel.build_flags)
+        found = [differences(kernel.exact_digests(results), kernel.expected, "the host's") for results in launches]
+        if is_tuned and kernel.digests(launches[0], Kind.ROUNDED):
+            usual = kernel.digests(self.untuned.run(device, module, [launch], kernel.build_flags)[0], Kind.ROUNDED)
+            found += [
+                differences(kernel.digests(tuned, Kind.ROUNDED), usual, "the untuned code's") for tuned in launches
+            ]
+        return sorted({text for texts in found for text in texts})
+
+    def outcome(self, device: int, folder: Path, kernel: Kernel) -> tuple[str, str]:
+        """And a text about it."""
+        info, source = self.worker.devices()[device], folder / f"{kernel.seed}.cl"
         if kernel.sub_group and kernel.sub_group not in info.sub_group_sizes:
-            yield SKIPPED, f"{source}: {info.name} has no sub-groups of {kernel.sub_group}"
-        else:
-            text = fault(worker, device, source.with_suffix(".spv").read_bytes(), kernel)
-            yield FAILED if text else PASSED, f"{source} on {info.name}: {text}"
+            return SKIPPED, f"{source}: {info.name} has no sub-groups of {kernel.sub_group}"
+        try:
+            text = ", ".join(self.faults(device, source.with_suffix(".spv").read_bytes(), kernel))
+        except Failure as failure:
+            text = str(failure)
+        return FAILED if text else PASSED, f"{source} on {info.name}: {text}"

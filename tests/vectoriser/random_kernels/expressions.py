@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
-from .frame import INPUT_MARGIN, SHARED, VARIABLES
+from .frame import INPUT_MARGIN, SCALARS, SHARED, WORDS, Variable
+
+T = TypeVar("T")
+BITS = {"char": 8, "uchar": 8, "short": 16, "ushort": 16, "int": 32, "uint": 32, "long": 64, "ulong": 64}
+
+
+def is_signed(kind: str) -> bool:
+    return not kind.startswith("u")
 
 
 @dataclass(frozen=True)
@@ -18,11 +26,33 @@ class Place:
     loops: int = 0
     may_leave_loop: bool = False
 
+    def apart(self) -> Place:
+        """Some lanes only. They must not leave a loop whose barriers the others still meet at."""
+        return replace(self, together=False, may_leave_loop=self.may_leave_loop and not self.together)
+
 
 class Expressions:
     random: random.Random
+    is_optimised: bool  # by clang
     uses_groups: bool
+    meets: bool  # it may have barriers, so no work-item returns early
     sub_group: int  # 0 if the kernel does not care
+    variables: dict[str, Variable]
+    decisions: dict[str, Any]
+
+    def once(self, name: str, decide: Callable[[], T]) -> T:
+        """What must be the same throughout a kernel, such as which element of a buffer is a work-item's own."""
+        if name not in self.decisions:
+            self.decisions[name] = decide()
+        decision: T = self.decisions[name]
+        return decision
+
+    def may_meet(self, place: Place) -> bool:
+        return self.meets and place.together
+
+    def use(self, value: str) -> str:
+        """A statement that makes the result depend on a value."""
+        return self.pick(f"sum = sum * 31 + ({value});", f"{self.pick(*WORDS)} += {value};")
 
     def pick(self, *choices: str | Callable[[], str]) -> str:
         choice = self.random.choice(choices)
@@ -39,8 +69,12 @@ class Expressions:
         ids = ["me", "(uint)get_local_id(0)", "(uint)get_local_id(1)"] if self.uses_groups else []
         lanes = ["get_sub_group_local_id()", "get_sub_group_id()"] if self.sub_group else []
         counters = [f"i{level}" for level in range(place.loops)]
-        variables = [f"(uint){name}" for name in VARIABLES]
+        variables = [f"(uint){name}" for name in SCALARS]
         return self.pick(*variables, "id", "x", "y", *ids, *lanes, *counters, lambda: self.shared(place))
+
+    def varying(self, place: Place) -> str:
+        """A value that differs between neighbours without a pattern."""
+        return self.pick("in[id]", "v2", "(id * 0x9e3779b1u >> 7)", f"(in[id] + {self.value(place, 1)})")
 
     def load(self, place: Place, depth: int) -> str:
         index, shared = self.value(place, depth), self.shared(place)

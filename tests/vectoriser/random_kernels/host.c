@@ -1,10 +1,14 @@
 /* Runs a kernel on the host. A group's work-items are coroutines that take turns at each barrier. */
 #include "host.h"
 
-#include <stdbool.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
 
-enum { LARGEST_GROUP = 256, STACK_BYTES = 64 * 1024 };
+enum { LARGEST_GROUP = 1024, STACK_BYTES = 64 * 1024 };
 
 static struct launch launch;
 static uint group, group_items, item;
@@ -12,6 +16,7 @@ static ucontext_t scheduler, contexts[LARGEST_GROUP];
 static char stacks[LARGEST_GROUP][STACK_BYTES];
 static bool has_ended[LARGEST_GROUP];
 static uint offered[LARGEST_GROUP];
+static FILE *output;
 
 static size_t coordinate(uint number, const uint sizes[3], int dimension)
 {
@@ -72,7 +77,31 @@ void barrier(int flags)
     swapcontext(&contexts[item], &scheduler);
 }
 
-void atomic_add(uint *address, uint value)
+uint atomic_add(uint *address, uint value)
+{
+    *address += value;
+    return *address - value;
+}
+
+void atomic_max(uint *address, uint value)
+{
+    *address = max(*address, value);
+}
+
+void atomic_xor(uint *address, uint value)
+{
+    *address ^= value;
+}
+
+uint atomic_cmpxchg(uint *address, uint expected, uint value)
+{
+    uint old = *address;
+    if (old == expected)
+        *address = value;
+    return old;
+}
+
+void add_float(float *address, float value)
 {
     *address += value;
 }
@@ -106,6 +135,69 @@ uint clz(uint value)
 {
     return value ? __builtin_clz(value) : 32;
 }
+
+float as_float(uint bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+uint as_uint(float value)
+{
+    uint bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+ulong as_ulong(double value)
+{
+    ulong bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+void print(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(output, format, arguments);
+    va_end(arguments);
+}
+
+#define IS_SIGNED(type) ((type)(-1) < 1)
+#define BITS(type) (8 * sizeof(type))
+#define LOWEST(type) ((type)((ulong)IS_SIGNED(type) << (BITS(type) - 1)))
+#define DIVISOR(type, a, b) ((b) == 0 || (IS_SIGNED(type) && (a) == LOWEST(type) && (b) == (type)(-1)) ? 1 : (b))
+#define DEFINE_OPERATIONS(type)                                                                                 \
+    type quotient_##type(type a, type b)                                                                        \
+    {                                                                                                           \
+        return (type)(a / DIVISOR(type, a, b));                                                                 \
+    }                                                                                                           \
+    type remainder_##type(type a, type b)                                                                       \
+    {                                                                                                           \
+        return (type)(a % DIVISOR(type, a, b));                                                                 \
+    }                                                                                                           \
+    type left_##type(type value, type count)                                                                    \
+    {                                                                                                           \
+        return (type)((ulong)value << (ulong)count % BITS(type));                                               \
+    }                                                                                                           \
+    type right_##type(type value, type count)                                                                   \
+    {                                                                                                           \
+        return (type)(value >> (ulong)count % BITS(type));                                                      \
+    }                                                                                                           \
+    type type##_from_float(float value)                                                                         \
+    {                                                                                                           \
+        return type##_from_double(value);                                                                       \
+    }                                                                                                           \
+    type type##_from_double(double value)                                                                       \
+    {                                                                                                           \
+        type highest = (type)~LOWEST(type);                                                                     \
+        if (isnan(value))                                                                                       \
+            return 0;                                                                                           \
+        return value <= (double)LOWEST(type) ? LOWEST(type) : value >= (double)highest ? highest : (type)value; \
+    }
+INTEGER_TYPES(DEFINE_OPERATIONS)
 
 /* Combines what the lanes from `first` up to `end` offer. */
 static uint combine(uint value, uint first, uint end, bool takes_largest)
@@ -151,8 +243,7 @@ uint sub_group_shuffle(uint value, uint lane)
 
 static void run_item(void)
 {
-    void **buffers = launch.buffers;
-    launch.run(buffers[0], buffers[1], buffers[2], buffers[3], buffers[4], buffers[5], launch.a, launch.b);
+    launch.run(launch.arguments);
     has_ended[item] = true;
 }
 
@@ -165,15 +256,34 @@ static void start_item(void)
     has_ended[item] = false;
 }
 
-void run_launch(const struct launch *given)
+static void run_group(void)
 {
+    for (item = 0; item < group_items; item++) {
+        if (launch.meets)
+            start_item();
+        else
+            run_item();
+    }
+    for (bool is_running = launch.meets; is_running;) {
+        is_running = false;
+        for (item = 0; item < group_items; item++) {
+            if (!has_ended[item])
+                swapcontext(&scheduler, &contexts[item]);
+            is_running |= !has_ended[item];
+        }
+    }
+}
+
+const char *run_launch(const struct launch *given)
+{
+    static char *printed;
+    size_t length;
+    free(printed);
+    output = open_memstream(&printed, &length);
     launch = *given;
     group_items = launch.group_size[0] * launch.group_size[1] * launch.group_size[2];
-    for (group = 0; group < launch.group_count[0] * launch.group_count[1] * launch.group_count[2]; group++) {
-        for (item = 0; item < group_items; item++)
-            start_item();
-        while (!has_ended[0])
-            for (item = 0; item < group_items; item++)
-                swapcontext(&scheduler, &contexts[item]);
-    }
+    for (group = 0; group < launch.group_count[0] * launch.group_count[1] * launch.group_count[2]; group++)
+        run_group();
+    fclose(output);
+    return printed;
 }

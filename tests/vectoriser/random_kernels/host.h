@@ -1,6 +1,7 @@
 /* As much of OpenCL C as the random kernels use. host.c defines it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef unsigned char uchar;
@@ -12,7 +13,17 @@ typedef uint uint4 __attribute__((vector_size(16)));
 
 #define kernel
 #define global
+#define constant const
 #define local static
+#define LOCAL
+#define PRIVATE
+#define ON_DEVICE(...)
+#define ON_HOST(...) __VA_ARGS__
+/* It stands within `if (joins)`. */
+#define MEET_IN_PART \
+    }                \
+    barrier(0);      \
+    if (joins) {
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 #define min(a, b) ((a) < (b) ? (a) : (b))
@@ -34,9 +45,32 @@ uint add_sat(uint a, uint b);
 uint abs_diff(uint a, uint b);
 uint popcount(uint value);
 uint clz(uint value);
+float as_float(uint bits);
+uint as_uint(float value);
+ulong as_ulong(double value);
+__attribute__((format(printf, 1, 2))) void print(const char *format, ...);
+
+/* What the runner writes into this constant. */
+static const uint dials[4] = {50, 60, 70, 80};
+
+/* The values that Sealevel gives to what SPIR-V leaves undefined. */
+#define COMPONENT(index) min((uint)(index), 3U)
+#define INTEGER_TYPES(X) X(char) X(uchar) X(short) X(ushort) X(int) X(uint) X(long) X(ulong)
+#define DECLARE_OPERATIONS(type)               \
+    type quotient_##type(type a, type b);      \
+    type remainder_##type(type a, type b);     \
+    type left_##type(type value, type count);  \
+    type right_##type(type value, type count); \
+    type type##_from_float(float value);       \
+    type type##_from_double(double value);
+INTEGER_TYPES(DECLARE_OPERATIONS)
 
 void barrier(int flags);
-void atomic_add(uint *address, uint value);
+uint atomic_add(uint *address, uint value);
+void atomic_max(uint *address, uint value);
+void atomic_xor(uint *address, uint value);
+uint atomic_cmpxchg(uint *address, uint expected, uint value);
+void add_float(float *address, float value);
 /* The whole group must reach these. */
 uint sub_group_reduce_add(uint value);
 uint sub_group_reduce_max(uint value);
@@ -47,10 +81,10 @@ uint sub_group_shuffle(uint value, uint lane);
 struct launch {
     uint group_size[3], group_count[3], offset[3];
     uint sub_group_size;
-    uint a, b;
-    void (*run)(uint *out, uchar *marks, uint *counters, uchar *cells, const uint *in, const uchar *table, uint a,
-                uint b);
-    void *buffers[6];
+    bool meets; /* its work-items may wait for each other */
+    void (*run)(void **arguments);
+    void **arguments; /* the address of each */
 };
 
-void run_launch(const struct launch *given);
+/* Gives what the kernel has printed. */
+const char *run_launch(const struct launch *given);

@@ -1,0 +1,42 @@
+"""Statements, in families that each aim at a few passes. A kernel draws on the basic ones and a few others."""
+
+from . import (
+    arguments,
+    atomics,
+    basics,
+    calls,
+    cells,
+    extremes,
+    far,
+    guards,
+    indices,
+    loops,
+    meetings,
+    nulls,
+    odd_widths,
+    printing,
+    rounding,
+    shapes,
+    streams,
+)
+
+MODULES = [
+    arguments,
+    atomics,
+    basics,
+    calls,
+    cells,
+    extremes,
+    far,
+    guards,
+    indices,
+    loops,
+    meetings,
+    nulls,
+    odd_widths,
+    printing,
+    rounding,
+    shapes,
+    streams,
+]
+FAMILIES = {module.__name__.rpartition(".")[2]: module.FAMILY for module in MODULES}

@@ -1,0 +1,43 @@
+"""Atomics. Each counter has one operation, so that their order does not matter."""
+
+import struct
+
+from ..expressions import Expressions, Place
+from ..frame import BARRIER, Variable
+from ..parameters import Kind, Parameter, zeros
+from .family import Family
+
+
+def add_denormal(e: Expressions, place: Place) -> str:
+    """Sums of so few last places are exact."""
+    addend = f"as_float({e.pick(f'{e.leaf(place)} % 4', 'zero', 'a % 4', '1u', f'{e.leaf(place)} % 4 | least')})"
+    if e.may_meet(place) and e.random.random() < 0.3:
+        add = f"add_float(specks + {e.leaf(place)} % size, {addend});"
+        return f"specks[me] = as_float(9000u); {BARRIER} {add} {BARRIER} {e.use('as_uint(specks[me])')} {BARRIER}"
+    return f"add_float(denormals + {e.pick(e.leaf(place), e.small())} % 4, {addend});"
+
+
+def statement(e: Expressions, place: Place) -> str:
+    which, value = f"{e.pick(e.value(place, 1), e.small())} % 4", e.leaf(place)
+    return e.pick(
+        f"atomic_add(counters + {which}, {value});",
+        f"atomic_add(counters + {which}, {value});",
+        f"atomic_max(counters + 4 + {which}, {value});",
+        f"atomic_xor(counters + 8 + {which}, {value});",
+        f"{{ uint seen, old = 0; while ((seen = atomic_cmpxchg(counters + 12 + id % 64, old, old + {value})) != old) "
+        "old = seen; }",
+        lambda: add_denormal(e, place),
+        lambda: add_denormal(e, place),
+    )
+
+
+ADD_FLOAT = """\
+__attribute__((overloadable)) float __spirv_AtomicFAddEXT(global float *, int, int, float);
+__attribute__((overloadable)) float __spirv_AtomicFAddEXT(local float *, int, int, float);
+#define add_float(address, value) __spirv_AtomicFAddEXT(address, 1, 0, value)"""
+PARAMETERS = {
+    "counters": Parameter("global uint *", Kind.OUTPUT, zeros(0, 4 * (12 + 64))),
+    "denormals": Parameter("global float *", Kind.OUTPUT, lambda source, items: struct.pack("4I", 0, 5, 1000, 70000)),
+}
+VARIABLES = {"specks": Variable("local float specks[GROUP_ITEMS];")}
+FAMILY = Family(statement, PARAMETERS, VARIABLES, device_helpers={"add_float": ADD_FLOAT}, weight=3)

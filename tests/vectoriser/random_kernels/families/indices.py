@@ -1,0 +1,85 @@
+"""Indices of 8, 16 and 32 bits that wrap, into global, local and private memory."""
+
+from ..expressions import BITS, Expressions, Place, is_signed
+from ..frame import BARRIER, TABLE_BYTES, Variable
+from ..parameters import Kind, Parameter, zeros
+from .family import Family
+
+
+def centre(array: str, kind: str) -> str:
+    """Where index 0 lies in an array with an element for each value of the type."""
+    return f"({array} + {2 ** (BITS[kind] - 1)})" if is_signed(kind) else array
+
+
+def addend(e: Expressions, kind: str) -> int:
+    half = 2 ** (BITS[kind] - 1)
+    return e.random.choice([1, 3, -1, -28, half - 28, half - 1, 28 - half, 2 * half - 9])
+
+
+def array_for(e: Expressions, kind: str) -> str:
+    arrays = [f"((global const {element} *)table)" for element in ("uchar", "ushort", "uint", "uint")]
+    if BITS[kind] == 8:
+        arrays += ["lookup"] + ["ring"] * 2 * e.uses_groups
+    return centre(e.pick(*arrays), kind)
+
+
+def narrow_load(e: Expressions, place: Place) -> str:
+    kind = e.pick("char", "char", "uchar", "short", "short", "ushort")
+    array, step, largest = array_for(e, kind), addend(e, kind), 2 ** (BITS[kind] - 1) - 1
+    loaded = f"((global const {kind} *)table)[id]"
+    source = e.pick(loaded, loaded, "(int)id", "x", "id * 3", f"({kind})b", f"(int)({e.varying(place)} & {largest})")
+    whole = f"(int)({e.varying(place)} & {largest}) + {e.random.choice([3, largest // 2, largest])}"
+    neighbours = f"{array}[k] + {array}[({kind})(k + 1)] * 3 + {array}[({kind})(k + {step})]"
+    return e.pick(
+        e.use(f"{array}[({kind})({source} + {step})]"),
+        e.use(f"{array}[({kind})({source} + {step})]"),
+        f"{{ int whole = {whole}; {kind} cut = whole; out[total + id] = whole; "
+        f"marks[id] = cut; narrow = cut; {e.use(f'{array}[cut]')} }}",
+        f"{{ {kind} k = {source}; {e.use(neighbours)} }}",
+        f"{{ {kind} k = {source} + {step}; uint n; for (n = 0; n < a + 3; n++) sum = sum * 3 + {array}[k++]; }}",
+        e.use(f"table[({source} + {step}) & {2 * largest + 1}]"),
+    )
+
+
+def narrow_store(e: Expressions, place: Place) -> str:
+    if e.random.random() < 0.3:
+        kind = e.pick("char", "uchar")
+        return f"{centre('lookup', kind)}[({kind})({e.leaf(place)} + {addend(e, kind)})] += {e.leaf(place)};"
+
+    def own_element() -> str:
+        kind = e.pick("char", "uchar", "short", "ushort")
+        array = "(turns + id / 256 * 256)" if BITS[kind] == 8 else "turns"
+        return f"{centre(array, kind)}[({kind})(({kind}){e.pick('id', 'own')} + {addend(e, kind)})]"
+
+    return f"{e.once('turns', own_element)} {e.pick('=', '+=')} {e.value(place, 1)};"
+
+
+def word_index(e: Expressions, place: Place) -> str:
+    """The sum wraps in 32 bits, and still leads into a small buffer."""
+    step = e.random.choice([1, 2, 5, 33])
+    return e.pick(
+        f"{{ uint k = id - {step}; {e.use(f'(k < total ? in[k] : 0) + in[k + {step}] + in[k + {step + 1}]')} }}",
+        f"{{ int k = -(int)id; {e.use(f'(in + total)[k] + (in + total)[k - 1] * (in + total)[k + {step}]')} }}",
+        f"{{ uint k = id + b; out[total + id] = k; {e.use('in[k - b]')} }}",
+        f"{{ uint k = id + least; out[total + id] = k; {e.use('in[k + 0x80000000u] + in[k + 0x80000001u]')} }}",
+        e.use("in[y * minus + x + 60] + in[(y + 1) * minus + x + 60] * 3 + in[(y + 2) * minus + x + 60]"),
+        f"{{ int k = (int)id * (int)minus; {e.use(f'(in + total)[k] + (in + total)[k + {step}]')} }}",
+        e.use(f"in[(long)((ulong)(x * {step}ul + a + (b + 0ul << 32)) << 32) >> 32 & 63]"),
+        f"{{ int k = get_global_id(0) - get_global_offset(0); {e.use('in[k] + in[k + 1] * in[k * 3 + 2]')} }}",
+    )
+
+
+def statement(e: Expressions, place: Place) -> str:
+    return e.random.choice([narrow_load] * 4 + [narrow_store, word_index])(e, place)
+
+
+FILL_RING = "{ uint k; for (k = me; k < 256; k += size) (ring + 128)[(char)((char)k + 100)] = k * k + a; }"
+VARIABLES = {
+    "ring": Variable(f"local uint ring[256]; {FILL_RING} {BARRIER}"),
+    "lookup": Variable(
+        "uchar lookup[256]; { uint k; for (k = 0; k < 256; k++) lookup[k] = k * 7 + id; }", "lookup[sum % 256]"
+    ),
+}
+FAMILY = Family(
+    statement, {"turns": Parameter("global uint *", Kind.OUTPUT, zeros(0, TABLE_BYTES))}, VARIABLES, weight=6
+)

@@ -1,0 +1,81 @@
+"""Work-items exchange values at barriers, in sub-group operations, and at fences. The whole group must be here."""
+
+from ..expressions import Expressions, Place
+from ..frame import BARRIER, SHARED, WORDS, Variable
+from ..parameters import Kind, Parameter, zeros
+from .family import Family
+
+OTHER_WAY = "way = b; marks[id]++;"  # the store keeps the branch from becoming a select
+
+
+def collective(e: Expressions, place: Place) -> str:
+    source = e.pick("get_sub_group_local_id() + 1", lambda: e.value(place), lambda: e.shared(place))
+    operation = e.pick("reduce_add", "reduce_max", "scan_inclusive_add", "scan_exclusive_add", "shuffle")
+    lane = f", ({source}) % get_sub_group_size()" if operation == "shuffle" else ""
+    return f"{e.pick(*WORDS)} = sub_group_{operation}({e.value(place)}{lane});"
+
+
+def exchange(e: Expressions, place: Place) -> str:
+    target, value = e.pick(*WORDS), e.value(place, e.random.choice([1, 2]))
+    other = e.pick("(me + 1) % size", "size - 1 - me", "me / 2", lambda: f"{e.value(place, 1)} % size")
+    update = e.pick("", f"if ({e.condition(place)}) {{ slots[me] += {e.leaf(place)}; {OTHER_WAY} }}")
+    fold = "if (me < way && me + way < size) slots[me] += slots[me + way];"
+    plain = (f"slots[me] = {value}; way = a; {update}", f"{target} += slots[{other}] + way;")
+    phases = e.random.choice([
+        plain,
+        plain,
+        plain,
+        (f"mail[group * size + me] = {value};", f"{target} += mail[group * size + {other}];"),
+        (f"tile[me * 3] = {value}; tile[me * 3 + 1] = sum;", f"{target} += tile[({other}) * 3 + a % 2];"),
+        ("slots[me] = 0;", f"atomic_add(slots + {other}, {value});", f"{target} += slots[me];"),
+        (f"slots[me] = {value};", f"for (way = 512; way; way /= 2) {{ {fold} {BARRIER} }} {target} += slots[0];"),
+        (f"slots[me] = {value}; for (way = 1; way < a; way++) {{ {BARRIER} sum += slots[{other}]; {BARRIER} "
+         f"if (me % 4 == way % 4) slots[me] = sum; }}",),
+        (f"if (me == {e.shared(place)} % size) slots[0] = {value};", f"{e.pick(*SHARED)} += slots[0];"),
+    ])  # fmt: skip
+    return " ".join(f"{phase} {BARRIER}" for phase in phases)
+
+
+def fence_in_part(e: Expressions, place: Place) -> str:
+    """DPC++ makes the barrier of a part of a sub-group a mere fence. The lanes first take different times."""
+    partner = e.pick("1", "2", "4")
+    lane = e.pick("get_sub_group_local_id()", "me") if e.sub_group else "me"
+    joins = f"(me | {partner}) < size && (({lane} | {partner}) + {e.shared(place)}) % {e.pick('3', '5', '7')}"
+    delay = e.pick(
+        "for (k = 0; k < 64; k++) if (atomic_add(tickets + id, 1) % 16 == me % 16) { if (me % 3) seen = k; break; }",
+        "for (k = 0; k < 64; k++) if (atomic_add(tickets + id, 1) % 32 == me * 7 % 32) { if (me % 3) sum++; break; }",
+        "for (k = 0; k < in[id] % 16; k++) seen += in[(seen + k) % total];",
+        "",
+    )
+    return (
+        f"{{ uint k, seen = {e.leaf(place)}, joins = {joins}; if (joins) {{ {delay} pairs[me] = seen + sum; "
+        f"MEET_IN_PART {e.use(f'pairs[me ^ {partner}]')} MEET_IN_PART }} }}"
+    )
+
+
+def optional_barriers(e: Expressions, place: Place) -> str:
+    """A row of them that may each be skipped."""
+    steps = ("slots[me] += sum;", "sum = sum * 3 + slots[size - 1 - me];")
+    count = e.random.choice([4, 8, 10])
+    row = " ".join(f"if (b >> {i} & 1) {{ {BARRIER} {steps[i % 2]} {BARRIER} }} sum += id;" for i in range(count))
+    return f"slots[me] = {e.leaf(place)}; {row} {BARRIER}"
+
+
+def statement(e: Expressions, place: Place) -> str:
+    if e.random.random() < 0.02:
+        return optional_barriers(e, place)
+    kinds = [exchange] * 6 + [collective] * (5 if e.sub_group else 0) + [fence_in_part] * (2 if e.sub_group else 1)
+    return e.random.choice(kinds)(e, place)
+
+
+PARAMETERS = {name: Parameter("global uint *", Kind.OUTPUT, zeros(4)) for name in ("mail", "tickets")}
+VARIABLES = {
+    "slots": Variable("local uint slots[GROUP_ITEMS];"),
+    "pairs": Variable("local uint pairs[GROUP_ITEMS];"),
+    "tile": Variable("local ushort tile[GROUP_ITEMS * 3 + 3];"),
+    "way": Variable("uint way;"),  # differs between work-items only by the way that they came
+}
+FENCE = (
+    "#define MEET_IN_PART atomic_work_item_fence(CLK_LOCAL_MEM_FENCE, memory_order_seq_cst, memory_scope_sub_group);"
+)
+FAMILY = Family(statement, PARAMETERS, VARIABLES, device_helpers={"MEET_IN_PART": FENCE}, weight=0)
