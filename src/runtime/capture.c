@@ -73,10 +73,23 @@ static ze_result_t fork_or_join(struct sl_list *list, struct sl_event *event)
     return ZE_RESULT_SUCCESS;
 }
 
-/* Such an event only orders the graph's own work, which the recording does by itself. */
+/* Such an event only orders the graph's own work, which the recording and its edges do by themselves. */
 static bool is_internal(const struct sl_event *event)
 {
     return event->counter_flags && !(event->counter_flags & ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL);
+}
+
+/* Also for an ordinary event, which an earlier run may have left signalled. */
+static bool add_edges(struct sl_graph *graph, const struct sl_events *events, size_t member)
+{
+    for (uint32_t i = 0; i < events->wait_count; i++) {
+        const struct sl_event *event = sl_event_from_handle(events->waits[i]);
+        struct sl_graph_edge edge = {event->captured.segment, graph->recording->segments.count};
+        if (event->captured.capture_id && event->captured.member != member &&
+            !sl_array_push(&graph->arena, &graph->edges, edge))
+            return false;
+    }
+    return true;
 }
 
 static ze_result_t record(struct sl_list *list, const struct sl_segment *segment)
@@ -86,7 +99,9 @@ static ze_result_t record(struct sl_list *list, const struct sl_segment *segment
     ze_event_handle_t *waits = calloc(segment->events.wait_count + 1ULL, sizeof(ze_event_handle_t));
     if (!waits)
         return sl_out_of_memory("a graph");
+    size_t index = index_of(list);
     struct sl_segment kept = *segment;
+    kept.fork = (uint32_t)index;
     kept.events =
         (struct sl_events){.signal = signal && is_internal(signal) ? NULL : segment->events.signal, .waits = waits};
     for (uint32_t i = 0; i < segment->events.wait_count; i++) {
@@ -94,14 +109,19 @@ static ze_result_t record(struct sl_list *list, const struct sl_segment *segment
         if (!is_internal(event) || !event->captured.capture_id)
             waits[kept.events.wait_count++] = segment->events.waits[i];
     }
-    ze_result_t result = sl_list_append(graph->recording, &kept);
+    size_t edge_count = graph->edges.count;
+    ze_result_t result = add_edges(graph, &segment->events, index) ? sl_list_append(graph->recording, &kept)
+                                                                   : sl_out_of_memory("a graph");
     free(waits);
-    SL_TRY(result);
+    if (result != ZE_RESULT_SUCCESS) {
+        graph->edges.count = edge_count;
+        return result;
+    }
 
-    size_t index = index_of(list);
     graph->members.items[index].work += segment->batch.count || segment->times_to.address;
     if (signal) {
         signal->captured.member = index;
+        signal->captured.segment = graph->recording->segments.count - 1;
         signal->captured.work = graph->members.items[index].work;
         signal->captured.capture_id = graph->capture_id;
     }
@@ -138,6 +158,7 @@ ze_result_t sl_zeCommandListBeginCaptureIntoGraphExt(ze_command_list_handle_t hC
         graph->recording = NULL;
         return result;
     }
+    graph->recording->is_recording = true;
     graph->primary = list;
     sl_lock(&lock);
     graph->capture_id = ++last_capture_id;

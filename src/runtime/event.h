@@ -32,7 +32,7 @@ struct sl_event {
     /* Where a capture recorded its last signal: see runtime/graph.h. */
     struct {
         _Atomic uint64_t capture_id;
-        size_t member;
+        size_t member, segment;
         uint64_t work;
     } captured;
 };

@@ -10,6 +10,10 @@ struct sl_graph_instance {
     struct sl_graph *graph;
     ze_command_list_handle_t list;
     ze_event_handle_t last_run; /* counter-based; the next run waits for it */
+    /* Counter-based too, or NULL: for each segment of the recording at which edges start, and then for the end of a
+     * fork. */
+    ze_event_handle_t *edge_events;
+    size_t edge_event_count;
 };
 SL_DEFINE_HANDLE(graph_instance, ze_executable_graph_handle_t)
 
@@ -82,8 +86,83 @@ ze_result_t sl_zeExecutableGraphDestroyExt(ze_executable_graph_handle_t hGraph)
         sl_zeCommandListDestroy(instance->list);
     if (instance->last_run)
         sl_zeEventDestroy(instance->last_run);
+    for (size_t i = 0; i < instance->edge_event_count; i++)
+        if (instance->edge_events[i])
+            sl_zeEventDestroy(instance->edge_events[i]);
+    free(instance->edge_events);
     free(instance);
     return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t create_counter_event(const struct sl_graph *graph, ze_event_handle_t *event)
+{
+    struct sl_event counter = {.counter_flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE};
+    return *event ? ZE_RESULT_SUCCESS : sl_event_create(&counter, graph->recording->device, NULL, event);
+}
+
+/* Each fork gets a timeline, so that one which waits holds up no other. */
+static ze_result_t prepare_forks(struct sl_graph_instance *instance, struct sl_list *list)
+{
+    const struct sl_graph *graph = instance->graph;
+    size_t count = graph->recording->segments.count + 1;
+    instance->edge_events = calloc(count, sizeof(ze_event_handle_t));
+    if (!instance->edge_events)
+        return sl_out_of_memory("a graph");
+    instance->edge_event_count = count;
+    sl_foreach(edge, &graph->edges)
+        SL_TRY(create_counter_event(graph, &instance->edge_events[edge->from]));
+    while (list->forks.count + 1 < graph->members.count) {
+        struct sl_timeline *timeline;
+        SL_TRY(sl_timeline_acquire(list->device, list->context, list->ordinal, ZE_COMMAND_QUEUE_PRIORITY_NORMAL,
+                                   &timeline));
+        if (!sl_array_push(&list->storage, &list->forks, timeline)) {
+            sl_timeline_release(timeline);
+            return sl_out_of_memory("a graph");
+        }
+    }
+    return create_counter_event(graph, &instance->edge_events[count - 1]);
+}
+
+static ze_result_t append_signal(struct sl_list *list, uint32_t fork, ze_event_handle_t event)
+{
+    return sl_list_append(list, &(struct sl_segment){.events.signal = event, .fork = fork});
+}
+
+static ze_result_t append_wait(struct sl_list *list, uint32_t fork, ze_event_handle_t event)
+{
+    return sl_list_append(list, &(struct sl_segment){.events = {.wait_count = 1, .waits = &event}, .fork = fork});
+}
+
+static ze_result_t fill_list(const struct sl_graph_instance *instance, struct sl_list *list)
+{
+    const struct sl_graph *graph = instance->graph;
+    const ze_event_handle_t *events = instance->edge_events;
+    size_t count = graph->recording->segments.count;
+    for (size_t i = 0, edge = 0; i < count; i++) {
+        struct sl_segment *segment = &graph->recording->segments.items[i];
+        for (; edge < graph->edges.count && graph->edges.items[edge].to == i; edge++)
+            SL_TRY(append_wait(list, segment->fork, events[graph->edges.items[edge].from]));
+        SL_TRY(sl_list_append(list, segment));
+        if (events[i])
+            SL_TRY(append_signal(list, segment->fork, events[i]));
+    }
+    /* A fork may have waits, signals and resets after its join. */
+    for (uint32_t fork = 1; fork <= list->forks.count; fork++) {
+        SL_TRY(append_signal(list, fork, events[count]));
+        SL_TRY(append_wait(list, 0, events[count]));
+    }
+    return sl_zeCommandListClose(sl_list_to_handle(list));
+}
+
+static ze_result_t instantiate(struct sl_graph_instance *instance)
+{
+    const struct sl_list *recording = instance->graph->recording;
+    struct sl_list *list;
+    SL_TRY(sl_list_create(recording->context, recording->device, recording->ordinal, &list));
+    instance->list = sl_list_to_handle(list);
+    SL_TRY(prepare_forks(instance, list));
+    SL_TRY(fill_list(instance, list));
+    return create_counter_event(instance->graph, &instance->last_run);
 }
 
 ze_result_t sl_zeGraphInstantiateExt(ze_graph_handle_t hGraph, const void *pNext,
@@ -95,10 +174,7 @@ ze_result_t sl_zeGraphInstantiateExt(ze_graph_handle_t hGraph, const void *pNext
     if (!instance)
         return sl_out_of_memory("a graph");
     instance->graph = graph;
-    struct sl_event counter = {.counter_flags = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE};
-    ze_result_t result = sl_zeCommandListCreateCloneExp(sl_list_to_handle(graph->recording), &instance->list);
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_event_create(&counter, graph->recording->device, NULL, &instance->last_run);
+    ze_result_t result = instantiate(instance);
     if (result == ZE_RESULT_SUCCESS)
         *phExecutableGraph = sl_graph_instance_to_handle(instance);
     else

@@ -1,8 +1,13 @@
 /* Graphs: what immediate lists were given while they were captured. All lists of one capture record into a single
- * regular list, in the order of their appends, which honours every fork and join between them. */
+ * regular list, in the order of their appends. Edges tell which of its segments wait for those of other lists. */
 #pragma once
 
 #include "runtime/list.h"
+
+/* Between two segments of the recording, by their indices. */
+struct sl_graph_edge {
+    size_t from, to;
+};
 
 struct sl_graph {
     ze_handle_t base;
@@ -11,6 +16,7 @@ struct sl_graph {
     struct sl_list *primary;
     bool is_invalid;
     struct sl_arena arena;
+    SL_ARRAY(struct sl_graph_edge) edges; /* in the order of `to` */
     SL_ARRAY(struct sl_host_function) destruction_callbacks;
 
     /* While it is captured. The first member is the primary list. */

@@ -30,7 +30,7 @@ static bool can_join(const struct sl_segment *earlier, const struct sl_segment *
 {
     const struct sl_event *signal = sl_event_from_handle(later->events.signal);
     return only_runs_commands(earlier) && only_runs_commands(later) && !earlier->events.signal &&
-           !later->events.wait_count && !(signal && signal->is_timed);
+           !later->events.wait_count && earlier->fork == later->fork && !(signal && signal->is_timed);
 }
 
 static bool record_commands(struct sl_list *list, const struct sl_batch *batch)
@@ -54,7 +54,7 @@ static bool record_segment(struct sl_list *list, const struct sl_segment *segmen
     bool has_host_function = false;
     for (uint32_t i = 0; i < segment->batch.count; i++)
         has_host_function |= segment->batch.commands[i].kind == SL_COMMAND_HOST_FUNCTION;
-    if (last && can_join(last, segment)) {
+    if (last && !list->is_recording && can_join(last, segment)) {
         last->batch.has_host_function |= has_host_function;
         last->batch.count += segment->batch.count;
         last->events.signal = segment->events.signal;
@@ -182,6 +182,8 @@ ze_result_t sl_zeCommandListDestroy(ze_command_list_handle_t hCommandList)
     if (list->is_immediate)
         sl_queue_finish(&list->queue);
     sl_zeCommandListReset(hCommandList);
+    sl_foreach(fork, &list->forks)
+        sl_timeline_release(*fork);
     sl_arena_finish(&list->contents);
     sl_arena_finish(&list->storage);
     free(list);

@@ -24,6 +24,11 @@ struct sl_list {
     SL_ARRAY(struct sl_segment) segments;
     _Atomic uint32_t loans; /* see sl_step */
 
+    /* For graphs. A recording has a segment for each append. An instance has a timeline for each fork from 1 on. */
+    bool is_recording;
+    SL_ARRAY(struct sl_timeline *) forks;
+    struct sl_lock fork_lock; /* over an execution, and taken before any timeline's */
+
     bool is_mutable;
     bool next_launch_is_mutable;
     SL_ARRAY(struct sl_mutable_launch *) mutable_launches;

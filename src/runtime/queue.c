@@ -61,13 +61,38 @@ static ze_result_t check_list(const struct sl_queue *queue, const struct sl_list
     return ZE_RESULT_SUCCESS;
 }
 
+/* Two timelines are never locked at once, so the queue's is given up meanwhile. */
+static ze_result_t submit_with_forks(const struct sl_submission *primary, struct sl_list *list)
+{
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    sl_timeline_end(primary->timeline);
+    sl_lock(&list->fork_lock);
+    for (size_t i = 0; i < list->segments.count && result == ZE_RESULT_SUCCESS; i++) {
+        struct sl_segment *segment = &list->segments.items[i];
+        struct sl_submission to =
+            segment->fork ? (struct sl_submission){list->forks.items[segment->fork - 1], list->device} : *primary;
+        sl_timeline_begin(to.timeline);
+        result = sl_submit_segment(&to, segment, &list->loans);
+        sl_timeline_end(to.timeline);
+    }
+    sl_unlock(&list->fork_lock);
+    sl_timeline_begin(primary->timeline);
+    return result;
+}
+
+static ze_result_t submit_list(const struct sl_submission *to, struct sl_list *list)
+{
+    if (list->forks.count)
+        return submit_with_forks(to, list);
+    sl_foreach(segment, &list->segments)
+        SL_TRY(sl_submit_segment(to, segment, &list->loans));
+    return ZE_RESULT_SUCCESS;
+}
+
 static ze_result_t submit_lists(const struct sl_submission *to, uint32_t count, const ze_command_list_handle_t *lists)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        struct sl_list *list = sl_list_from_handle(lists[i]);
-        for (size_t j = 0; j < list->segments.count; j++)
-            SL_TRY(sl_submit_segment(to, &list->segments.items[j], &list->loans));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        SL_TRY(submit_list(to, sl_list_from_handle(lists[i])));
     return ZE_RESULT_SUCCESS;
 }
 

@@ -18,6 +18,7 @@ struct sl_segment {
     struct sl_event *reset;
     struct sl_copy_end times_to; /* receives a ze_kernel_timestamp_result_t from `timed`, or else the device's clock */
     struct sl_event *timed;
+    uint32_t fork;   /* in a graph: which of the captured lists it came from; 0 is the primary one */
     bool is_mutable; /* its command is kept apart from the list's others */
 };
 

@@ -16,8 +16,9 @@
  *    what is quick.
  * 4. A stream waits only for points that were marked before, unless a reset has shut one of its latches.
  *
- * Locks are taken in this order, and no two of a kind at once: a device's spare timelines or an event's counter, a
- * timeline, an event, a signal, the watcher, the background threads. The back end's own come after all but the last. */
+ * Locks are taken in this order, and no two of a kind at once: a device's spare timelines, an event's counter or a
+ * graph's forks, a timeline, an event, a signal, the watcher, the background threads. The back end's own come after all
+ * but the last. */
 #pragma once
 
 #include "runtime/signal.h"

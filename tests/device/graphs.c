@@ -102,3 +102,40 @@ DEVICE_TEST(a_graph_describes_its_kernels_and_reports_its_end)
     assert_ok(zeGraphDestroyExt(graph));
     assert_int_equal(calls, 1);
 }
+
+DEVICE_TEST(a_fork_that_waits_holds_up_no_other_fork_of_its_graph)
+{
+    uint64_t *number = zeroed(sizeof *number);
+    event_t forked = new_counter_event(0);
+    event_t joined = new_event();
+    event_t gate = new_event();
+    event_t halfway = new_event();
+    event_t later = new_event();
+    list_t primary = new_immediate_list();
+    list_t child = new_immediate_list();
+    assert_ok(zeCommandListBeginGraphCaptureExt(primary, NULL));
+    append_digit(primary, number, 1, forked, NULL);
+    assert_ok(zeCommandListAppendWaitOnEvents(child, 1, &forked));
+    assert_ok(zeCommandListAppendWaitOnEvents(primary, 1, &later));
+    append_digit(primary, number, 3, halfway, NULL);
+    append_digit(child, number, 2, later, NULL);
+    append_digit(child, number, 4, joined, gate);
+    append_digit(primary, number, 5, NULL, joined);
+    ze_graph_handle_t graph = end_capture(primary);
+
+    ze_executable_graph_handle_t instance;
+    assert_ok(zeGraphInstantiateExt(graph, NULL, &instance));
+    for (int run = 0; run < 3; run++) {
+        *number = 0;
+        assert_ok(zeCommandListAppendGraphExt(primary, instance, NULL, NULL, 0, NULL));
+        assert_ok(zeEventHostSynchronize(halfway, FOREVER));
+        assert_pending(zeCommandListHostSynchronize(primary, MILLISECOND));
+        assert_int_equal(*number, 123);
+        assert_ok(zeEventHostSignal(gate));
+        finish(primary);
+        assert_int_equal(*number, 12345);
+        assert_ok(zeEventHostReset(gate) | zeEventHostReset(halfway) | zeEventHostReset(later));
+    }
+    assert_ok(zeExecutableGraphDestroyExt(instance));
+    assert_ok(zeGraphDestroyExt(graph));
+}
