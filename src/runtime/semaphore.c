@@ -8,9 +8,9 @@
 
 static bool is_eventfd(int file)
 {
-    char path[32];
+    char path[48];
     char target[32] = {0};
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", file);
     return readlink(path, target, sizeof target - 1) > 0 && strcmp(target, "anon_inode:[eventfd]") == 0;
 }
 
