@@ -60,7 +60,10 @@ void sl_settle_extreme(struct sl_cpu_kernel *k, LLVMValueRef inst)
     LLVMValueRef wins = LLVMBuildFCmp(builder, is_minimum ? LLVMRealOLT : LLVMRealOGT, other, on_tie, "");
     LLVMValueRef result = LLVMBuildSelect(builder, wins, other, on_tie, "");
     LLVMValueRef is_nan = LLVMBuildFCmp(builder, LLVMRealUNO, on_tie, on_tie, "");
-    sl_replace_instruction(inst, LLVMIsNull(is_nan) ? result : LLVMBuildSelect(builder, is_nan, other, result, ""));
+    /* Unless it is frozen, LLVM merges the selects and no longer finds the processor's instruction in the first. */
+    if (!LLVMIsNull(is_nan))
+        result = LLVMBuildSelect(builder, is_nan, other, LLVMBuildFreeze(builder, result, ""), "");
+    sl_replace_instruction(inst, result);
 }
 
 static LLVMValueRef copy_phi(struct sl_compile *c, LLVMValueRef phi)

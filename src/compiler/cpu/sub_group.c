@@ -61,12 +61,63 @@ static LLVMValueRef wrap_lane(struct sl_compile *c, LLVMValueRef lane)
     return LLVMBuildAnd(c->builder, lane, sl_const_int(LLVMTypeOf(lane), sl_sub_group_size(c) - 1), "");
 }
 
-/* LLVM finds a shuffle or a permutation in this, wherever there is one. */
+/* One register of words, drawn from `count` lanes: each of their registers is permuted, and the higher bits of the
+ * sources choose among them. */
+static LLVMValueRef draw_words(struct sl_widener *w, LLVMValueRef words, unsigned first, unsigned count,
+                               LLVMValueRef sources)
+{
+    struct sl_compile *c = w->c;
+    const struct sl_isa *isa = &w->kernel->isa;
+    if (count == isa->register_lanes)
+        return sl_build_intrinsic(c, isa->mask_registers ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd",
+                                  NULL, 0, SL_VALUES(sl_build_slice(c, words, first, count), sources));
+    unsigned half = count / 2;
+    LLVMValueRef low = draw_words(w, words, first, half, sources);
+    LLVMValueRef high = draw_words(w, words, first + half, half, sources);
+    LLVMValueRef bit = LLVMBuildAnd(c->builder, sources, sl_const_int(LLVMTypeOf(sources), half), "");
+    return LLVMBuildSelect(c->builder, LLVMBuildIsNull(c->builder, bit, ""), low, high, "");
+}
+
+static LLVMValueRef permute_words(struct sl_widener *w, LLVMValueRef words, LLVMValueRef sources)
+{
+    struct sl_compile *c = w->c;
+    unsigned size = sl_sub_group_size(c);
+    unsigned step = w->kernel->isa.register_lanes;
+    unsigned reach = SL_MAX(size, step);
+    /* A register may hold several sub-groups. */
+    int64_t starts[SL_MAX_LANES];
+    for (unsigned lane = 0; lane < w->lanes; lane++)
+        starts[lane] = lane % reach - lane % size;
+    sources = LLVMBuildOr(c->builder, sources, sl_const_vector(sl_int_type(c, 32), starts, w->lanes), "");
+    LLVMValueRef pieces[SL_MAX_LANES];
+    for (unsigned first = 0; first < w->lanes; first += step)
+        pieces[first / step] =
+            draw_words(w, words, first - first % reach, reach, sl_build_slice(c, sources, first, step));
+    return sl_build_concat(c, pieces, w->lanes / step);
+}
+
+static LLVMValueRef permute_in_registers(struct sl_widener *w, LLVMValueRef values, LLVMValueRef sources)
+{
+    LLVMBuilderRef builder = w->c->builder;
+    LLVMTypeRef type = LLVMTypeOf(values);
+    LLVMTypeRef words = LLVMTypeOf(sources);
+    LLVMValueRef low = permute_words(w, LLVMBuildTruncOrBitCast(builder, values, words, ""), sources);
+    if (type == words)
+        return low;
+    LLVMValueRef word_bits = sl_const_int(type, 32);
+    LLVMValueRef high = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, values, word_bits, ""), words, "");
+    high = LLVMBuildShl(builder, LLVMBuildZExt(builder, permute_words(w, high, sources), type, ""), word_bits, "");
+    return LLVMBuildOr(builder, LLVMBuildZExt(builder, low, type, ""), high, "");
+}
+
+/* Where the sources are constants, LLVM makes a plain shuffle of either form. */
 static LLVMValueRef build_permutation(struct sl_widener *w, LLVMValueRef values, LLVMValueRef sources)
 {
     struct sl_compile *c = w->c;
     unsigned size = sl_sub_group_size(c);
     sources = wrap_lane(c, sources);
+    if (w->kernel->isa.masked_words && w->lanes >= w->kernel->isa.register_lanes)
+        return permute_in_registers(w, values, sources);
     LLVMValueRef pieces[SL_MAX_LANES];
     for (unsigned first = 0; first < w->lanes; first += size) {
         LLVMValueRef from = sl_build_slice(c, values, first, size);
