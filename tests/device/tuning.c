@@ -92,6 +92,11 @@ DEVICE_TEST(tuned_code_gives_undefined_results_the_same_values)
     assert_same_bits_as_from_memory("undefined_results");
 }
 
+DEVICE_TEST(tuned_code_lets_integers_overflow_alike)
+{
+    assert_same_bits_as_from_memory("overflows");
+}
+
 DEVICE_TEST(tuned_code_follows_arguments_that_change)
 {
     uint32_t *out = zeroed(GROUPS * sizeof *out);

@@ -48,8 +48,6 @@ static LLVMValueRef compute_again(struct sl_compile *c, LLVMValueRef *arms, unsi
     for (int i = 0; i < operand_count; i++)
         LLVMSetOperand(copy, i, operands[i]);
     sl_drop_promises(copy);
-    if (LLVMGetInstructionOpcode(copy) == LLVMOr)
-        LLVMSetIsDisjoint(copy, false);
     return copy;
 }
 

@@ -295,6 +295,8 @@ void sl_drop_promises(LLVMValueRef inst)
     case LLVMSDiv:
     case LLVMLShr:
     case LLVMAShr: LLVMSetExact(inst, false); break;
+    case LLVMOr: LLVMSetIsDisjoint(inst, false); break;
+    case LLVMUIToFP:
     case LLVMZExt: LLVMSetNNeg(inst, false); break;
     case LLVMGetElementPtr: LLVMGEPSetNoWrapFlags(inst, 0); break;
     default: break;

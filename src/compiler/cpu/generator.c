@@ -36,6 +36,7 @@ static void refine(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
     sl_settle_rounding(k);
+    sl_settle_overflow(k);
     if (c->refinement.flags & SL_REFINE_ALONG_Y)
         sl_swap_axes(k);
     if (sl_fix_arguments(k))

@@ -151,6 +151,9 @@ void sl_settle_rounding(struct sl_cpu_kernel *k);
  * instruction at the builder's position is such a call, this fixes the order. */
 void sl_settle_extreme(struct sl_cpu_kernel *k, LLVMValueRef inst);
 
+/* overflow.c */
+void sl_settle_overflow(struct sl_cpu_kernel *k);
+
 /* saturate.c: for llvm.fptosi.sat and llvm.fptoui.sat, at the builder's position */
 LLVMValueRef sl_build_saturating_conversion(struct sl_compile *c, LLVMValueRef call);
 

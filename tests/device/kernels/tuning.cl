@@ -118,3 +118,15 @@ TWO_KERNELS(undefined_results, uint)
     results[4] = x << hundred;
     results[5] = (int)(hundred > 50 ? 1e30f : as_float(x));
 }
+
+/* Signed integers overflow, although the module promises that they do not. */
+TWO_KERNELS(overflows, int)
+{
+    int large = x * (hundred - 84);
+    results[0] = large >> 2;
+    results[1] = x * hundred > 0;
+    results[2] = x * hundred / 50;
+    results[3] = (long)(x + (hundred << 24)) >> 32;
+    results[4] = x * hundred % 25;
+    results[5] = x + (hundred << 24) > x + rounds;
+}
