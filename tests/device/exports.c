@@ -131,6 +131,17 @@ DEVICE_TEST(the_first_export_loses_no_write_under_the_checks)
     run_peer_with((const char *[]){"SEALEVEL_CHECK_KERNELS=1", NULL}, "export_under_the_checks", NULL, 0);
 }
 
+DEVICE_TEST(an_export_does_not_wait_for_a_kernel_that_waits_for_the_host)
+{
+    void *memory = allocate(ZE_MEMORY_TYPE_DEVICE, 4096);
+    list_t list = new_immediate_list();
+    volatile uint32_t *flag = occupy(list, NULL);
+    ze_result_t result = zeMemGetIpcHandle(fixture.context, memory, &(ze_ipc_mem_handle_t){0});
+    *flag = 1;
+    finish(list);
+    assert_ok(result);
+}
+
 /* ---- Owners and openers that are kept apart. Both are forked before the memory is made, so neither inherits it. */
 
 struct side {
@@ -228,6 +239,9 @@ DEVICE_TEST(a_handle_opens_wherever_linux_allows_and_else_the_cause_is_named)
          .reason = "another PID namespace"},
     };
     skip_unless(fixture.is_cpu, "a forked child cannot use a GPU");
+#ifdef __SANITIZE_THREAD__
+    skip_unless(false, "ThreadSanitizer loses track of locks in a child that forks again");
+#endif
     skip_unless(try_namespaces() == 0, "only root can make namespaces and become another user");
     for (size_t i = 0; i < COUNT(pairings); i++)
         run_in_child(pair_up, &pairings[i]);

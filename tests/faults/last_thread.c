@@ -16,6 +16,13 @@ enum { WORK_IS_DONE = 42, LAUNCHES = 2000 };
 
 static pthread_t main_thread;
 
+/* What cmocka has allocated is known only to the stack of the main thread, which has ended. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming) */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+    return main_thread != 0;
+}
+
 static void report_counts(void)
 {
     check_counts();
