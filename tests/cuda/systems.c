@@ -239,6 +239,7 @@ static void cooperative_launches_are_neither_reported_nor_offered(void)
     assert_false(group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS);
     ze_kernel_handle_t kernel = create_kernel(gpu->module, "write_to", 1);
     SET_ARGUMENT(kernel, 0, allocate_words(gpu, 1));
+    assert_int_equal(zeKernelSuggestMaxCooperativeGroupCount(kernel, &(uint32_t){0}), UNSUPPORTED);
     assert_int_equal(zeCommandListAppendLaunchCooperativeKernel(create_list(gpu, COMPUTE_GROUP), kernel,
                                                                 &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL),
                      UNSUPPORTED);

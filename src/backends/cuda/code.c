@@ -1,5 +1,7 @@
 #include "backends/cuda/code.h"
 
+#include "backends/cuda/lull.h"
+#include "base/log.h"
 #include "program/ptx_abi.h"
 #include "program/variant.h"
 #include <stdlib.h>
@@ -46,6 +48,45 @@ static ze_result_t load_entry(struct sl_device_code *code, const char *ptx)
     return sl_cuda_check(code->device, result, "load a kernel");
 }
 
+/* Ends the caller's lull, which also serves to unload. So a device that is kept busy gathers no retired code. */
+static ze_result_t load_in_lull(struct sl_device_code *code, const char *ptx)
+{
+    sl_cuda_unload_retired_code(code->device);
+    ze_result_t result = sl_cuda_enter(code->device);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_cuda_leave(load_entry(code, ptx));
+    sl_cuda_end_lull(code->device);
+    return result;
+}
+
+/* The caller may be the very thread that a running kernel waits for. */
+static ze_result_t load_now_or_later(struct sl_device_code *code, const struct sl_code_request *request)
+{
+    enum { PATIENCE_NANOSECONDS = 2 * 1000 * 1000 };
+    if (sl_cuda_try_lull(code->device, PATIENCE_NANOSECONDS))
+        return load_in_lull(code, request->code->bytes);
+    sl_log(SL_LOG_INFO, "%s is loaded once the running kernels have ended", request->kernel->name);
+    code->waiting_ptx = strdup(request->code->bytes);
+    return code->waiting_ptx ? ZE_RESULT_SUCCESS : sl_out_of_memory("a kernel's code");
+}
+
+ze_result_t sl_cuda_finish_loading(const struct sl_device_code *code)
+{
+    if (sl_cuda_code_is_loaded(code))
+        return ZE_RESULT_SUCCESS;
+    struct sl_device_code *own = (struct sl_device_code *)code;
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    sl_lock(&own->loading);
+    if (own->waiting_ptx) {
+        sl_cuda_begin_lull(own->device);
+        result = load_in_lull(own, own->waiting_ptx);
+    }
+    if (result == ZE_RESULT_SUCCESS)
+        free(atomic_exchange(&own->waiting_ptx, NULL));
+    sl_unlock(&own->loading);
+    return result;
+}
+
 static bool is_well_formed(const struct sl_code_request *request)
 {
     const struct sl_code *code = request->code;
@@ -72,11 +113,7 @@ ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_co
     for (uint32_t i = 0; i < compiled->import_count; i++)
         code->variables[i] = (uintptr_t)request->variables[compiled->imports[i].variable];
 
-    /* Loading waits for every running kernel too. So a device that is never idle gathers no retired code. */
-    sl_cuda_unload_retired_code(code->device);
-    ze_result_t result = sl_cuda_enter(code->device);
-    if (result == ZE_RESULT_SUCCESS)
-        result = sl_cuda_leave(load_entry(code, compiled->bytes));
+    ze_result_t result = load_now_or_later(code, request);
     if (result != ZE_RESULT_SUCCESS) {
         free(code);
         return result;
@@ -89,6 +126,11 @@ ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_co
 void sl_cuda_unload_code(struct sl_device_code *code)
 {
     struct sl_cuda_device *device = code->device;
+    if (!sl_cuda_code_is_loaded(code)) {
+        free(code->waiting_ptx);
+        free(code);
+        return;
+    }
     code->next_retired = atomic_load(&device->retired_code);
     while (!atomic_compare_exchange_weak(&device->retired_code, &code->next_retired, code))
         continue;
@@ -113,6 +155,7 @@ void sl_cuda_unload_retired_code(struct sl_cuda_device *device)
 
 ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t *registers, uint32_t *stack_bytes)
 {
+    SL_TRY(sl_cuda_finish_loading(code));
     SL_TRY(sl_cuda_enter(code->device));
     CUresult result = sl_cuda.cuFuncGetAttribute((int *)registers, CU_FUNC_ATTRIBUTE_NUM_REGS, code->function);
     if (result == CUDA_SUCCESS)
@@ -123,6 +166,10 @@ ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t 
 ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                              uint32_t dynamic_local_bytes, uint32_t *count)
 {
+    if (!(code->device->base.capabilities.queue_groups[0].flags &
+          ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS))
+        return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "CUDA has no cooperative launches on this system");
+    SL_TRY(sl_cuda_finish_loading(code));
     SL_TRY(sl_cuda_enter(code->device));
     int each = 0;
     CUresult result = sl_cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(

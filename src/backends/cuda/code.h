@@ -6,6 +6,8 @@
 struct sl_device_code {
     struct sl_cuda_device *device;
     struct sl_device_code *next_retired;
+    struct sl_lock loading;
+    char *_Atomic waiting_ptx; /* if it is not loaded yet, and so has neither of the next two */
     CUmodule module;
     CUfunction function;
     uint32_t kernel_flags;          /* enum sl_kernel_flag */
@@ -18,6 +20,15 @@ struct sl_device_code {
 void sl_cuda_choose_variant(const struct sl_kernel_info *kernel, bool cooperative, struct sl_variant *variant);
 ze_result_t sl_cuda_load_code(struct sl_backend_device *base, const struct sl_code_request *request,
                               struct sl_device_code **loaded);
+/* CUDA loads code only when the GPU is idle, so on a busy one sl_cuda_load_code leaves that to the code's first user.
+ */
+static inline bool sl_cuda_code_is_loaded(const struct sl_device_code *code)
+{
+    return !atomic_load_explicit(&code->waiting_ptx, memory_order_acquire);
+}
+
+/* May wait for every running kernel. */
+ze_result_t sl_cuda_finish_loading(const struct sl_device_code *code);
 void sl_cuda_unload_code(struct sl_device_code *code);
 ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t *registers, uint32_t *stack_bytes);
 ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,

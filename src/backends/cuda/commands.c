@@ -2,6 +2,7 @@
 
 #include "backends/cuda/code.h"
 #include "backends/cuda/graph.h"
+#include "backends/cuda/lull.h"
 #include "backends/cuda/transfer.h"
 #include "base/log.h"
 #include <stdlib.h>
@@ -94,8 +95,25 @@ static ze_result_t call_in_turn(struct sl_stream *stream, const struct sl_host_f
     return ZE_RESULT_SUCCESS;
 }
 
+static bool needs_loading(const struct sl_command *command)
+{
+    return command->kind == SL_COMMAND_LAUNCH && !sl_cuda_code_is_loaded(command->launch.code);
+}
+
+static ze_result_t wait_until_ready(struct sl_stream *stream, const struct sl_command *command)
+{
+    stream->device->host_tasks++;
+    sl_cuda_sit_out_lulls(stream->device);
+    stream->is_held_back = false;
+    ze_result_t result = needs_loading(command) ? sl_cuda_finish_loading(command->launch.code) : ZE_RESULT_SUCCESS;
+    stream->device->host_tasks--;
+    return result;
+}
+
 ze_result_t sl_cuda_submit(struct sl_stream *stream, const struct sl_command *command)
 {
+    if (stream->is_held_back || needs_loading(command))
+        SL_TRY(wait_until_ready(stream, command));
     if (command->kind == SL_COMMAND_HOST_FUNCTION && command->host_function.may_block)
         return call_in_turn(stream, &command->host_function);
     SL_TRY(sl_cuda_enter(stream->device));
@@ -111,7 +129,7 @@ static bool fits_a_graph(const struct sl_command *command)
     const struct sl_copy *copy = &command->copy;
     switch (command->kind) {
     case SL_COMMAND_LAUNCH:
-        return !launch->cooperative && !launch->indirect_counts && !launch->indirect_limit &&
+        return !needs_loading(command) && !launch->cooperative && !launch->indirect_counts && !launch->indirect_limit &&
                !(launch->code->kernel_flags & (SL_KERNEL_USES_PRINTF | SL_KERNEL_USES_DEVICE_BARRIER));
     case SL_COMMAND_COPY:
         return !sl_cuda_is_pageable(copy->to.address, copy->to.type) &&
@@ -210,7 +228,8 @@ static enum sl_pace judge_command(const struct sl_command *command, uint64_t *en
     case SL_COMMAND_LAUNCH:
         *entries += (uint64_t)(launch->group_count[1] / LAUNCH_ROWS + 1) * (launch->group_count[2] / LAUNCH_ROWS + 1) +
                     !!(launch->code->kernel_flags & SL_KERNEL_USES_PRINTF);
-        return launch->indirect_counts || launch->indirect_limit ? SL_PACE_BLOCKING : SL_PACE_QUICK;
+        return launch->indirect_counts || launch->indirect_limit || needs_loading(command) ? SL_PACE_BLOCKING
+                                                                                           : SL_PACE_QUICK;
     case SL_COMMAND_COPY:
         *entries += sl_cuda_count_copy_entries(copy);
         bool may_be_pageable = copy->to.type == ZE_MEMORY_TYPE_UNKNOWN || copy->from.type == ZE_MEMORY_TYPE_UNKNOWN;
@@ -246,6 +265,9 @@ static bool becomes_a_graph(struct sl_stream *stream, const struct sl_batch *bat
 
 enum sl_pace sl_cuda_judge(struct sl_stream *stream, const struct sl_command *command, struct sl_batch *batch)
 {
+    stream->is_held_back = stream->device->lulls;
+    if (stream->is_held_back)
+        return SL_PACE_BLOCKING;
     if (!batch)
         return judge_one_by_one(command, 1);
     struct recording *recording = atomic_load(&batch->prepared);

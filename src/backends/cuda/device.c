@@ -2,6 +2,7 @@
 
 #include "backends/cuda/code.h"
 #include "backends/cuda/host_memory.h"
+#include "backends/cuda/lull.h"
 #include "base/log.h"
 #include "base/per_thread.h"
 #include <stdio.h>
@@ -128,12 +129,13 @@ ze_result_t sl_cuda_enter(struct sl_cuda_device *device)
 
 void sl_cuda_shed_surplus(struct sl_cuda_device *device)
 {
-    if (!atomic_load(&device->has_surplus) || !sl_cuda_device_is_idle(device) || atomic_load(&device->lost))
+    if (!atomic_load(&device->has_surplus) || atomic_load(&device->lost) || !sl_cuda_try_lull(device, 0))
         return;
     atomic_store(&device->has_surplus, false);
     sl_cuda_unload_retired_code(device);
     sl_cuda_unmap_retired(device);
     sl_cuda_trim_pools(device);
+    sl_cuda_end_lull(device);
 }
 
 void sl_cuda_note_surplus(struct sl_cuda_device *device)

@@ -58,6 +58,8 @@ struct sl_cuda_device {
     struct sl_cuda_clock clock;
     struct sl_cuda_activity activity;
     struct sl_lock graph_lock;
+    struct sl_lock lull_lock;
+    _Atomic uint32_t lulls;      /* see lull.h */
     _Atomic uint32_t host_tasks; /* commands that a thread of the host is running for its streams */
     struct sl_lock stack_lock;
     _Atomic uint32_t recursion_stack_bytes; /* each work-item's stack, once a kernel that recurses is loaded */

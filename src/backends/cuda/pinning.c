@@ -1,5 +1,6 @@
 /* The application's own pages, and those of shared events. */
 #include "backends/cuda/host_memory.h"
+#include "backends/cuda/lull.h"
 #include "backends/cuda/optional.h"
 
 /* Where CUDA lacks read-only pinning, pages that the host may write can still be pinned. */
@@ -13,13 +14,17 @@ static ze_result_t pin(void *address, uint64_t size, bool read_only)
     return sl_cuda_finish(device, sl_cuda.cuMemHostRegister(address, size, flags), "pin the application's memory");
 }
 
+/* This cannot be put off: CUDA would take whatever the application puts there next for the pinned pages. */
 static void unpin(void *address, uint64_t size)
 {
     (void)size;
-    if (sl_cuda_enter(sl_cuda_any_device(NULL)) == ZE_RESULT_SUCCESS) {
+    struct sl_cuda_device *device = sl_cuda_any_device(NULL);
+    sl_cuda_begin_lull(device);
+    if (sl_cuda_enter(device) == ZE_RESULT_SUCCESS) {
         sl_cuda.cuMemHostUnregister(address);
         sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
+    sl_cuda_end_lull(device);
 }
 
 static void unpin_and_unmap(void *address, uint64_t size)

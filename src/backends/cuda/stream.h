@@ -36,6 +36,7 @@ struct sl_stream {
     uint64_t stretch_ends[SL_CUDA_MOST_STRETCHES]; /* the points of the latest, at their number modulo the size */
     uint32_t entry_count;                          /* since the last of them */
     bool has_unmarked_work;
+    bool is_held_back;       /* its next command was judged during a lull */
     bool allows_early_start; /* it ends with a kernel, whose end the start of the next may overlap */
     void *staging;           /* pinned; allocated when first needed, like the next */
     void *device_barrier;    /* see sl_ptx_launch */
