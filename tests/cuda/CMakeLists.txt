@@ -54,3 +54,4 @@ add_test(NAME cuda_assemble
                  ${PROJECT_SOURCE_DIR}/tests ${PROJECT_BINARY_DIR}/tests ${PROJECT_SOURCE_DIR}/src/backends/cuda)
 set_tests_properties(cuda_assemble PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/kernels COST 40)
 sl_add_python_test(cuda_ptx test_ptx.py)
+sl_add_python_test(cuda_device_suite device_suite.py)
