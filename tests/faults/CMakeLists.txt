@@ -21,6 +21,12 @@ sl_add_test(faults_soak SOURCES soak.c LIBRARIES faults_lives)
 sl_add_test(faults_stacks SOURCES stacks.c LIBRARIES faults_lives)
 sl_add_test(faults_last_thread SOURCES last_thread.c LIBRARIES faults_lives)
 set_tests_properties(faults_last_thread PROPERTIES TIMEOUT 120)
+if(TARGET cuda_stand_in)
+    add_test(NAME faults_last_thread_of_two_drivers COMMAND test_faults_last_thread)
+    set_tests_properties(faults_last_thread_of_two_drivers PROPERTIES TIMEOUT 120)
+    sl_use_cuda_stand_in(faults_last_thread_of_two_drivers)
+    add_dependencies(test_faults_last_thread cuda_stand_in)
+endif()
 # Their functions stand in for the C library's.
 set_target_properties(test_faults_allocation test_faults_container PROPERTIES ENABLE_EXPORTS ON)
 
