@@ -5,25 +5,25 @@
 /* How long a wait that may be interrupted sleeps at a time, in nanoseconds. */
 enum { LONGEST_NAP = 5000000 };
 
-static bool run_stream(struct sl_stream *stream, uint64_t point)
+static bool run_stream(struct sl_stream *stream, uint64_t point, struct sl_thread *thread)
 {
     if (!sl_stream_is_ready(stream) || !sl_stream_claim(stream))
         return false;
     sl_float_mode mode = sl_float_mode_enter();
-    sl_stream_run(stream, point, sl_thread_current());
+    sl_stream_run(stream, point, thread);
     sl_float_mode_leave(mode);
     if (sl_stream_is_ready(stream))
         sl_pool_announce_stream(stream);
     return true;
 }
 
-static bool join_job(struct sl_stream *stream, uint64_t point)
+static bool join_job(struct sl_stream *stream, uint64_t point, struct sl_thread *thread)
 {
     if (!sl_gate_enter(&stream->gate))
         return false;
     if (stream->completed < point) {
         sl_float_mode mode = sl_float_mode_enter();
-        sl_gate_help(&stream->gate, sl_thread_current(), false);
+        sl_gate_help(&stream->gate, thread, false);
         sl_float_mode_leave(mode);
     }
     sl_gate_leave(&stream->gate);
@@ -37,17 +37,17 @@ static bool may_work_here(const struct sl_stream *stream)
     const struct sl_cpu_device *device = stream->gate.device;
     if (stream->completed < stream->last_call)
         return false;
-    return (!device->is_confined || sl_place_has_processor(&device->place, sched_getcpu())) && sl_thread_current();
+    return !device->is_confined || sl_place_has_processor(&device->place, sched_getcpu());
 }
 
 /* Works on the stream, or on the one that blocks it. Returns whether there was anything to do. */
-static bool help(struct sl_stream *stream, uint64_t point)
+static bool help(struct sl_stream *stream, uint64_t point, struct sl_thread *thread)
 {
     while (stream) {
         uint64_t completed = stream->completed;
         if (completed >= point)
             return false;
-        if (may_work_here(stream) && (run_stream(stream, point) || join_job(stream, point)))
+        if (may_work_here(stream) && (run_stream(stream, point, thread) || join_job(stream, point, thread)))
             return true;
         struct sl_stream *other = sl_stream_find_blocker(stream, &point);
         stream = stream->completed == completed ? other : NULL;
@@ -58,13 +58,16 @@ static bool help(struct sl_stream *stream, uint64_t point)
 ze_result_t sl_stream_wait_unless(struct sl_stream *stream, uint64_t point, uint64_t deadline,
                                   const struct sl_interruption *interruption)
 {
-    if ((deadline != SL_FOREVER || !may_work_here(stream)) && stream->completed < point && !stream->is_claimed)
+    if (stream->completed >= point)
+        return ZE_RESULT_SUCCESS;
+    struct sl_thread *thread = deadline == SL_FOREVER ? sl_thread_current() : NULL;
+    if ((!thread || !may_work_here(stream)) && !stream->is_claimed)
         sl_pool_hurry(stream->gate.device->pool);
     struct sl_spin spin = {0};
     while (stream->completed < point) {
         if (sl_is_interrupted(interruption))
             return ZE_RESULT_NOT_READY;
-        if (deadline == SL_FOREVER && help(stream, point))
+        if (thread && help(stream, point, thread))
             spin = (struct sl_spin){0};
         else if (deadline != SL_FOREVER && (deadline == 0 || sl_clock_now() >= deadline))
             return ZE_RESULT_NOT_READY;
