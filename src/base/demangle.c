@@ -1,5 +1,6 @@
 #include "base/demangle.h"
 
+#include "base/printable.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +14,8 @@
 
 void sl_make_printable(char *text)
 {
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' || *text == '\x7f')
+    for (size_t length; *text; text += SL_MAX(length, 1))
+        if (!(length = sl_printable_length(text)))
             *text = '?';
 }
 

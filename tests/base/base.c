@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "base/demangle.h"
 #include "base/map.h"
 #include "base/settings.h"
 #include <setjmp.h>
@@ -90,9 +91,18 @@ static void setting_without_a_meaning_gives_the_fallback(void **state)
     assert_false(sl_setting_text(setting("four"), text, sizeof text));
 }
 
+static void printable_text_keeps_letters_and_loses_every_control_character(void **state)
+{
+    (void)state;
+    char text[] = "a\x1b\n\xc2\x9b\x9b\xc3\xa9z\xe2";
+    sl_make_printable(text);
+    assert_string_equal(text, "a?????\xc3\xa9z?");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(printable_text_keeps_letters_and_loses_every_control_character),
         cmocka_unit_test(arena_memory_is_aligned_zeroed_and_apart),
         cmocka_unit_test(arena_refuses_impossible_sizes),
         cmocka_unit_test(array_keeps_its_items_as_it_grows),
