@@ -1,5 +1,9 @@
 /* Loads and stores whose addresses have a shape: vector accesses where the lanes lie together, wider loads and a
- * shuffle where they lie close, and scalar accesses at constant offsets otherwise. */
+ * shuffle where they lie close, and scalar accesses at constant offsets otherwise.
+ *
+ * A shape gives the true address of each lane that is on, once its guard has held. An access without a mask is used
+ * only where all lanes are on, or where the idle ones lie in the padded scratch. A window reads the gaps between its
+ * lanes too, but is shorter than a page, so it stays on pages that they read. */
 #include "compiler/cpu/widen.h"
 
 enum { SHORTEST_RUN = 4, WIDEST_WINDOW = 4 /* runs */, PREFETCH_DISTANCE = 384 /* bytes */ };

@@ -1,4 +1,6 @@
-/* Instructions whose vector form does the same in each lane. */
+/* Instructions whose vector form does the same in each lane.
+ *
+ * None of them traps. An idle lane may become poison, which masks and blends keep from every branch and access. */
 #include "compiler/cpu/widen.h"
 
 #include <string.h>

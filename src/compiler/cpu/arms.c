@@ -1,5 +1,8 @@
 /* LLVM often computes a value in each arm of a branch rather than once after it. If the branch diverges, the phi that
- * joins them hides the value's shape, and a consecutive access becomes a gather. */
+ * joins them hides the value's shape, and a consecutive access becomes a gather.
+ *
+ * The copy has the same operands as each arm, and one arm has always run, so it cannot trap anew. It makes no promise,
+ * since only some arms may have. */
 #include "compiler/cpu/flow.h"
 #include "compiler/cpu/kernel.h"
 

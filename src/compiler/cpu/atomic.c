@@ -1,4 +1,6 @@
-/* When all lanes update one address, they combine their values first and update it once. */
+/* When all lanes update one address, they combine their values first and update it once.
+ *
+ * That is one of the orders in which their atomics could have run. Idle lanes add the operation's identity. */
 #include "compiler/cpu/widen.h"
 
 bool sl_reduction_of_atomic(LLVMAtomicRMWBinOp operation, enum sl_reduction *reduction)

@@ -1,4 +1,7 @@
-/* Instructions that stay scalar: they run once for the gang, or once for each part. */
+/* Instructions that stay scalar: they run once for the gang, or once for each part.
+ *
+ * A base may be that of an idle lane or part. So it promises nothing, an idle part loads from the padding, and a guard
+ * is frozen before it steers a branch. */
 #include "compiler/cpu/widen.h"
 
 LLVMValueRef sl_build_harmless_address(struct sl_widener *w)

@@ -1,5 +1,9 @@
 /* Neighbouring fields at addresses that lie far apart, such as a float4 at a computed index. One access for each lane
- * moves all the fields, and a transposition sorts them: far cheaper than a gather or scatter for each field. */
+ * moves all the fields, and a transposition sorts them: far cheaper than a gather or scatter for each field.
+ *
+ * The fields adjoin by construction and lie in one block, so a lane moves exactly the bytes that it would have. No load
+ * passes a store or other effect, and no store passes any access. Idle lanes use another lane's address to load, or
+ * the padding. */
 #include "compiler/cpu/widen.h"
 
 enum { LOOK_AHEAD = 64 /* instructions */ };

@@ -1,5 +1,8 @@
 /* Shapes that hold for most gangs: a comparison comes out the same in all lanes, a clamp changes nothing, a flat index
- * stays within one row. Each guess has a guard on the scalar bases that tells whether it holds. */
+ * stays within one row. Each guess has a guard on the scalar bases that tells whether it holds.
+ *
+ * A guard tests the lowest and highest lane and that nothing wraps between them, so it covers all lanes. Where it
+ * fails, each lane's value is computed as written. */
 #include "compiler/cpu/widen.h"
 
 /* A constant period must be so many times the gang's span for a guess to pay, unless whole gangs fill it. */

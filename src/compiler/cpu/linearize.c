@@ -1,6 +1,9 @@
 /* Partial linearisation, after Moll and Hack (PLDI 2018). A uniform branch stays a branch. After a divergent one the
  * gang visits both sides in turn: each node carries the set of nodes still owed a visit, and every edge leads to the
- * earliest of its targets and those. Masks and phis live in stack slots, from which LLVM rebuilds SSA form. */
+ * earliest of its targets and those. Masks and phis live in stack slots, from which LLVM rebuilds SSA form.
+ *
+ * A branch's condition is blended with the mask, so idle lanes steer nothing. Code that touches memory or branches on a
+ * scalar is skipped unless a lane is on. */
 #include "compiler/cpu/widen.h"
 
 #include <string.h>

@@ -1,6 +1,9 @@
 /* LLVM's code generator packs a wide vector of booleans into bytes wherever it outlives a block or meets another, and
  * unpacks it again at each use. This last pass cuts masks into the pieces that the machine has: mask registers on
- * AVX-512, and vectors of 32-bit words elsewhere. Nothing that would undo it may run afterwards. */
+ * AVX-512, and vectors of 32-bit words elsewhere. Nothing that would undo it may run afterwards.
+ *
+ * It keeps each lane's value. It turns selects into plain logic, which is safe only because no pass that draws on
+ * poison follows. */
 #include "compiler/cpu/kernel.h"
 
 struct carrier {

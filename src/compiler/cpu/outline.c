@@ -1,6 +1,8 @@
 /* A loop over the rows of a sparse matrix or a graph: each lane walks its own list, of its own length, and looks each
  * entry up elsewhere. Where gathers are slow and many lanes idle, one lane after another is faster. Such a loop moves
- * into a function, which is called lane by lane and inlined again afterwards. */
+ * into a function, which is called lane by lane and inlined again afterwards.
+ *
+ * The loop itself is unchanged. It holds no barrier or group operation, so its lanes need not be in step. */
 #include "compiler/cpu/shape.h"
 
 /* Vector instructions that a lookup must feed for the lanes to pay. */

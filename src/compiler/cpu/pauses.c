@@ -1,6 +1,9 @@
 /* A block is copied into each region that reaches it. In a row of barriers that may each be skipped, all the regions
  * reach all that follows, and the code would grow with the square of their number. So where many regions meet, the
- * gangs pause: all come this far before any goes on, as at a barrier, and one new region takes over. */
+ * gangs pause: all come this far before any goes on, as at a barrier, and one new region takes over.
+ *
+ * Gangs that pause go before those at a barrier, so none passes a barrier early. A kernel that waits in a loop has no
+ * pauses. */
 #include "compiler/cpu/crossing.h"
 
 enum { MOST_COPIES = 6 };

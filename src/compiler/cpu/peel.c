@@ -1,6 +1,8 @@
 /* SYCL rounds a range up and wraps the kernel in a loop over what a work-item stands for: nearly always its own ID
  * and nothing more. The loop's phis would hide that neighbours are consecutive, so its first round gets a copy of its
- * own, and the rest counts as rare. */
+ * own, and the rest counts as rare.
+ *
+ * The copy does what the first round did, in any loop: the pattern only tells where that pays. */
 #include "compiler/cpu/flow.h"
 #include "compiler/cpu/kernel.h"
 

@@ -1,5 +1,7 @@
 /* The lists that neighbouring work-items walk, such as a sparse matrix's rows, tend to lie one after another. The
- * processor mispredicts the end of each, and so cannot run ahead to the next. */
+ * processor mispredicts the end of each, and so cannot run ahead to the next.
+ *
+ * A prefetch never faults and changes no memory, so any address will do. */
 #include "compiler/cpu/shape.h"
 
 enum { DISTANCE = 1024 /* bytes */ };

@@ -1,5 +1,8 @@
 /* Private arrays. Where all accesses are known, the lanes' copies are interleaved element by element, so that a uniform
- * index is one vector access. Otherwise each lane gets a copy of its own. */
+ * index is one vector access. Otherwise each lane gets a copy of its own.
+ *
+ * Interleaving needs every use of the address to be an aligned access within one element, or a comparison within the
+ * array. Then nothing can tell where the elements lie. */
 #include "compiler/cpu/kernel.h"
 #include "program/cpu_abi.h"
 

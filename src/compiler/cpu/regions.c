@@ -1,5 +1,8 @@
 /* One thread runs a whole group. Each region between barriers is copied into a loop over the gangs, which yields the
- * number of the region to run next. */
+ * number of the region to run next.
+ *
+ * A value is kept once only if it is the same in all gangs and all of them reach every barrier. It is computed again
+ * only from the launch's constants, by instructions that the gang has already run. */
 #include "compiler/cpu/crossing.h"
 #include "program/cpu_abi.h"
 

@@ -1,4 +1,7 @@
-/* The instructions under which a base plus constant offsets stays one. */
+/* The instructions under which a base plus constant offsets stays one.
+ *
+ * Sums and products hold modulo the type's width, whatever wraps. An extension, a shift right or a mask holds only if
+ * no lane wraps, which the base's zero bits prove or a guard tests. No rule trusts a promise that nothing overflows. */
 #include "compiler/cpu/shape.h"
 
 /* Narrower counters wrap too often for a guard to pay. */

@@ -1,5 +1,7 @@
 /* Tells LLVM what the variant knows about the IDs. Their ranges remove the shifts and masks behind which
- * `int i = get_global_id(0)` would hide that neighbours are consecutive. */
+ * `int i = get_global_id(0)` would hide that neighbours are consecutive.
+ *
+ * The driver picks the variant from each launch's own sizes and offsets, so the ranges hold for every work-item. */
 #include "compiler/cpu/kernel.h"
 
 static void set_range(struct sl_compile *c, LLVMValueRef call, uint64_t least, uint64_t end)

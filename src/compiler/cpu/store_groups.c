@@ -1,5 +1,8 @@
 /* Stores to the fields of an array of small structs or vectors. Each alone leaves gaps; together they fill whole
- * vectors. The earlier ones wait for the last, and are then interleaved. */
+ * vectors. The earlier ones wait for the last, and are then interleaved.
+ *
+ * No other access lies between them. They are joined only where a test finds all lanes on and the fields adjoining, so
+ * the vectors cover the same bytes. Otherwise each runs as written. */
 #include "compiler/cpu/widen.h"
 
 enum { MOST_FIELDS = 8, DEEPEST = 8 };

@@ -1,5 +1,8 @@
 /* An output that is too large to stay in the caches, and that the kernel does not read, can be written past them. That
- * saves fetching each line before it is overwritten. */
+ * saves fetching each line before it is overwritten.
+ *
+ * A thread sees its own streamed stores, so aliasing arguments do no harm. Other threads see them after the fence at
+ * the entry's end, and a kernel that could tell them earlier streams nothing. */
 #include "compiler/cpu/widen.h"
 #include "program/cpu_abi.h"
 

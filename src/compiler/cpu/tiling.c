@@ -1,5 +1,8 @@
 /* Where a step along x is a step from row to row of an array, as in a transposition, the neighbours in y use the same
- * cache lines. A whole row of the range would have pushed those out again. The lanes may also do better along y. */
+ * cache lines. A whole row of the range would have pushed those out again. The lanes may also do better along y.
+ *
+ * Both only change the order of work-items, which is not promised. Sub-groups run along x, so a kernel with any keeps
+ * its axes. */
 #include "compiler/cpu/shape.h"
 
 enum { SHORTEST_ROW = 64 /* elements */ };

@@ -1,6 +1,8 @@
 /* LLVM may merge the store before a loop with the one in `if (mine) store; barrier;`. That makes two loops of one: an
  * inner around the barrier, which some work-items leave, and an outer that brings them back. All still meet at the
- * barrier in each round, but the shapes cannot know. A copy of the outer loop's start makes them one loop again. */
+ * barrier in each round, but the shapes cannot know. A copy of the outer loop's start makes them one loop again.
+ *
+ * Copying blocks changes no path through the kernel, and the copied ones hold no barrier. */
 #include "compiler/cpu/shape.h"
 
 static bool holds_barrier(const struct sl_flow *flow, unsigned first, unsigned end)

@@ -1,5 +1,7 @@
 /* Loops of a few known rounds that LLVM finds too long to unroll. Unrolled, their private arrays become registers and
- * their tables constants. That costs compile time and does not always pay, so it is left to the tuner. */
+ * their tables constants. That costs compile time and does not always pay, so it is left to the tuner.
+ *
+ * The count of rounds here is only an estimate of the cost. LLVM unrolls a loop only if it can prove the count. */
 #include "compiler/cpu/shape.h"
 
 #include <stdlib.h>

@@ -1,5 +1,8 @@
 /* A load by which each lane walks along an array of its own, one element a round, as in a product of a matrix with a
- * vector. Rather than gather in every round, the gang loads a stretch of each lane's array and transposes them. */
+ * vector. Rather than gather in every round, the gang loads a stretch of each lane's array and transposes them.
+ *
+ * What is read ahead stays valid because the loop neither writes that kind of memory nor synchronises. It is read only
+ * where a test finds the stretch on one page and no index about to wrap. */
 #include "compiler/cpu/widen.h"
 enum { STRETCH_BYTES = 2 * SL_BLOCK_BYTES, SMALLEST_PAGE = 4096, MOST_EXTENSIONS = 4, DEEPEST = 12 };
 
