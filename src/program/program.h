@@ -18,6 +18,7 @@ struct sl_target {
     uint32_t default_sub_group_size;
     uint32_t max_group_size;
     uint32_t max_local_memory;
+    uint32_t max_private_memory; /* of a work-item, or 0 where only the compiler's own limits hold */
 };
 
 struct sl_spec_constant {
@@ -56,10 +57,8 @@ enum sl_variant_flag {
     SL_VARIANT_WHOLE_ROWS = 1 << 3,       /* the global size in x is a multiple of SL_WHOLE_ROW_MULTIPLE */
 };
 
-/* A flag that only a back end adds: no allocation has SL_LARGE_ALLOCATION bytes or more. */
-enum { SL_VARIANT_SMALL_ALLOCATIONS = 1 << 16 };
-#define SL_LARGE_ALLOCATION (UINT64_C(4000) << 20)
-/* Likewise, on the CPU: a debugger watches. A kernel with source lines is then stepwise: see program/step_abi.h. */
+/* A flag that only the CPU's back end adds: a debugger watches. A kernel with source lines is then stepwise: see
+ * program/step_abi.h. */
 enum { SL_VARIANT_DEBUGGER = 1 << 17 };
 
 /* What one compilation of a kernel may assume about its launches. It has no padding, so its bytes are a key. */
@@ -96,8 +95,10 @@ enum sl_argument_kind {
     SL_ARGUMENT_SAMPLER, /* likewise */
 };
 
+enum { SL_LOCAL_ARGUMENT_ALIGNMENT = 128 };
+
 struct sl_local_argument {
-    uint32_t offset; /* in the launch's dynamic local memory, a multiple of 128 */
+    uint32_t offset; /* in the launch's dynamic local memory, a multiple of SL_LOCAL_ARGUMENT_ALIGNMENT */
     uint32_t size;
 };
 
@@ -128,10 +129,25 @@ struct sl_kernel_info {
     uint32_t argument_bytes;
     uint32_t required_group_size[3];  /* zeros if it requires none */
     uint32_t required_sub_group_size; /* likewise */
-    uint32_t local_memory_bytes;      /* without the local arguments */
+    uint32_t local_memory_bytes;      /* without the local arguments, but with sl_local_argument_padding */
     uint32_t private_memory_bytes;
     uint32_t flags; /* enum sl_kernel_flag */
 };
+
+static inline uint32_t sl_count_local_arguments(const struct sl_kernel_info *kernel)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < kernel->argument_count; i++)
+        count += kernel->arguments[i].kind == SL_ARGUMENT_LOCAL;
+    return count;
+}
+
+/* The most that the gaps between a kernel's local arguments can take. */
+static inline uint32_t sl_local_argument_padding(const struct sl_kernel_info *kernel)
+{
+    uint32_t count = sl_count_local_arguments(kernel);
+    return count ? (count - 1) * SL_LOCAL_ARGUMENT_ALIGNMENT : 0;
+}
 
 /* The 8 bytes at `offset` hold an addend, to which the address of another variable must be added. */
 struct sl_variable_relocation {

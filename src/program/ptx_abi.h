@@ -10,12 +10,17 @@
 #define SL_PTX_ENTRY "sealevel_kernel"
 /* A kernel with this instruction itself waits for the writes of the one before it, so it may be started early. */
 #define SL_PTX_WAIT "griddepcontrol.wait;"
+/* The PTX of a kernel that recurses has this comment, and after it the bytes of stack that a level takes at most. */
+#define SL_PTX_RECURSION_NOTE "// bytes for each level of recursion: "
 
 enum {
     SL_PTX_WARP_SIZE = 32,
     SL_PTX_EARLY_START_CAPABILITY = 90, /* the first with SL_PTX_WAIT */
     SL_PTX_MAX_VARIABLES = 1024,
     SL_PTX_MAX_ARGUMENT_BYTES = 16384,
+    SL_PTX_MAX_PRIVATE_BYTES = 511 << 10, /* CUDA keeps a little of its 512 KiB */
+    SL_PTX_MAX_GROUP_DEPTH = 64,          /* work-items in z */
+    SL_PTX_RECURSION_DEPTH = 1024,
     SL_PTX_POINTER_ALIGNMENT = 16, /* under SL_VARIANT_ALIGNED_POINTERS */
 };
 

@@ -27,6 +27,7 @@ void sl_wire_target(struct sl_wire *wire, struct sl_target *target)
     sl_wire_value(wire, target->default_sub_group_size);
     sl_wire_value(wire, target->max_group_size);
     sl_wire_value(wire, target->max_local_memory);
+    sl_wire_value(wire, target->max_private_memory);
 }
 
 static void wire_constant(struct sl_wire *wire, void *item)

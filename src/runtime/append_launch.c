@@ -34,6 +34,8 @@ static ze_result_t check_local_memory(const struct sl_kernel *kernel)
 {
     uint64_t needed = kernel->info->local_memory_bytes + kernel->dynamic_local_bytes;
     uint32_t limit = kernel->module->device->capabilities->target.max_local_memory;
+    if (needed > limit) /* both count the gaps between arguments */
+        needed -= SL_MIN(sl_local_argument_padding(kernel->info), kernel->info->local_memory_bytes);
     if (needed > limit)
         return sl_error(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                         "%s needs %" PRIu64 " bytes of local memory, and a group has %u", kernel->info->name, needed,
@@ -209,14 +211,22 @@ ze_result_t sl_zeCommandListAppendLaunchKernelWithArguments(ze_command_list_hand
 {
     struct sl_kernel *kernel = sl_kernel_from_handle(hKernel);
     SL_TRY(sl_list_check_kernel(sl_list_from_handle(hCommandList), kernel));
-    struct sl_kernel *copy = alloca(sl_kernel_size(kernel->info));
+    /* The caller's stack may be small. */
+    enum { MOST_ON_STACK = 2048 };
+    size_t size = sl_kernel_size(kernel->info);
+    void *allocated = size > MOST_ON_STACK ? malloc(size) : NULL;
+    if (size > MOST_ON_STACK && !allocated)
+        return sl_out_of_memory("a kernel's arguments");
+    struct sl_kernel *copy = allocated ? allocated : alloca(size);
     sl_lock(&kernel->lock);
     ze_result_t result = apply_settings(hKernel, groupSizes, pArguments);
     sl_kernel_copy_into(copy, kernel);
     sl_unlock(&kernel->lock);
-    SL_TRY(result);
-    return sl_zeCommandListAppendLaunchKernelWithParameters(hCommandList, sl_kernel_to_handle(copy), &groupCounts,
-                                                            pNext, hSignalEvent, numWaitEvents, phWaitEvents);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_zeCommandListAppendLaunchKernelWithParameters(hCommandList, sl_kernel_to_handle(copy), &groupCounts,
+                                                                  pNext, hSignalEvent, numWaitEvents, phWaitEvents);
+    free(allocated);
+    return result;
 }
 
 static ze_result_t make_indirect_launch(struct sl_list *list, struct sl_kernel *kernel, const ze_group_count_t *counts,

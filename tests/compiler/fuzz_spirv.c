@@ -10,7 +10,7 @@ enum { LENGTH_SHIFT = 16, MOST_KERNELS = 2 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
-static const struct sl_target target = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 16, 1024, 1 << 20};
+static const struct sl_target target = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 16, 1024, 1 << 20, 0};
 
 static void lower_kernel(const struct sl_linked_program *program, uint32_t kernel)
 {

@@ -204,3 +204,166 @@ kernel void read_changing_image(global float4 *out, read_write image2d_t image)
 {
     *out = read_imagef(image, (int2)0);
 }
+
+/* ---- Indices */
+
+kernel void index_by_char(global int *out, global const int *table, global const char *in)
+{
+    *out = table[(char)(*in + 100)];
+}
+
+kernel void index_by_cut_sum(global int *out, global const int *table, global const int *in)
+{
+    int sum = (*in & 127) + 3;
+    char cut = sum;
+    out[1] = sum;
+    ((global char *)out)[8] = cut;
+    *out = table[cut];
+}
+
+kernel void index_by_distant_bytes(global int *out, global const int *table, global const uchar *in)
+{
+    uchar first = *in & 60, second = first + 65;
+    *out = table[first] + 3 * table[second];
+}
+
+kernel void add_wide_neighbours(global uint *out, global const uint *in, long index)
+{
+    *out = in[index] + 3 * in[index + 1];
+}
+
+kernel void sum_bytes(global uint *out, global const uchar *in, uint first, int count)
+{
+    uint sum = 0;
+    for (int k = 0; k < count; k++)
+        sum += in[first + k];
+    *out = sum;
+}
+
+kernel void link_nodes(global int *out, global const int *in)
+{
+    local int values[8];
+    local int *local links[8];
+    int i = get_local_id(0);
+    local int *next = in[i] >= 0 ? values + in[i] : 0;
+    links[i] = next;
+    values[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = (in[8 + i] ? *next : 0) + (links[i ^ 1] == 0);
+}
+
+/* ---- Reads that must not start early */
+
+kernel void read_restricted(global int *out, global const int *restrict a, global const int *restrict b)
+{
+    out[get_global_id(0)] = *a + *b;
+}
+
+kernel void read_restricted_after_flag(global int *out, global const int *restrict in, global atomic_int *flag)
+{
+    if (atomic_load(flag))
+        *out = *in;
+}
+
+/* ---- Arithmetic */
+
+kernel void convert_float(global int *out, float x)
+{
+    *out = x;
+}
+
+kernel void convert_float_to_long(global long *out, float x)
+{
+    *out = x;
+}
+
+/* ---- Fences */
+
+#define FENCE(scope) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_##scope)
+
+kernel void exchange_in_part(global uint *words, uint lanes)
+{
+    uint i = get_global_id(0);
+    if (i < lanes) {
+        words[i] += i;
+        FENCE(sub_group);
+        words[64 + i] = words[i ^ 1];
+    }
+}
+
+/* Each of these adds 1 to `*count` for each work-item, under a lock that lanes of one sub-group contend for. */
+
+#define LOCKED(name, scope, take, give)                                    \
+    kernel void name(global uint *count, volatile global uint *lock)       \
+    {                                                                      \
+        take;                                                              \
+        FENCE(scope);                                                      \
+        ++*count;                                                          \
+        FENCE(scope);                                                      \
+        give;                                                              \
+    }
+
+LOCKED(lock_by_swap, device, while (atomic_cmpxchg(lock, 0, 1)), atomic_xchg(lock, 0))
+LOCKED(lock_in_sub_group, sub_group, while (atomic_xchg(lock, 1)), atomic_xchg(lock, 0))
+LOCKED(lock_by_ticket, device, uint own = atomic_inc(lock); while (lock[1] != own), lock[1] = own + 1)
+LOCKED(lock_with_limit, work_group, for (int k = 0; k < 1 << 30 && atomic_xchg(lock, 1); k++), *(global uint *)lock = 0)
+
+kernel void lock_within_loop(global uint *count, volatile global uint *lock)
+{
+    for (bool is_done = false; !is_done;) {
+        if (!atomic_cmpxchg(lock, 0, 1)) {
+            FENCE(device);
+            ++*count;
+            FENCE(device);
+            atomic_xchg(lock, 0);
+            is_done = true;
+        }
+    }
+}
+
+kernel void lock_by_turns(global uint *count, global uint *turn)
+{
+    while (*turn != get_global_id(0))
+        FENCE(device);
+    FENCE(device);
+    ++*count;
+    FENCE(device);
+    ++*turn;
+}
+
+/* ---- Local memory and stacks */
+
+uint descend(uint n, uint x)
+{
+    return n ? descend(n - 1, x * 3 + n) * 5 ^ x : x + get_num_groups(0) - 1;
+}
+
+kernel void recurse(global uint *out, uint depth)
+{
+    *out = descend(depth, 1);
+}
+
+/* Each of these gives 7 if its variables are aligned, and if they and the ends of its arguments keep their values. */
+
+#define FILLS_LOCAL_MEMORY(name, type, alignment, extra)                                                            \
+    kernel void name(global uint *out, local uchar *first, local uchar *second, uint first_size, uint second_size)  \
+    {                                                                                                               \
+        local uchar before[5], after[3];                                                                            \
+        local type middle[3] __attribute__((aligned(alignment)));                                                   \
+        uint zero = get_local_id(0);                                                                                \
+        local uchar *volatile address = (local uchar *)middle;                                                      \
+        before[4 - zero] = after[2 - zero] = first[zero] = second[zero] = 1;                                        \
+        middle[zero] = middle[2 - zero] = 0;                                                                        \
+        first[first_size - 1] = 1;                                                                                  \
+        second[second_size - 1] = 2;                                                                                \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                               \
+        *out = before[4] + after[2] + first[0] + second[0] + first[first_size - 1 - zero] +                         \
+               second[second_size - 1 - zero] + *address + (ulong)address % alignment + (extra);                    \
+    }
+
+FILLS_LOCAL_MEMORY(fill_beside_bytes, uchar, 1, 0)
+FILLS_LOCAL_MEMORY(fill_beside_vectors, long16, 128, 0)
+FILLS_LOCAL_MEMORY(fill_beside_lines, int, 512, 0)
+FILLS_LOCAL_MEMORY(fill_beside_pages, int, 4096, 0)
+FILLS_LOCAL_MEMORY(fill_beside_collective, short, 2, work_group_reduce_add(zero))
+FILLS_LOCAL_MEMORY(fill_beside_recursion, short, 2, descend(zero, 0))

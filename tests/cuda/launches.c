@@ -184,9 +184,119 @@ static void largest_cooperative_launch_passes_device_barriers(void **state)
         assert_int_equal(values[i], i + ROUNDS * LAUNCHES);
 }
 
+static void arguments_fill_the_local_memory_that_a_kernel_leaves(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"fill_beside_bytes", "fill_beside_vectors",    "fill_beside_lines",
+                                        "fill_beside_pages", "fill_beside_collective", "fill_beside_recursion"};
+    const struct gpu *gpu = require_gpu();
+    ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+    assert_success(zeDeviceGetComputeProperties(gpu->device, &compute));
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        ze_kernel_handle_t kernel = create_kernel(gpu->module, names[i], 1);
+        ze_kernel_properties_t own = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+        assert_success(zeKernelGetProperties(kernel, &own));
+        uint32_t *out = allocate_words(gpu, 1), first = 129,
+                 second = compute.maxSharedLocalMemory - own.localMemSize - first;
+        SET_ARGUMENT(kernel, 0, out);
+        assert_success(zeKernelSetArgumentValue(kernel, 1, first, NULL));
+        assert_success(zeKernelSetArgumentValue(kernel, 2, second, NULL));
+        SET_ARGUMENT(kernel, 3, first);
+        SET_ARGUMENT(kernel, 4, second);
+        append_launch(list, kernel, 1);
+        finish(list);
+        if (*out != 7)
+            fail_msg("%s gives %u", names[i], *out);
+    }
+}
+
+static void index_wraps_from_one_end_of_4_gib_to_the_other(void **state)
+{
+    (void)state;
+    enum { EACH = 20 };
+    const struct gpu *gpu = require_gpu();
+    const size_t size = UINT64_C(1) << 32;
+    uint8_t *bytes;
+    if (try_allocate(gpu, ZE_MEMORY_TYPE_DEVICE, size + EACH, (void **)&bytes) != ZE_RESULT_SUCCESS) {
+        print_message("the GPU has no 4 GiB free\n");
+        skip();
+    }
+    uint32_t *out = allocate_words(gpu, 1);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    assert_success(zeCommandListAppendMemoryFill(list, bytes, "\1", 1, EACH, NULL, 0, NULL));
+    assert_success(zeCommandListAppendMemoryFill(list, bytes + size - EACH, "\2", 1, EACH, NULL, 0, NULL));
+    assert_success(zeCommandListAppendMemoryFill(list, bytes + size, "\7", 1, EACH, NULL, 0, NULL));
+    ze_kernel_handle_t kernel = create_kernel(gpu->module, "sum_bytes", 1);
+    SET_ARGUMENT(kernel, 0, out);
+    SET_ARGUMENT(kernel, 1, bytes);
+    SET_ARGUMENT(kernel, 2, -EACH);
+    SET_ARGUMENT(kernel, 3, 2 * EACH);
+    append_launch(list, kernel, 1);
+    finish(list);
+    assert_int_equal(*out, 3 * EACH);
+    assert_success(zeMemFree(gpu->context, bytes));
+}
+
+static void lanes_of_one_sub_group_pass_a_lock_with_fences(void **state)
+{
+    (void)state;
+    enum { LANES = 32 };
+    static const char *const names[] = {"lock_by_swap",    "lock_in_sub_group", "lock_by_ticket",
+                                        "lock_with_limit", "lock_within_loop",  "lock_by_turns"};
+    const struct gpu *gpu = require_gpu();
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        uint32_t *words = allocate_words(gpu, 3), *shared = allocate_device(gpu, 3 * sizeof *words);
+        ze_kernel_handle_t kernel = create_kernel(gpu->module, names[i], LANES);
+        append_copy(list, shared, words, 3 * sizeof *words);
+        SET_ARGUMENT(kernel, 0, shared);
+        SET_ARGUMENT(kernel, 1, shared + 1);
+        append_launch(list, kernel, 1);
+        append_copy(list, words, shared, sizeof *words);
+        finish(list);
+        if (*words != LANES)
+            fail_msg("%s counts %u", names[i], *words);
+    }
+}
+
+static void stack_for_recursion_is_given_back_with_its_module(void **state)
+{
+    (void)state;
+    enum { DEPTH = 1000, STACK_SIZE = 0 };
+    const struct gpu *gpu = require_gpu();
+    int (*retain)(void **, int) = cuda_function("cuDevicePrimaryCtxRetain");
+    int (*set_current)(void *) = cuda_function("cuCtxSetCurrent");
+    int (*get_limit)(size_t *, int) = cuda_function("cuCtxGetLimit");
+    void *context;
+    size_t before, during, after;
+    assert_int_equal(retain(&context, 0) | set_current(context) | get_limit(&before, STACK_SIZE), 0);
+
+    uint32_t *out = allocate_words(gpu, 1);
+    ze_module_handle_t module = build_module(gpu);
+    ze_kernel_handle_t kernel = create_kernel(module, "recurse", 1);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    SET_ARGUMENT(kernel, 0, out);
+    SET_ARGUMENT(kernel, 1, DEPTH);
+    append_launch(list, kernel, 1);
+    finish(list);
+    assert_int_equal(get_limit(&during, STACK_SIZE), 0);
+    assert_success(zeCommandListDestroy(list));
+    assert_success(zeKernelDestroy(kernel));
+    assert_success(zeModuleDestroy(module));
+    add_on_gpu(gpu, out, 1, 0);
+    assert_int_equal(get_limit(&after, STACK_SIZE), 0);
+    assert_true(during >= (size_t)16 * DEPTH);
+    assert_int_equal(after, before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stack_for_recursion_is_given_back_with_its_module),
+        cmocka_unit_test(arguments_fill_the_local_memory_that_a_kernel_leaves),
+        cmocka_unit_test(index_wraps_from_one_end_of_4_gib_to_the_other),
+        cmocka_unit_test(lanes_of_one_sub_group_pass_a_lock_with_fences),
         cmocka_unit_test(group_counts_pass_65535_in_y_and_z),
         cmocka_unit_test(local_variables_and_arguments_together_fill_all_local_memory),
         cmocka_unit_test(each_launch_of_a_chain_sees_all_writes_of_the_last),

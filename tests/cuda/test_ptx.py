@@ -1,8 +1,11 @@
 """What the PTX must say, read without a GPU: LLVM drops some of it silently, and speed depends on the rest."""
 
+import subprocess
 from typing import ClassVar
 
 from harness import BUILD, ProgramTest, main
+
+COMPILER = BUILD / "libexec/sealevel/sealevel-compiler"
 
 
 class Ptx(ProgramTest):
@@ -26,22 +29,46 @@ class Ptx(ProgramTest):
         self.assertIn("prefetch.global.L2", self.ptx("add"))
         self.assertNotIn("prefetch", self.ptx("use_local_memory"))
 
-    def test_neighbours_share_an_address_only_in_small_allocations(self) -> None:
-        self.assertRegex(self.ptx("add_neighbours"), r"ld\.global.*\+4\]")
-        self.assertNotRegex(self.ptx("add_neighbours", "general"), r"ld\.global.*\+4\]")
+    def test_neighbours_share_an_address_only_if_their_index_cannot_wrap(self) -> None:
+        self.assertRegex(self.ptx("add_wide_neighbours"), r"ld\.global.*\+4\]")
+        for variant in "special", "general":
+            for kernel in "add_neighbours", "mark_beside_guarded", "index_by_char", "index_by_cut_sum":
+                self.assertNotRegex(self.ptx(kernel, variant), r"(ld\.global|st\.global.*, 9).*\+\d+\]", kernel)
 
-    def test_an_address_from_behind_a_guard_is_shared_only_as_a_true_sum(self) -> None:
-        text = self.ptx("mark_beside_guarded")
-        self.assertRegex(text, r"st\.global.*\+4\]")
-        self.assertNotIn("or.b32", text)
+    def test_distant_elements_at_narrow_indices_are_not_loaded_as_one(self) -> None:
+        self.assertEqual(self.ptx("index_by_distant_bytes").count("ld.global.u32"), 2)
+
+    def test_a_loop_shares_addresses_behind_a_guard_and_also_has_a_form_that_wraps(self) -> None:
+        text = self.ptx("sum_bytes")
+        self.assertRegex(text, r"ld\.global\.u8.*\+-?1\]")
+        self.assertRegex(text, r"cvt\.u64\.u32\s+(%rd\d+).*\s+add\.s64\s+(%rd\d+), .*\1;\s+ld\.global\.u8.*\[\2\]")
+
+    def test_no_null_pointer_is_converted_to_a_state_space(self) -> None:
+        text = self.ptx("link_nodes")
+        self.assertRegex(text, r"selp\.b64")
+        self.assertNotIn("cvta.to.shared", text)
+
+    def test_a_float_becomes_an_int_in_one_instruction_and_a_long_after_a_test_for_nan(self) -> None:
+        self.assertIn("cvt.rzi.s32.f32", self.ptx("convert_float"))
+        self.assertNotIn("setp", self.ptx("convert_float"))
+        self.assertRegex(self.ptx("convert_float_to_long"), r"setp\.n(an|um)")
+
+    def test_a_fence_waits_for_its_lanes_unless_they_may_spin_on_a_lock(self) -> None:
+        self.assertIn("bar.warp.sync", self.ptx("exchange_in_part"))
+        for lock in "by_swap", "in_sub_group", "by_ticket", "with_limit":
+            self.assertNotRegex(self.ptx(f"lock_{lock}"), "bar.warp.sync|vote", lock)
+
+    def test_only_a_kernel_that_recurses_asks_for_a_stack(self) -> None:
+        self.assertRegex(self.ptx("recurse"), r"each level of recursion: [1-9]\d\n")
+        self.assertNotIn("recursion", self.ptx("add"))
+
+    def test_beside_a_local_argument_no_shared_memory_is_left_to_the_assembler(self) -> None:
+        for other in "bytes", "vectors", "pages", "collective", "recursion":
+            self.assertNotRegex(self.ptx(f"fill_beside_{other}"), r"(?m)^\s*\.shared", other)
 
     def test_the_lanes_of_a_collective_are_computed_and_not_left_to_the_hardware(self) -> None:
         for place in "after_early_return", "after_nested_return", "in_loop", "in_switch":
             self.assertNotIn("activemask", self.ptx(f"meet_{place}"), place)
-
-    def test_a_column_is_walked_in_steps_only_in_small_allocations(self) -> None:
-        special, general = self.ptx("sum_column"), self.ptx("sum_column", "general")
-        self.assertLess(special.count("mul.wide"), general.count("mul.wide"))
 
     def test_only_a_loop_that_gathers_gets_more_registers(self) -> None:
         self.assertIn(".minnctapersm 8", self.ptx("sum_chosen"))
@@ -60,6 +87,49 @@ class Ptx(ProgramTest):
     def test_a_kernel_waits_for_the_previous_one_before_it_touches_memory(self) -> None:
         text = self.ptx("add")
         self.assertLess(text.index("griddepcontrol.wait"), text.index("ld.global"))
+
+    def test_a_kernel_that_reads_through_the_read_only_cache_does_not_start_early(self) -> None:
+        for kernel in "read_restricted", "rotate_constants", "read_constant_image":
+            self.assertRegex(self.ptx(kernel), r"ld\.global\.nc|tex\.", kernel)
+            self.assertNotIn("griddepcontrol", self.ptx(kernel), kernel)
+
+    def test_what_a_kernel_may_acquire_is_not_read_through_the_read_only_cache(self) -> None:
+        self.assertNotIn(".nc", self.ptx("read_restricted_after_flag"))
+
+    def test_the_command_prints_the_variant_of_a_usual_launch(self) -> None:
+        module = BUILD / "tests/cuda/kernels.spv"
+        printed = self.execute(COMPILER, "--target=ptx", "--group-size=64,2", "--kernel=sum_four", module).stdout
+        self.assertEqual("// sum_four\n" + printed, self.ptx("sum_four"))
+
+
+class Limits(ProgramTest):
+    def log_of(self, source: str) -> str:
+        """Of building a module, without asking for any kernel's code."""
+        path, module = self.folder / "kernel.cl", self.folder / "kernel.spv"
+        path.write_text(source)
+        flags = ["-cl-std=CL2.0", "-O0", "-target", "spir64", "-c", "-emit-llvm", "-Xclang", "-no-opaque-pointers"]
+        subprocess.run(["clang-15", *flags, path, "-o", path.with_suffix(".bc")], check=True)
+        subprocess.run(["llvm-spirv-15", path.with_suffix(".bc"), "-o", module], check=True)
+        result = subprocess.run([COMPILER, "--target=ptx", module], capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode != 0, result.stderr != "")
+        return result.stderr
+
+    def test_a_kernel_that_can_never_launch_is_refused_with_its_module(self) -> None:
+        use = "a[o[0]] = o[1]; o[2] = a[o[3]];"
+        causes = {
+            f"kernel void k(global int *o) {{ int a[150000]; {use} }}": "private memory",
+            f"void f(global int *o) {{ int a[80000]; {use} if (*o) f(o + 1); {use} }}"
+            f"kernel void k(global int *o) {{ int a[80000]; {use} f(o); {use} }}": "private memory",
+            f"kernel void k(global int *o) {{ local int a[60000]; {use} }}": "local memory",
+            "typedef struct { int a[5000]; } big; kernel void k(global int *o, big b) { *o = b.a[*o]; }": "arguments",
+            "kernel __attribute__((reqd_work_group_size(64, 32, 1))) void k() {}": "64 x 32 x 1",
+            "kernel __attribute__((reqd_work_group_size(1, 1, 128))) void k() {}": "1 x 1 x 128",
+        }
+        for source, cause in causes.items():
+            self.assertRegex(self.log_of(source), f'{cause}.*"k"|"k".*{cause}')
+
+    def test_private_memory_that_is_optimised_away_does_not_count(self) -> None:
+        self.assertEqual(self.log_of("kernel void k(global int *o) { int a[150000]; a[7] = *o; o[1] = a[7]; }"), "")
 
 
 if __name__ == "__main__":

@@ -10,9 +10,8 @@ static struct sl_variant variant_of(const struct sl_kernel_info *kernel, bool sp
 {
     struct sl_variant variant = {0};
     if (special)
-        variant = (struct sl_variant){{64, 2, 1},
-                                      SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS |
-                                          SL_VARIANT_SMALL_ALLOCATIONS};
+        variant =
+            (struct sl_variant){{64, 2, 1}, SL_VARIANT_SMALL_IDS | SL_VARIANT_NO_OFFSET | SL_VARIANT_ALIGNED_POINTERS};
     if (kernel->required_group_size[0])
         memcpy(variant.group_size, kernel->required_group_size, sizeof variant.group_size);
     return variant;
@@ -49,7 +48,7 @@ int main(int count, char **arguments)
     struct sl_source source = {.spirv = spirv, .size = fread(spirv, 1, sizeof spirv, file)};
     fclose(file);
 
-    struct sl_target target = {SL_TARGET_PTX, arguments[3], "", 8 + 16 + 32, 32, 1024, 227 << 10};
+    struct sl_target target = {SL_TARGET_PTX, arguments[3], "", 8 + 16 + 32, 32, 1024, 227 << 10, 0};
     struct sl_failure failure;
     struct sl_program *program = sl_program_create(&target, &(struct sl_program_source){&source, 1, 0}, NULL, &failure);
     if (!program) {

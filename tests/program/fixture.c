@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-const struct sl_target test_target = {SL_TARGET_CPU, "host", "a machine", 8 + 16, 16, 1024, 65536};
+const struct sl_target test_target = {SL_TARGET_CPU, "host", "a machine", 8 + 16, 16, 1024, 65536, 0};
 const struct sl_variant any_size;
 
 static char folder[PATH_MAX];

@@ -1,4 +1,5 @@
 /* What a GPU reports about itself. None of it needs a context. */
+#include "backends/cuda/code.h"
 #include "backends/cuda/device.h"
 #include "program/ptx_abi.h"
 #include <stdio.h>
@@ -102,6 +103,9 @@ static void describe_memory(const struct sl_cuda_device *device, struct sl_capab
     size_t total = 0;
     sl_cuda.cuDeviceTotalMem(&total, device->handle);
     c->memory_bytes = c->max_allocation_bytes = total;
+    /* CUDA sets private memory aside for every work-item that the GPU can hold, and needs some memory itself. */
+    c->target.max_private_memory =
+        SL_MIN((total - total / 16) / SL_MAX(sl_cuda_count_resident_items(c), 1), SL_PTX_MAX_PRIVATE_BYTES);
     c->memory_clock_mhz = attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) / 1000;
     c->memory_bus_bits = attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
     c->memory_name = c->memory_bus_bits >= 1024 ? "HBM" : "GDDR";

@@ -43,9 +43,12 @@ static ze_result_t load_entry(struct sl_device_code *code, const char *ptx)
     CUresult result = sl_cuda.cuModuleGetFunction(&code->function, code->module, SL_PTX_ENTRY);
     if (result == CUDA_SUCCESS)
         result = allow_all_local_memory(code);
-    if (result != CUDA_SUCCESS)
+    ze_result_t outcome = sl_cuda_check(code->device, result, "load a kernel");
+    if (outcome == ZE_RESULT_SUCCESS)
+        outcome = sl_cuda_reserve_stack(code, ptx);
+    if (outcome != ZE_RESULT_SUCCESS)
         sl_cuda.cuModuleUnload(code->module);
-    return sl_cuda_check(code->device, result, "load a kernel");
+    return outcome;
 }
 
 /* Ends the caller's lull, which also serves to unload. So a device that is kept busy gathers no retired code. */
@@ -145,8 +148,10 @@ void sl_cuda_unload_retired_code(struct sl_cuda_device *device)
     for (struct sl_device_code *retired = atomic_exchange(&device->retired_code, NULL), *next; retired;
          retired = next) {
         next = retired->next_retired;
-        if (usable)
+        if (usable) {
             sl_cuda.cuModuleUnload(retired->module);
+            sl_cuda_release_stack(retired);
+        }
         free(retired);
     }
     if (usable)

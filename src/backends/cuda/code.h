@@ -13,6 +13,7 @@ struct sl_device_code {
     uint32_t kernel_flags;          /* enum sl_kernel_flag */
     uint32_t relocated_local_bytes; /* sl_code.scratch_bytes */
     bool may_start_early;           /* it waits for the previous kernel itself */
+    bool holds_stack;               /* it needs more than the usual stack */
     uint32_t variable_count;
     uint64_t variables[];
 };
@@ -34,12 +35,19 @@ ze_result_t sl_cuda_count_registers(const struct sl_device_code *code, uint32_t 
 ze_result_t sl_cuda_count_cooperative_groups(const struct sl_device_code *code, uint32_t group_size,
                                              uint32_t dynamic_local_bytes, uint32_t *count);
 
+/* The work-items that the GPU can hold at once. */
+uint32_t sl_cuda_count_resident_items(const struct sl_capabilities *c);
+
 /* Waits for every running kernel. */
 void sl_cuda_unload_retired_code(struct sl_cuda_device *device);
 
 /* ---- These need the device's context to be current. */
 
 ze_result_t sl_cuda_load_ptx(struct sl_cuda_device *device, const char *ptx, CUmodule *module);
+
+/* stack.c */
+ze_result_t sl_cuda_reserve_stack(struct sl_device_code *code, const char *ptx);
+void sl_cuda_release_stack(const struct sl_device_code *code);
 
 /* launch.c */
 ze_result_t sl_cuda_launch(struct sl_stream *stream, const struct sl_launch *launch, const void *arguments);

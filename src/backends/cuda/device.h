@@ -33,6 +33,11 @@ struct sl_cuda_retired_mappings {
     } items[256];
 };
 
+struct sl_cuda_stack {
+    size_t size, usual_size; /* of a work-item's: as last seen, and without the code that holds it larger */
+    uint32_t holders;
+};
+
 struct sl_cuda_device {
     struct sl_backend_device base;
     CUdevice handle;
@@ -62,6 +67,7 @@ struct sl_cuda_device {
     _Atomic uint32_t lulls;      /* see lull.h */
     _Atomic uint32_t host_tasks; /* commands that a thread of the host is running for its streams */
     struct sl_lock stack_lock;
+    struct sl_cuda_stack stack;
     _Atomic uint32_t recursion_stack_bytes; /* each work-item's stack, once a kernel that recurses is loaded */
 };
 

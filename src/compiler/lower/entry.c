@@ -6,9 +6,14 @@
 #include <limits.h>
 #include <string.h>
 
-enum { DYNAMIC_LOCAL_ALIGNMENT = 128 };
+/* With atomics or fences a kernel can take over what the host or another kernel has written meanwhile. */
+static bool may_acquire(const struct sl_entry_point *entry)
+{
+    return entry->flags & (SL_USES_FENCES | SL_KERNEL_USES_ATOMICS | SL_KERNEL_USES_DEVICE_BARRIER);
+}
 
-static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, const struct sl_argument_info *argument)
+static LLVMValueRef read_argument(struct sl_lowering *l, const struct sl_entry_point *entry, LLVMValueRef block,
+                                  const struct sl_argument_info *argument)
 {
     LLVMTypeRef byte = sl_int_type(l->c, CHAR_BIT);
     LLVMValueRef place = sl_build_element_pointer(l, byte, block, sl_const_i64(l->c, argument->offset));
@@ -17,13 +22,13 @@ static LLVMValueRef read_argument(struct sl_lowering *l, LLVMValueRef block, con
     if (argument->kind == SL_ARGUMENT_LOCAL) {
         LLVMValueRef offset = LLVMBuildLoad2(l->builder, sl_int_type(l->c, 64), place, "");
         offset = LLVMBuildAnd(l->builder, offset, sl_const_i64(l->c, UINT32_MAX), "");
-        return sl_build_element_pointer(l, byte, sl_local_memory(l, SL_DYNAMIC_LOCAL_NAME, 0, DYNAMIC_LOCAL_ALIGNMENT),
-                                        offset);
+        return sl_build_element_pointer(
+            l, byte, sl_local_memory(l, SL_DYNAMIC_LOCAL_NAME, 0, SL_LOCAL_ARGUMENT_ALIGNMENT), offset);
     }
     const struct sl_type *type = sl_result_type(l);
     LLVMValueRef value = sl_load(l, type, place, SL_MIN(type->alignment, SL_ARGUMENT_BLOCK_ALIGNMENT));
     const uint32_t sole_reader = SL_DECORATED_NO_ALIAS | SL_DECORATED_NO_WRITE;
-    bool is_unchanging = (sl_result_decorations(l)->flags & sole_reader) == sole_reader;
+    bool is_unchanging = (sl_result_decorations(l)->flags & sole_reader) == sole_reader && !may_acquire(entry);
     if (argument->kind == SL_ARGUMENT_POINTER && (is_unchanging || type->storage == SpvStorageClassUniformConstant))
         sl_mark_unchanging(l->c, value);
     return value;
@@ -85,7 +90,7 @@ static LLVMValueRef build_wrapper(struct sl_lowering *l, const struct sl_entry_p
     LLVMValueRef *arguments = sl_arena_new(&l->c->arena, LLVMValueRef, kernel->argument_count);
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
         sl_focus(l, entry->function->module, entry->function->inst + 1 + i);
-        arguments[i] = read_argument(l, LLVMGetParam(wrapper, 0), &kernel->arguments[i]);
+        arguments[i] = read_argument(l, entry, LLVMGetParam(wrapper, 0), &kernel->arguments[i]);
     }
     sl_focus(l, entry->function->module, entry->inst);
     LLVMValueRef function = sl_declare_function(l, entry->function);

@@ -1,6 +1,7 @@
 /* What the runtime must know of each kernel: its arguments, its execution modes, and what it uses. */
 #include "compiler/lower/lowering.h"
 #include "program/image_abi.h"
+#include "program/ptx_abi.h"
 
 enum { FUNCTION, MODE, FIRST };
 
@@ -133,20 +134,45 @@ struct survey {
     uint32_t mark;
     uint32_t flags;
     uint64_t local_bytes;
+    uint32_t local_alignment;
+    bool recurses;
     SL_ARRAY(struct sl_symbol *) waiting;
 };
+
+/* The PTX target sorts the variables, and rounds each up to its alignment. */
+static void add_local(const struct sl_lowering *l, struct survey *survey, uint64_t size, uint32_t alignment)
+{
+    uint64_t end = l->c->target->kind == SL_TARGET_PTX ? survey->local_bytes + sl_align_up(size, alignment)
+                                                       : sl_align_up(survey->local_bytes, alignment) + size;
+    survey->local_bytes = SL_MIN(end, SL_MAX_TYPE_BYTES);
+    survey->local_alignment = SL_MAX(survey->local_alignment, alignment);
+}
+
+/* What a GPU needs beside the variables. Recursive functions read the launch from local memory, a large alignment
+ * may leave a gap at its start, and the arguments start at theirs. */
+static void add_local_overhead_of_ptx(const struct sl_lowering *l, struct survey *survey,
+                                      const struct sl_kernel_info *kernel)
+{
+    uint32_t variables = SL_MIN(l->program->info.variable_count, SL_PTX_MAX_VARIABLES);
+    if (survey->recurses)
+        add_local(l, survey, sizeof(struct sl_ptx_launch) + variables * sizeof(uint64_t), sizeof(uint64_t));
+    if (survey->local_alignment > SL_LOCAL_ARGUMENT_ALIGNMENT)
+        survey->local_bytes += survey->local_alignment;
+    if (sl_count_local_arguments(kernel))
+        survey->local_bytes = sl_align_up(survey->local_bytes, SL_LOCAL_ARGUMENT_ALIGNMENT);
+}
 
 static void survey_symbol(struct sl_lowering *l, struct survey *survey, struct sl_symbol *symbol)
 {
     if (symbol->kind == SL_SYMBOL_LOCAL) {
-        uint64_t end = sl_align_up(survey->local_bytes, symbol->variable.alignment) + symbol->variable.size;
-        survey->local_bytes = SL_MIN(end, SL_MAX_TYPE_BYTES);
+        add_local(l, survey, symbol->variable.size, symbol->variable.alignment);
         if (symbol->is_initialised)
             sl_array_push(&l->c->arena, &survey->entry->initialised_locals, symbol);
     }
     if (symbol->recurses && symbol->usage.flags & SL_USES_MEETINGS)
         sl_spirv_fail(l->c, symbol->module, symbol->inst, "a recursive function cannot use barriers or collectives");
     survey->flags |= symbol->usage.flags;
+    survey->recurses |= symbol->recurses;
     sl_count_steps(l, symbol->usage.references.count);
     sl_foreach(reference, &symbol->usage.references) {
         if ((*reference)->visit != survey->mark)
@@ -163,7 +189,9 @@ static void describe_usage(struct sl_lowering *l, struct survey *survey, struct 
     while (survey->waiting.count)
         survey_symbol(l, survey, survey->waiting.items[--survey->waiting.count]);
     if (survey->flags & SL_USES_COLLECTIVE_SCRATCH)
-        survey->local_bytes = sl_align_up(survey->local_bytes, sizeof(uint64_t)) + sl_collective_scratch_bytes(target);
+        add_local(l, survey, sl_collective_scratch_bytes(target), sizeof(uint64_t));
+    if (target->kind == SL_TARGET_PTX)
+        add_local_overhead_of_ptx(l, survey, kernel);
 
     if (survey->local_bytes > target->max_local_memory)
         sl_refuse(l, "the kernel \"%s\" needs %llu bytes of local memory; the device has %u", kernel->name,
@@ -176,7 +204,7 @@ static void describe_usage(struct sl_lowering *l, struct survey *survey, struct 
                   SL_MAX_KERNEL_INSTRUCTIONS);
     survey->entry->flags = survey->flags;
     kernel->flags |= survey->flags & SL_KERNEL_FLAGS;
-    kernel->local_memory_bytes = survey->local_bytes;
+    kernel->local_memory_bytes = survey->local_bytes + sl_local_argument_padding(kernel);
     kernel->private_memory_bytes = function->usage.private_bytes;
 }
 
@@ -189,9 +217,9 @@ void sl_describe_kernels(struct sl_lowering *l, struct sl_linked_program *progra
         kernels[i].name = entry->name;
         sl_focus(l, entry->function->module, entry->inst);
         survey = (struct survey){.entry = entry, .mark = i + 1, .waiting = survey.waiting};
-        describe_usage(l, &survey, &kernels[i]);
         describe_arguments(l, entry->function, &kernels[i]);
         l->inst = entry->inst;
+        describe_usage(l, &survey, &kernels[i]);
         read_modes(l, entry, &kernels[i]);
     }
     program->info.kernels = kernels;

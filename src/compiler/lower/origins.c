@@ -1,5 +1,8 @@
 /* With one address space for everything, LLVM cannot tell local memory from global. After inlining most pointers can be
- * traced to where they come from, and this tells LLVM and the targets what follows from that. */
+ * traced to where they come from, and this tells LLVM and the targets what follows from that.
+ *
+ * An offset never leads from one kind of memory to another, and the host cannot pass a pointer to local or private
+ * memory. Any other source, such as a null pointer, a number or a load, makes the origin unknown. */
 #include "compiler/lower/lowering.h"
 
 #include <string.h>
@@ -62,6 +65,8 @@ static unsigned trace(struct tracer *t, LLVMValueRef pointer)
 
     if (pointer == t->block)
         return ARGUMENT_BLOCK;
+    if (LLVMIsAGlobalVariable(pointer) && LLVMIsGlobalConstant(pointer) && LLVMIsDeclaration(pointer))
+        return UNCHANGING;
     if (LLVMIsAGlobalVariable(pointer))
         return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SL_LOCAL_ADDRESS_SPACE ? LOCAL : GLOBAL;
     if (!LLVMIsAInstruction(pointer) && !LLVMIsAConstantExpr(pointer))

@@ -32,8 +32,8 @@ static const char usage[] =
     "With SEALEVEL_DUMP set to a folder, each stage is written there.\n";
 
 static const struct sl_target targets[] = {
-    [SL_TARGET_CPU] = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 16, 1024, 1 << 20},
-    [SL_TARGET_PTX] = {SL_TARGET_PTX, "sm_90", "", 8 + 16 + 32, 32, 1024, 227 << 10},
+    [SL_TARGET_CPU] = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 16, 1024, 1 << 20, 0},
+    [SL_TARGET_PTX] = {SL_TARGET_PTX, "sm_90", "", 8 + 16 + 32, 32, 1024, 227 << 10, 0},
 };
 
 struct command {

@@ -4,14 +4,8 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum { APPROXIMATION_ULP = 2, SEARCH_DEPTH = 8 };
-
-static bool calls(LLVMValueRef value, const char *prefix)
-{
-    return LLVMIsACallInst(value) && !strncmp(sl_name_of(LLVMGetCalledValue(value)), prefix, strlen(prefix));
-}
 
 static double constant_value(LLVMValueRef constant)
 {
@@ -32,10 +26,10 @@ static double lower_bound(LLVMValueRef value, int depth)
                b = lower_bound(LLVMGetOperand(value, 1), depth + 1);
         return a >= 0 && b >= 0 ? fmax(a, b) : -INFINITY;
     }
-    bool fused = calls(value, "llvm.fma.") || calls(value, "llvm.fmuladd.");
+    bool fused = sl_ptx_calls(value, "llvm.fma.") || sl_ptx_calls(value, "llvm.fmuladd.");
     if ((fused || opcode == LLVMFMul) && LLVMGetOperand(value, 0) == LLVMGetOperand(value, 1))
         return fused ? lower_bound(LLVMGetOperand(value, 2), depth + 1) : 0;
-    return opcode == LLVMUIToFP || calls(value, "llvm.fabs.") ? 0 : -INFINITY;
+    return opcode == LLVMUIToFP || sl_ptx_calls(value, "llvm.fabs.") ? 0 : -INFINITY;
 }
 
 static bool flushes_denormals(const struct sl_compile *c)
@@ -66,7 +60,7 @@ static LLVMValueRef lower(struct sl_compile *c, LLVMValueRef inst)
 {
     LLVMPositionBuilderBefore(c->builder, inst);
     if (LLVMIsACallInst(inst))
-        return approximate(c, calls(inst, "llvm.sqrt.") ? "sqrt" : "rsqrt", LLVMGetOperand(inst, 0));
+        return approximate(c, sl_ptx_calls(inst, "llvm.sqrt.") ? "sqrt" : "rsqrt", LLVMGetOperand(inst, 0));
     return divide(c, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1));
 }
 
@@ -74,9 +68,9 @@ static bool may_approximate(const struct sl_compile *c, LLVMValueRef inst)
 {
     if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMFloatTypeKind)
         return false;
-    if (calls(inst, "llvm.nvvm.rsqrt.approx.f") && !calls(inst, "llvm.nvvm.rsqrt.approx.ftz"))
+    if (sl_ptx_calls(inst, "llvm.nvvm.rsqrt.approx.f") && !sl_ptx_calls(inst, "llvm.nvvm.rsqrt.approx.ftz"))
         return true;
-    if (LLVMGetInstructionOpcode(inst) != LLVMFDiv && !calls(inst, "llvm.sqrt."))
+    if (LLVMGetInstructionOpcode(inst) != LLVMFDiv && !sl_ptx_calls(inst, "llvm.sqrt."))
         return false;
     LLVMValueRef allowed = sl_ptx_get_metadata(c, inst, "fpmath");
     return allowed && constant_value(allowed) >= APPROXIMATION_ULP;

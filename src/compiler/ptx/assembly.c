@@ -68,6 +68,19 @@ LLVMValueRef sl_ptx_read_register(struct sl_compile *c, const char *name, unsign
     return sl_ptx_build_nvvm(c, sl_arena_printf(&c->arena, "read.ptx.sreg.%s.%c", name, "xyz"[dimension]), NULL, 0);
 }
 
+LLVMValueRef sl_ptx_root_of(LLVMValueRef pointer)
+{
+    while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer) ||
+           (LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) != LLVMIntToPtr))
+        pointer = LLVMGetOperand(pointer, 0);
+    return pointer;
+}
+
+bool sl_ptx_calls(LLVMValueRef value, const char *prefix)
+{
+    return LLVMIsACallInst(value) && !strncmp(sl_name_of(LLVMGetCalledValue(value)), prefix, strlen(prefix));
+}
+
 LLVMValueRef sl_ptx_call_new_helper(struct sl_compile *c, LLVMValueRef user, LLVMTypeRef result, LLVMValueRef *operands,
                                     size_t count)
 {

@@ -201,6 +201,49 @@ static LLVMValueRef build_update_loop(struct sl_compile *c, LLVMValueRef inst, s
     return result;
 }
 
+/* Returns the old value. */
+static LLVMValueRef build_native(struct sl_compile *c, struct access access, const char *native, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    const char *rest = sl_arena_printf(&c->arena, "%s%u $0, [$1], $2;", native, bits_of(c, type));
+    LLVMValueRef old =
+        sl_ptx_build_assembly(c, SL_PTX_MEMORY, register_type(c, type), instruction(c, "atom", access, rest),
+                              SL_VALUES(access.pointer, to_register(c, value)));
+    return from_register(c, old, type);
+}
+
+/* In global memory the hardware's addition of floats flushes denormal inputs and results. That changes nothing if the
+ * addend is 2^-101 or more: a denormal is less than half a step from it, and a sum that cancels is a multiple of
+ * 2^-125. A zero, which is common, changes only a negative zero. Whatever lies between takes a loop. */
+static LLVMValueRef build_exact_float_addition(struct sl_compile *c, LLVMValueRef inst, struct access access,
+                                               LLVMValueRef value)
+{
+    LLVMBuilderRef b = c->builder;
+    LLVMTypeRef type = LLVMTypeOf(value);
+    bool is_relaxed = LLVMGetOrdering(inst) == LLVMAtomicOrderingMonotonic;
+    LLVMValueRef result = sl_ptx_call_new_helper(c, inst, type, SL_VALUES(access.pointer, value));
+    access.pointer = LLVMGetParam(sl_ptx_current_function(c), 0);
+    value = LLVMGetParam(sl_ptx_current_function(c), 1);
+    LLVMBasicBlockRef usual = sl_ptx_add_block(c, "usual"), small = sl_ptx_add_block(c, "small"),
+                      zero = sl_ptx_add_block(c, "zero"), tiny = sl_ptx_add_block(c, "tiny");
+    LLVMValueRef size = sl_build_simple_intrinsic(c, "llvm.fabs", &value, 1);
+    LLVMBuildCondBr(b, LLVMBuildFCmp(b, LLVMRealOLT, size, sl_const_float(type, 0x1p-101), ""), small, usual);
+
+    LLVMPositionBuilderAtEnd(b, usual);
+    LLVMBuildRet(b, build_native(c, access, "add.f", value));
+    LLVMPositionBuilderAtEnd(b, small);
+    /* A swap that fails writes nothing, so it cannot stand for an addition that releases. */
+    LLVMValueRef is_zero =
+        LLVMBuildFCmp(b, is_relaxed ? LLVMRealOEQ : LLVMRealPredicateFalse, value, LLVMConstNull(type), "");
+    LLVMBuildCondBr(b, is_zero, zero, tiny);
+    LLVMPositionBuilderAtEnd(b, zero);
+    LLVMBuildRet(b, build_compare_swap(c, access, sl_const_float(type, -0.0), value));
+    LLVMPositionBuilderAtEnd(b, tiny);
+    LLVMValueRef end = LLVMBuildRet(b, value);
+    LLVMSetOperand(end, 0, build_update_loop(c, end, access, LLVMAtomicRMWBinOpFAdd, value));
+    return result;
+}
+
 static LLVMValueRef lower_update(struct sl_compile *c, LLVMValueRef inst)
 {
     struct access access = begin_access(c, inst, LLVMGetOperand(inst, 0), LLVMGetOrdering(inst));
@@ -218,11 +261,10 @@ static LLVMValueRef lower_update(struct sl_compile *c, LLVMValueRef inst)
     const char *native = native_operation(operation, bits_of(c, type));
     if (!native)
         return build_update_loop(c, inst, access, operation, value);
-    const char *rest = sl_arena_printf(&c->arena, "%s%u $0, [$1], $2;", native, bits_of(c, type));
-    LLVMValueRef old =
-        sl_ptx_build_assembly(c, SL_PTX_MEMORY, register_type(c, type), instruction(c, "atom", access, rest),
-                              SL_VALUES(access.pointer, to_register(c, value)));
-    return from_register(c, old, type);
+    if (operation == LLVMAtomicRMWBinOpFAdd && bits_of(c, type) == 32 &&
+        address_space(access.pointer) != SL_LOCAL_ADDRESS_SPACE && !(c->build_flags & SL_BUILD_FLUSH_DENORMALS))
+        return build_exact_float_addition(c, inst, access, value);
+    return build_native(c, access, native, value);
 }
 
 /* One order serves both outcomes. */

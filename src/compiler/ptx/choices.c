@@ -1,5 +1,8 @@
 /* Chains of short choices, such as `a ? x : b ? y : z`, become selects. LLVM does that only where two ways meet, and a
- * few instructions cost a warp less than a branch at which its lanes part. */
+ * few instructions cost a warp less than a branch at which its lanes part.
+ *
+ * Only instructions that can neither trap nor touch memory leave their arm. Where the arm is not taken, their flags may
+ * make them poison, but then the phi or select that ends the choice does not take their value. */
 #include "compiler/ptx/ptx.h"
 
 enum { SHORT_ARM = 12, LONGEST_CHAIN = 4 };
@@ -15,7 +18,7 @@ static bool is_cheap_and_harmless(const struct sl_compile *c, LLVMValueRef inst)
     case LLVMFRem: return false;
     default:
         return (LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsACmpInst(inst) ||
-                LLVMIsASelectInst(inst)) &&
+                LLVMIsASelectInst(inst) || LLVMIsAFreezeInst(inst) || sl_ptx_is_saturating_conversion(inst)) &&
                !sl_is_vector(LLVMTypeOf(inst)) && sl_scalar_bits(c, LLVMTypeOf(inst)) <= 32;
     }
 }

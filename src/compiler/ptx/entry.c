@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { ARGUMENTS, LAUNCH };
-enum { PARAMETER_ALIGNMENT = 16, LOCAL_ARGUMENT_ALIGNMENT = 128, LOCAL_MEMORY_BOUND = 1 << 24 };
+enum { PARAMETER_ALIGNMENT = 16, LOCAL_MEMORY_BOUND = 1 << 24 };
 
 static void pass_by_value(struct sl_ptx *p, unsigned parameter, size_t size, unsigned alignment)
 {
@@ -69,9 +69,6 @@ static void list_imports(struct sl_ptx *p)
 void sl_ptx_create_entry(struct sl_ptx *p, LLVMValueRef kernel)
 {
     struct sl_compile *c = p->c;
-    if (c->kernel->argument_bytes > SL_PTX_MAX_ARGUMENT_BYTES)
-        sl_fail(c, "the kernel's arguments take %u bytes; this device allows %d", c->kernel->argument_bytes,
-                SL_PTX_MAX_ARGUMENT_BYTES);
     list_imports(p);
 
     LLVMTypeRef pointer = sl_pointer_type(c);
@@ -92,13 +89,30 @@ void sl_ptx_create_entry(struct sl_ptx *p, LLVMValueRef kernel)
     LLVMBuildRetVoid(c->builder);
 }
 
+/* Loads through the read-only cache, `ld.global.nc` and `tex`, lie outside PTX's memory model, and the assembler moves
+ * them above the wait. That does no harm to parameters and to the module's own constants, which nothing writes. */
+static bool bypasses_wait(const struct sl_ptx *p, LLVMValueRef inst)
+{
+    if (LLVMIsACallInst(inst) && LLVMIsAInlineAsm(LLVMGetCalledValue(inst)))
+        return strstr(LLVMGetInlineAsmAsmString(LLVMGetCalledValue(inst), &(size_t){0}), "tex.");
+    if (!LLVMIsALoadInst(inst) || !sl_get_metadata(p->c, inst, "invariant.load"))
+        return false;
+    LLVMValueRef root = sl_ptx_root_of(LLVMGetOperand(inst, 0));
+    return root != LLVMGetParam(p->entry, ARGUMENTS) && !(LLVMIsAGlobalVariable(root) && LLVMIsGlobalConstant(root));
+}
+
+/* A kernel without the wait is never started early. */
 void sl_ptx_wait_for_previous_kernel(struct sl_ptx *p)
 {
     struct sl_compile *c = p->c;
     if (p->capability < SL_PTX_EARLY_START_CAPABILITY)
         return;
+    sl_foreach_function(function, c->module)
+        sl_foreach_instruction(inst, function)
+            if (bypasses_wait(p, inst))
+                return;
     LLVMPositionBuilderBefore(c->builder, sl_first_instruction(p->entry));
-    sl_ptx_build_assembly(c, SL_PTX_MEMORY, LLVMVoidTypeInContext(c->context), "griddepcontrol.wait;", NULL, 0);
+    sl_ptx_build_assembly(c, SL_PTX_MEMORY, LLVMVoidTypeInContext(c->context), SL_PTX_WAIT, NULL, 0);
 }
 
 /* ---- Arguments */
@@ -147,7 +161,7 @@ static void describe_local_offset(struct sl_compile *c, LLVMValueRef load)
 {
     LLVMTypeRef type = LLVMTypeOf(load);
     LLVMValueRef offset = load_again(c, load, type);
-    LLVMValueRef mask = sl_const_int(type, LOCAL_MEMORY_BOUND - LOCAL_ARGUMENT_ALIGNMENT);
+    LLVMValueRef mask = sl_const_int(type, LOCAL_MEMORY_BOUND - SL_LOCAL_ARGUMENT_ALIGNMENT);
     sl_replace_instruction(load, LLVMBuildAnd(c->builder, offset, mask, ""));
 }
 
@@ -184,6 +198,7 @@ static LLVMValueRef copy_launch(struct sl_ptx *p)
     LLVMTypeRef type = LLVMArrayType2(sl_int_type(c, 64), launch_size(p) / sizeof(uint64_t));
     LLVMValueRef copy = LLVMAddGlobalInAddressSpace(c->module, type, "launch", SL_LOCAL_ADDRESS_SPACE);
     LLVMSetLinkage(copy, LLVMInternalLinkage);
+    LLVMSetAlignment(copy, _Alignof(struct sl_ptx_launch));
     LLVMSetInitializer(copy, LLVMGetUndef(type));
 
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(c->context);

@@ -83,3 +83,60 @@ bool sl_ptx_dominates(const struct sl_ptx_node *a, const struct sl_ptx_node *b)
         b = b->dominator[SL_PTX_FORWARD];
     return a == b;
 }
+
+/* ---- Loops */
+
+static bool is_way_back(const struct sl_ptx_node *from, const struct sl_ptx_node *to)
+{
+    return from->dominator[SL_PTX_FORWARD] && sl_ptx_dominates(to, from);
+}
+
+static bool is_header(const struct sl_ptx_node *node)
+{
+    sl_foreach(from, &node->neighbours[SL_PTX_BACKWARD])
+        if (is_way_back(*from, node))
+            return true;
+    return false;
+}
+
+bool sl_ptx_is_in_loop(const struct sl_ptx_loop *loop, LLVMBasicBlockRef block)
+{
+    return block && sl_map_get(&loop->blocks, block);
+}
+
+static void add_to_loop(struct sl_compile *c, struct sl_ptx_loop *loop, struct sl_ptx_node *node)
+{
+    if (sl_ptx_is_in_loop(loop, node->block))
+        return;
+    sl_map_set(&c->arena, &loop->blocks, node->block, node);
+    sl_array_push(&c->arena, &loop->nodes, node);
+    loop->is_innermost &= node == loop->header || !is_header(node);
+}
+
+void sl_ptx_find_loops(struct sl_ptx_flow *flow)
+{
+    struct sl_compile *c = flow->p->c;
+    sl_foreach_block(block, flow->p->entry) {
+        struct sl_ptx_loop loop = {.header = sl_map_get(&flow->nodes, block), .is_innermost = true};
+        if (!is_header(loop.header))
+            continue;
+        add_to_loop(c, &loop, loop.header);
+        for (size_t i = 0; i < loop.nodes.count; i++)
+            sl_foreach(from, &loop.nodes.items[i]->neighbours[SL_PTX_BACKWARD])
+                if (i ? (*from)->dominator[SL_PTX_FORWARD] != NULL : is_way_back(*from, loop.header))
+                    add_to_loop(c, &loop, *from);
+        sl_array_push(&c->arena, &flow->loops, loop);
+    }
+}
+
+bool sl_ptx_has_cycle_with_two_entries(const struct sl_ptx_flow *flow)
+{
+    sl_foreach_block(block, flow->p->entry) {
+        const struct sl_ptx_node *node = sl_map_get(&flow->nodes, block);
+        sl_foreach(next, &node->neighbours[SL_PTX_FORWARD])
+            if (node->order[SL_PTX_FORWARD] && (*next)->order[SL_PTX_FORWARD] >= node->order[SL_PTX_FORWARD] &&
+                !sl_ptx_dominates(*next, node))
+                return true;
+    }
+    return false;
+}

@@ -1,6 +1,7 @@
 /* From a kernel in LLVM IR to PTX, which NVIDIA's driver compiles further when it is loaded. */
 #include "compiler/ptx/ptx.h"
 
+#include <inttypes.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Support.h>
 #include <stdlib.h>
@@ -31,8 +32,10 @@ static void set_llvm_options(void)
         "-unroll-max-count=4",
         "-spec-exec-max-speculation-cost=24", /* enough for the addresses of a guarded statement */
         "-scalarize-load-store",
-        "-cgpp-huge-func=256", /* blocks; in smaller functions LLVM starts over after each change */
-        "-disable-lftr",       /* it would make loops count in 64 bits */
+        "-cgpp-huge-func=256",                     /* blocks; in smaller functions LLVM starts over after each change */
+        "-disable-lftr",                           /* it would make loops count in 64 bits */
+        "-disable-separate-const-offset-from-gep", /* see offsets.c */
+        "-disable-nvptx-load-store-vectorizer",    /* see accesses.c */
     };
     static bool done;
     if (!done)
@@ -84,13 +87,17 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_unnest_barrier_loops(&p);
     sl_ptx_flatten_choices(&p);
     sl_ptx_favour_registers_for_gathers(&p);
+    sl_ptx_guard_loops(&p);
     sl_ptx_hint_loops(&p);
     sl_finish_stage(c, "ptx-lowered");
 
+    sl_run_passes(c, "always-inline");
+    sl_ptx_infer_spaces(&p);
     /* No vector is left, since LLVM 19's NVPTX target miscompiles some: it ignores the alignment of 16 bytes that are
-     * loaded as one, and drops the conversion of 16 loaded halves. It joins aligned scalar accesses again itself. */
-    sl_run_passes(c, "always-inline,function(infer-address-spaces),default<O3>,"
-                     "function(infer-address-spaces,scalarizer,early-cse)");
+     * loaded as one, and drops the conversion of 16 loaded halves. Aligned scalar accesses are joined again later. */
+    sl_run_passes(c, "default<O3>,function(scalarizer)");
+    sl_ptx_infer_spaces(&p);
+    sl_run_passes(c, "function(early-cse)");
     /* NVIDIA's optimiser gives wrong results for some loops with two entries, and LLVM's makes such loops too.
      * Without lower-switch first, fix-irreducible loses a switch's cases. */
     sl_run_passes(c, "function(lower-switch,fix-irreducible)");
@@ -98,19 +105,27 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
 
     /* Last, because LLVM cannot see into inline PTX, and would widen the indices again. */
     sl_ptx_narrow_indices(&p);
-    sl_ptx_share_neighbours_addresses(&p);
+    sl_ptx_split_offsets(&p);
+    sl_run_passes(c, "function(speculative-execution,early-cse)");
     sl_ptx_prefetch_for_later_groups(&p);
     sl_ptx_wait_for_previous_kernel(&p);
     sl_ptx_lower_atomics(&p);
     sl_ptx_lower_arithmetic(&p);
+    sl_ptx_lower_conversions(&p);
     sl_run_passes(c, "always-inline,globaldce,function(early-cse)");
+    sl_ptx_join_accesses(&p);
+    sl_ptx_hide_null_pointers(&p);
     sl_ptx_drop_unused_launch(&p);
     sl_ptx_rename_symbols(&p);
     sl_finish_stage(c, "ptx-final");
 
-    size_t length;
-    code->bytes = sl_emit(c, LLVMAssemblyFile, &length);
-    code->size = length + 1;
+    sl_ptx_check_private_memory(&p);
+    uint64_t frame = sl_ptx_estimate_recursive_frame(&p);
+    const char *text = sl_emit(c, LLVMAssemblyFile, &(size_t){0});
+    if (frame)
+        text = sl_arena_printf(&c->arena, "%s" SL_PTX_RECURSION_NOTE "%" PRIu64 "\n", text, frame);
+    code->bytes = text;
+    code->size = strlen(text) + 1;
     code->imports = p.imports.items;
     code->import_count = p.imports.count;
     code->scratch_bytes = p.relocated_local_bytes;

@@ -61,11 +61,16 @@ static LLVMValueRef build_living_lanes(struct sl_compile *c, LLVMValueRef mask)
     return sl_ptx_build_vote(c, mask, sl_const_int(sl_int_type(c, 1), 1));
 }
 
-static LLVMValueRef build_all_lanes(struct sl_compile *c)
+bool sl_ptx_are_sub_groups_whole(const struct sl_compile *c)
 {
     const uint32_t *size = c->variant.group_size;
-    bool are_whole = size[0] && size[0] * size[1] * size[2] % sl_sub_group_size(c) == 0;
-    return are_whole ? sl_ptx_build_sub_group_mask(c) : build_living_lanes(c, sl_ptx_build_sub_group_mask(c));
+    return size[0] && size[0] * size[1] * size[2] % sl_sub_group_size(c) == 0;
+}
+
+static LLVMValueRef build_all_lanes(struct sl_compile *c)
+{
+    LLVMValueRef mask = sl_ptx_build_sub_group_mask(c);
+    return sl_ptx_are_sub_groups_whole(c) ? mask : build_living_lanes(c, mask);
 }
 
 /* ---- Searches */
@@ -195,7 +200,7 @@ static bool may_meet(LLVMValueRef inst)
 {
     enum sl_primitive primitive = sl_primitive_of(inst);
     LLVMValueRef callee = LLVMIsACallInst(inst) ? LLVMIsAFunction(LLVMGetCalledValue(inst)) : NULL;
-    return sl_ptx_is_collective(inst) || primitive == SL_PRIMITIVE_BARRIER ||
+    return sl_ptx_is_collective(inst) || sl_ptx_may_be_barrier(inst) || primitive == SL_PRIMITIVE_BARRIER ||
            primitive == SL_PRIMITIVE_DEVICE_BARRIER || (callee && !LLVMIsDeclaration(callee));
 }
 
@@ -204,9 +209,19 @@ static struct sl_ptx_node *node_of(const struct tracker *t, LLVMValueRef inst)
     return sl_map_get(&t->flow.nodes, LLVMGetInstructionParent(inst));
 }
 
-static bool needs_lanes(LLVMValueRef inst)
+static bool needs_lanes(const struct tracker *t, LLVMValueRef inst)
 {
+    if (sl_ptx_may_be_barrier(inst))
+        return !sl_map_get(&t->flow.mere_fences, inst);
     return sl_ptx_is_collective(inst) && sl_primitive_of(inst) != SL_PRIMITIVE_SUB_GROUP_BARRIER;
+}
+
+static bool has_barrier_fence(const struct sl_ptx *p)
+{
+    sl_foreach_instruction(inst, p->entry)
+        if (sl_ptx_may_be_barrier(inst))
+            return true;
+    return false;
 }
 
 static struct tracker plan_all(struct sl_ptx *p)
@@ -217,7 +232,7 @@ static struct tracker plan_all(struct sl_ptx *p)
         if (may_meet(inst))
             mark_ways_to_meeting(node_of(&t, inst));
     sl_foreach_instruction(inst, p->entry)
-        if (needs_lanes(inst))
+        if (needs_lanes(&t, inst))
             plan(&t, node_of(&t, inst));
     return t;
 }
@@ -290,14 +305,17 @@ struct sl_ptx_flow sl_ptx_track_lanes(struct sl_ptx *p)
 {
     struct tracker t = plan_all(p);
     /* As in `if (a || b)`, where lanes come by two ways and others pass by. Afterwards all ways nest. */
-    if (t.is_tangled) {
+    bool has_fences = has_barrier_fence(p);
+    if (t.is_tangled || (has_fences && sl_ptx_has_cycle_with_two_entries(&t.flow))) {
         sl_run_passes(p->c, "function(lower-switch,mergereturn,fix-irreducible,unify-loop-exits,structurizecfg)");
         t = plan_all(p);
     }
     if (t.is_tangled)
         sl_remark(p->c, "the hardware chooses which lanes meet in some collective");
+    if (has_fences)
+        sl_ptx_find_mere_fences(&t.flow);
     sl_foreach_instruction(inst, p->entry)
-        if (needs_lanes(inst))
+        if (needs_lanes(&t, inst))
             lanes_of(&t, node_of(&t, inst));
 
     while (t.open_headers.count) {

@@ -172,12 +172,8 @@ void sl_ptx_unnest_barrier_loops(struct sl_ptx *p)
 
 static bool is_global_load(LLVMValueRef value)
 {
-    if (!LLVMIsALoadInst(value))
-        return false;
-    LLVMValueRef base = LLVMGetOperand(value, 0);
-    while (LLVMIsAGetElementPtrInst(base) || LLVMIsAAddrSpaceCastInst(base))
-        base = LLVMGetOperand(base, 0);
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(base)) == SL_PTX_GLOBAL_SPACE;
+    return LLVMIsALoadInst(value) &&
+           LLVMGetPointerAddressSpace(LLVMTypeOf(sl_ptx_root_of(LLVMGetOperand(value, 0)))) == SL_PTX_GLOBAL_SPACE;
 }
 
 static bool comes_from_load(LLVMValueRef value, LLVMBasicBlockRef block, int depth)

@@ -63,13 +63,6 @@ static int64_t element_size(const struct prefetcher *f, LLVMValueRef address)
     return (int64_t)LLVMABISizeOfType(f->p->c->layout, LLVMGetGEPSourceElementType(address));
 }
 
-static LLVMValueRef root_of(LLVMValueRef pointer)
-{
-    while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))
-        pointer = LLVMGetOperand(pointer, 0);
-    return pointer;
-}
-
 /* ---- Forms */
 
 /* The later group's index into an array among the arguments may lie beyond it. */
@@ -174,7 +167,7 @@ static bool has_known_path(struct prefetcher *f, LLVMBasicBlockRef block)
 
 static struct stream stream_of(const struct prefetcher *f, LLVMValueRef load)
 {
-    struct stream stream = {load, root_of(LLVMGetOperand(load, 0)), LLVMGetOperand(load, 0), 0};
+    struct stream stream = {load, sl_ptx_root_of(LLVMGetOperand(load, 0)), LLVMGetOperand(load, 0), 0};
     for (int64_t index;
          LLVMIsAGetElementPtrInst(stream.origin) && constant_of(LLVMGetOperand(stream.origin, 1), &index);
          stream.origin = LLVMGetOperand(stream.origin, 0))

@@ -7,11 +7,15 @@
 
 enum { SL_PTX_GLOBAL_SPACE = 1 };
 
+#define sl_ptx_foreach_in_block(inst, block) \
+    for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+
 struct sl_ptx {
     struct sl_compile *c;
     unsigned capability; /* 90 for sm_90 */
     LLVMValueRef entry;
-    LLVMValueRef launch_copy; /* in local memory, once a function other than the entry has asked for the launch */
+    LLVMValueRef launch_copy;   /* in local memory, once a function other than the entry has asked for the launch */
+    LLVMValueRef aligned_local; /* stands for the first address in dynamic local memory that has its alignment */
     SL_ARRAY(struct sl_import) imports;
     uint64_t relocated_local_bytes;
 };
@@ -51,14 +55,26 @@ LLVMValueRef sl_ptx_build_fence(struct sl_compile *c, uint32_t scope, LLVMAtomic
 /* arithmetic.c */
 void sl_ptx_lower_arithmetic(struct sl_ptx *p);
 
+/* conversions.c */
+bool sl_ptx_is_saturating_conversion(LLVMValueRef inst);
+void sl_ptx_lower_conversions(struct sl_ptx *p);
+
 /* indices.c */
 void sl_ptx_narrow_indices(struct sl_ptx *p);
 
 /* choices.c */
 void sl_ptx_flatten_choices(struct sl_ptx *p);
 
-/* neighbours.c */
-void sl_ptx_share_neighbours_addresses(struct sl_ptx *p);
+/* offsets.c */
+void sl_ptx_split_offsets(struct sl_ptx *p);
+
+/* accesses.c */
+void sl_ptx_join_accesses(struct sl_ptx *p);
+
+/* spaces.c */
+void sl_ptx_infer_spaces(struct sl_ptx *p);
+/* From the target's own inference. Any simplification shows them again. */
+void sl_ptx_hide_null_pointers(struct sl_ptx *p);
 
 /* loops.c: of the entry */
 bool sl_ptx_has_loops(const struct sl_ptx *p);
@@ -67,6 +83,16 @@ void sl_ptx_favour_registers_for_gathers(struct sl_ptx *p);
 void sl_ptx_hint_loops(struct sl_ptx *p);
 /* The only branch that leads to the block, or NULL. */
 LLVMValueRef sl_ptx_only_way_in(LLVMBasicBlockRef block);
+
+/* guards.c */
+void sl_ptx_guard_loops(struct sl_ptx *p);
+
+/* limits.c */
+struct sl_linked_program;
+void sl_ptx_check_kernels(struct sl_compile *c, const struct sl_linked_program *program);
+void sl_ptx_check_private_memory(const struct sl_ptx *p);
+/* The stack that a level of recursion takes, with some to spare, or 0. */
+uint64_t sl_ptx_estimate_recursive_frame(const struct sl_ptx *p);
 
 /* prefetch.c */
 void sl_ptx_prefetch_for_later_groups(struct sl_ptx *p);
@@ -87,6 +113,10 @@ LLVMValueRef sl_ptx_build_assembly(struct sl_compile *c, enum sl_ptx_effect effe
 LLVMValueRef sl_ptx_build_nvvm(struct sl_compile *c, const char *name, LLVMValueRef *operands, size_t count);
 /* A special register such as tid or ctaid. */
 LLVMValueRef sl_ptx_read_register(struct sl_compile *c, const char *name, unsigned dimension);
+/* The pointer without its offsets and casts. */
+LLVMValueRef sl_ptx_root_of(LLVMValueRef pointer);
+/* Whether the value is a call of a function whose name starts so. */
+bool sl_ptx_calls(LLVMValueRef value, const char *prefix);
 
 /* Control flow is added by building it in a function of its own, which is then inlined. This starts such a function
  * with the builder in its first block, and calls it before `user`. */

@@ -168,24 +168,34 @@ static LLVMValueRef build_collective(struct sl_ptx *p, LLVMValueRef call, LLVMVa
     return shuffle(c, "idx", lanes.present, LLVMGetOperand(call, 0), LLVMBuildOr(c->builder, lanes.first, lane, ""));
 }
 
-static bool has_collective(LLVMValueRef function)
+static bool needs_lanes(LLVMValueRef function)
 {
     sl_foreach_instruction(inst, function)
-        if (sl_ptx_is_collective(inst))
+        if (sl_ptx_is_collective(inst) || sl_ptx_may_be_barrier(inst))
             return true;
     return false;
+}
+
+/* The lanes meet before the fence, which so releases what any of them wrote, and again to share what it acquires. */
+static void meet_at_fence(struct sl_compile *c, LLVMValueRef fence, LLVMValueRef lanes)
+{
+    LLVMPositionBuilderBefore(c->builder, fence);
+    sl_ptx_build_nvvm(c, "bar.warp.sync", &lanes, 1);
+    LLVMPositionBuilderBefore(c->builder, LLVMGetNextInstruction(fence));
+    sl_ptx_build_nvvm(c, "bar.warp.sync", &lanes, 1);
 }
 
 /* Only the entry's lanes are tracked: the other functions are recursive. */
 void sl_ptx_lower_sub_group_primitives(struct sl_ptx *p)
 {
-    struct sl_ptx_flow flow = has_collective(p->entry) ? sl_ptx_track_lanes(p) : (struct sl_ptx_flow){0};
+    struct sl_ptx_flow flow = needs_lanes(p->entry) ? sl_ptx_track_lanes(p) : (struct sl_ptx_flow){0};
     sl_foreach_function(function, p->c->module) {
         sl_foreach_instruction(inst, function) {
-            if (!sl_ptx_is_collective(inst))
-                continue;
             const struct sl_ptx_node *node = sl_map_get(&flow.nodes, LLVMGetInstructionParent(inst));
-            sl_replace_instruction(inst, build_collective(p, inst, node ? node->lanes : NULL));
+            if (sl_ptx_is_collective(inst))
+                sl_replace_instruction(inst, build_collective(p, inst, node ? node->lanes : NULL));
+            else if (node && sl_ptx_may_be_barrier(inst) && !sl_map_get(&flow.mere_fences, inst))
+                meet_at_fence(p->c, inst, node->lanes);
         }
     }
 }

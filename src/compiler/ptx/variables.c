@@ -1,9 +1,10 @@
 /* Where the module's globals live on the device. */
 #include "compiler/ptx/ptx.h"
 
+#include "compiler/spirv/limits.h"
 #include <string.h>
 
-enum { STATIC_LOCAL_LIMIT = 48 << 10, WIDEST_ACCESS = 16, DYNAMIC_LOCAL_ALIGNMENT = 128 };
+enum { STATIC_LOCAL_LIMIT = 48 << 10, WIDEST_ACCESS = 16, WIDEST_VECTOR = 512 };
 
 /* ---- Program-scope variables: their addresses come with the launch, so constants that hold one become code. */
 
@@ -35,10 +36,22 @@ static LLVMValueRef build_aggregate(struct sl_compile *c, LLVMTypeRef type, LLVM
     return result;
 }
 
-/* `value` with the variables' addresses loaded, or `value` itself if it holds none. */
+/* CUDA starts shared memory at 1 KiB on some GPUs, whatever alignment it is asked for. */
+static LLVMValueRef build_aligned_local(struct sl_ptx *p)
+{
+    struct sl_compile *c = p->c;
+    LLVMValueRef start = LLVMGetNamedGlobal(c->module, "dynamic");
+    LLVMValueRef gap = LLVMBuildNeg(c->builder, LLVMBuildPtrToInt(c->builder, start, sl_int_type(c, 64), ""), "");
+    gap = LLVMBuildAnd(c->builder, gap, sl_const_i64(c, LLVMGetAlignment(p->aligned_local) - 1), "");
+    return sl_build_byte_offset(c, start, gap);
+}
+
+/* `value` with the variables' addresses computed, or `value` itself if it holds none. */
 static LLVMValueRef resolve(struct sl_ptx *p, const struct sl_map *imports, LLVMValueRef value)
 {
     struct sl_compile *c = p->c;
+    if (value == p->aligned_local)
+        return build_aligned_local(p);
     const struct sl_import *import = sl_map_get(imports, value);
     if (import) {
         LLVMTypeRef global = LLVMPointerTypeInContext(c->context, SL_PTX_GLOBAL_SPACE);
@@ -102,12 +115,9 @@ static bool is_static_local(LLVMValueRef global)
            strcmp(sl_name_of(global), SL_DYNAMIC_LOCAL_NAME) != 0;
 }
 
-/* Gives a variable the next place after `*end`. */
-static uint64_t place(const struct sl_compile *c, LLVMValueRef global, uint64_t *end)
+static uint64_t size_of(const struct sl_compile *c, LLVMValueRef global)
 {
-    uint64_t offset = sl_align_up(*end, LLVMPreferredAlignmentOfGlobal(c->layout, global));
-    *end = offset + LLVMABISizeOfType(c->layout, LLVMGlobalGetValueType(global));
-    return offset;
+    return LLVMABISizeOfType(c->layout, LLVMGlobalGetValueType(global));
 }
 
 static void move_into(struct sl_compile *c, LLVMValueRef global, LLVMValueRef memory, uint64_t offset)
@@ -115,42 +125,70 @@ static void move_into(struct sl_compile *c, LLVMValueRef global, LLVMValueRef me
     LLVMReplaceAllUsesWith(global, LLVMConstGEP2(sl_int_type(c, 8), memory, SL_VALUES(sl_const_i64(c, offset))));
 }
 
-/* Returns the bytes that they take. */
-static uint64_t define_static_locals(struct sl_compile *c)
+/* Returns the most that they can take, in any order, however far LLVM raises alignments that start below a vector's.
+ * Raises `*alignment` to the largest of theirs. */
+static uint64_t define_static_locals(struct sl_compile *c, unsigned *alignment)
 {
-    uint64_t end = 0;
+    uint64_t most = 0;
     sl_foreach_global(global, c->module) {
         if (!is_static_local(global))
             continue;
-        LLVMTypeRef type = LLVMGlobalGetValueType(global);
-        LLVMSetInitializer(global, LLVMGetUndef(type));
+        LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
         LLVMSetLinkage(global, LLVMInternalLinkage);
-        if (LLVMABISizeOfType(c->layout, type) % WIDEST_ACCESS == 0)
-            LLVMSetAlignment(global, SL_MAX(LLVMPreferredAlignmentOfGlobal(c->layout, global), WIDEST_ACCESS));
-        place(c, global, &end);
+        unsigned least = size_of(c, global) % WIDEST_ACCESS ? 1 : WIDEST_ACCESS;
+        LLVMSetAlignment(global, SL_MAX(LLVMGetAlignment(global), least));
+        most += size_of(c, global) + WIDEST_VECTOR;
+        *alignment = SL_MAX(*alignment, LLVMGetAlignment(global));
+    }
+    return most;
+}
+
+/* The most aligned come first, so each takes just its size, rounded up to its alignment: what lower/kernels.c counts.
+ * Returns their end. */
+static uint64_t relocate_static_locals(struct sl_compile *c, LLVMValueRef dynamic)
+{
+    uint64_t end = 0;
+    for (unsigned alignment = SL_MAX_ALIGNMENT; alignment; alignment /= 2) {
+        sl_foreach_global(global, c->module) {
+            if (LLVMIsDeclaration(global) || !is_static_local(global) || LLVMGetAlignment(global) != alignment)
+                continue;
+            move_into(c, global, dynamic, end);
+            end += sl_align_up(size_of(c, global), alignment);
+        }
     }
     return end;
 }
 
-/* CUDA allows more than 48 KiB only as dynamic shared memory, so larger variables go to the start of that. */
+static LLVMValueRef declare_local_memory(struct sl_compile *c, const char *name, unsigned alignment)
+{
+    LLVMTypeRef unsized = LLVMArrayType2(sl_int_type(c, 8), 0);
+    LLVMValueRef memory = LLVMAddGlobalInAddressSpace(c->module, unsized, name, SL_LOCAL_ADDRESS_SPACE);
+    LLVMSetAlignment(memory, alignment);
+    return memory;
+}
+
+/* Variables go to the start of the dynamic shared memory if they may pass the 48 KiB that CUDA allows otherwise. Only
+ * there is their padding ours to choose, so they also do for a large alignment, and beside a local argument, which may
+ * fill all the rest. */
 void sl_ptx_place_local_memory(struct sl_ptx *p)
 {
     struct sl_compile *c = p->c;
     LLVMValueRef arguments = LLVMGetNamedGlobal(c->module, SL_DYNAMIC_LOCAL_NAME);
-    bool relocate = define_static_locals(c) > STATIC_LOCAL_LIMIT - DYNAMIC_LOCAL_ALIGNMENT;
-    if (!arguments && !relocate)
+    unsigned alignment = SL_LOCAL_ARGUMENT_ALIGNMENT;
+    bool is_large = define_static_locals(c, &alignment) > STATIC_LOCAL_LIMIT;
+    if (!is_large && alignment == SL_LOCAL_ARGUMENT_ALIGNMENT && !sl_count_local_arguments(c->kernel))
         return;
 
-    LLVMTypeRef unsized = LLVMArrayType2(sl_int_type(c, 8), 0);
-    LLVMValueRef dynamic = LLVMAddGlobalInAddressSpace(c->module, unsized, "dynamic", SL_LOCAL_ADDRESS_SPACE);
-    LLVMSetAlignment(dynamic, DYNAMIC_LOCAL_ALIGNMENT);
-    uint64_t end = 0;
-    sl_foreach_global(global, c->module)
-        if (relocate && global != dynamic && is_static_local(global))
-            move_into(c, global, dynamic, place(c, global, &end));
-    p->relocated_local_bytes = sl_align_up(end, DYNAMIC_LOCAL_ALIGNMENT);
+    LLVMValueRef dynamic = declare_local_memory(c, "dynamic", SL_LOCAL_ARGUMENT_ALIGNMENT);
+    if (alignment > SL_LOCAL_ARGUMENT_ALIGNMENT)
+        p->aligned_local = declare_local_memory(c, "aligned", alignment);
+    uint64_t end = relocate_static_locals(c, p->aligned_local ? p->aligned_local : dynamic);
+    p->relocated_local_bytes = sl_align_up(end, SL_LOCAL_ARGUMENT_ALIGNMENT) + alignment - SL_LOCAL_ARGUMENT_ALIGNMENT;
     if (arguments)
         move_into(c, arguments, dynamic, p->relocated_local_bytes);
+    sl_foreach_function(function, c->module)
+        if (p->aligned_local)
+            resolve_in_function(p, &(struct sl_map){0}, function);
 }
 
 /* ---- Names: those from SPIR-V may hold any character, and PTX allows few. */

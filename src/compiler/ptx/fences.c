@@ -1,0 +1,233 @@
+/* Which fences are also a barrier for the lanes that run them together.
+ *
+ * SPIR-V has no barrier for a part of a sub-group, so DPC++ makes it a sequentially consistent fence and counts on
+ * lock-step. Such a fence therefore waits for its lanes. But so does each vote on the way to it, and a lane that waits
+ * there while it holds a lock would wait for ever for those that spin on the lock. So a fence stays a mere fence if, at
+ * one of those places, some lanes may be in a loop that polls memory, and others may yet write what it polls. On
+ * hardware with lock-step such a kernel hangs, so it cannot be counting on that. */
+#include "compiler/ptx/flow.h"
+
+#include <spirv/unified1/spirv.h>
+
+/* One loop, for the fences of one kind of scope. */
+struct poll {
+    struct sl_ptx *p;
+    const struct sl_ptx_loop *loop;
+    bool is_wide;                 /* the scope is wider than the sub-group, as that of a lock usually is */
+    bool has_fence;               /* so even a plain load reads anew in each round */
+    SL_ARRAY(LLVMValueRef) bases; /* of what decides when it ends; NULL for an unknown one */
+    struct sl_map seen;
+    struct sl_map after;  /* nodes to which it leads */
+    struct sl_map before; /* nodes from whose start a write that may end it can be reached */
+};
+
+static uint64_t constant_operand(LLVMValueRef call, unsigned index)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
+}
+
+static bool has_wide_scope(LLVMValueRef fence)
+{
+    return constant_operand(fence, 0) < SpvScopeSubgroup;
+}
+
+bool sl_ptx_may_be_barrier(LLVMValueRef inst)
+{
+    return sl_primitive_of(inst) == SL_PRIMITIVE_FENCE &&
+           (constant_operand(inst, 0) == SpvScopeSubgroup ||
+            constant_operand(inst, 1) == LLVMAtomicOrderingSequentiallyConsistent);
+}
+
+/* ---- Accesses */
+
+static bool is_update(LLVMValueRef inst)
+{
+    return LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
+}
+
+static bool communicates(LLVMValueRef access)
+{
+    return is_update(access) || LLVMGetVolatile(access) || LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic;
+}
+
+/* The variable or argument that an access goes through, or NULL. */
+static LLVMValueRef base_of(LLVMValueRef access)
+{
+    LLVMValueRef base = sl_ptx_root_of(LLVMGetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0));
+    bool is_argument = LLVMIsALoadInst(base) && LLVMIsAArgument(sl_ptx_root_of(LLVMGetOperand(base, 0)));
+    return is_argument || LLVMIsAArgument(base) || LLVMIsAGlobalVariable(base) || LLVMIsAAllocaInst(base) ? base : NULL;
+}
+
+/* ---- What the loop polls */
+
+static void watch(struct poll *poll, LLVMValueRef inst)
+{
+    if ((LLVMIsALoadInst(inst) || is_update(inst)) && (communicates(inst) || (poll->is_wide && poll->has_fence)))
+        sl_array_push(&poll->p->c->arena, &poll->bases, base_of(inst));
+}
+
+/* Watches the loop's reads that a value follows from. False if it may also follow from others, through a branch or
+ * through private memory. */
+static bool watch_sources(struct poll *poll, LLVMValueRef value, int depth)
+{
+    enum { SEARCH_DEPTH = 64 };
+    if (!LLVMIsAInstruction(value) || !sl_ptx_is_in_loop(poll->loop, LLVMGetInstructionParent(value)) ||
+        sl_map_get(&poll->seen, value))
+        return true;
+    sl_map_set(&poll->p->c->arena, &poll->seen, value, value);
+    if (depth == SEARCH_DEPTH ||
+        (LLVMIsAPHINode(value) && LLVMGetInstructionParent(value) != poll->loop->header->block) ||
+        (LLVMIsALoadInst(value) && LLVMIsAAllocaInst(base_of(value))))
+        return false;
+    watch(poll, value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (!watch_sources(poll, LLVMGetOperand(value, i), depth + 1))
+            return false;
+    return true;
+}
+
+static bool is_in_every_round(const struct sl_ptx_loop *loop, const struct sl_ptx_node *node)
+{
+    sl_foreach(from, &loop->header->neighbours[SL_PTX_BACKWARD])
+        if (sl_ptx_is_in_loop(loop, (*from)->block) && !sl_ptx_dominates(node, *from))
+            return false;
+    return true;
+}
+
+static bool watch_exits(struct poll *poll)
+{
+    const struct sl_ptx_loop *loop = poll->loop;
+    sl_foreach(node, &loop->nodes) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator((*node)->block);
+        sl_foreach(next, &(*node)->neighbours[SL_PTX_FORWARD])
+            if (!sl_ptx_is_in_loop(loop, (*next)->block) &&
+                (!is_in_every_round(loop, *node) || !watch_sources(poll, LLVMGetOperand(branch, 0), 0)))
+                return false;
+    }
+    return true;
+}
+
+static void find_polled_bases(struct poll *poll)
+{
+    sl_foreach(node, &poll->loop->nodes)
+        sl_ptx_foreach_in_block(inst, (*node)->block) poll->has_fence |= sl_primitive_of(inst) == SL_PRIMITIVE_FENCE;
+    if (watch_exits(poll))
+        return;
+    sl_foreach(node, &poll->loop->nodes)
+        sl_ptx_foreach_in_block(inst, (*node)->block) watch(poll, inst);
+}
+
+/* ---- What may end it */
+
+/* Beyond the sub-group, any signal may come back to the loop by way of other work-items. */
+static bool may_end_loop(const struct poll *poll, LLVMValueRef inst)
+{
+    if (LLVMIsAMemIntrinsic(inst))
+        return poll->is_wide;
+    if (!LLVMIsAStoreInst(inst) && !is_update(inst))
+        return LLVMIsACallInst(inst) && poll->p->c->recurses;
+    LLVMValueRef base = base_of(inst);
+    if (!base || (poll->is_wide && communicates(inst)))
+        return true;
+    sl_foreach(polled, &poll->bases)
+        if (!*polled || *polled == base)
+            return true;
+    return false;
+}
+
+static bool may_end_loop_in_block(const struct poll *poll, LLVMValueRef first)
+{
+    for (LLVMValueRef inst = first; inst; inst = LLVMGetNextInstruction(inst))
+        if (may_end_loop(poll, inst))
+            return true;
+    return false;
+}
+
+/* Within the sub-group, a lane that must pass the loop again before it writes holds nothing that others wait for. */
+static void mark_way(struct poll *poll, struct sl_map *marks, struct sl_ptx_node *node, enum sl_ptx_direction direction)
+{
+    if (sl_map_get(marks, node) ||
+        (direction == SL_PTX_BACKWARD && !poll->is_wide && sl_ptx_is_in_loop(poll->loop, node->block)))
+        return;
+    sl_map_set(&poll->p->c->arena, marks, node, node);
+    sl_foreach(next, &node->neighbours[direction])
+        mark_way(poll, marks, *next, direction);
+}
+
+/* Whether lanes that wait before an instruction may wait for the loop, while it waits for them. Within the loop they
+ * wait only for the lanes of their own round. */
+static bool may_deadlock(const struct poll *poll, const struct sl_ptx_node *node, LLVMValueRef inst, bool waits_for_all)
+{
+    if (sl_ptx_is_in_loop(poll->loop, node->block) && !waits_for_all)
+        return false;
+    if (!waits_for_all && !sl_map_get(&poll->after, node))
+        return false;
+    sl_foreach(next, &node->neighbours[SL_PTX_FORWARD])
+        if (sl_map_get(&poll->before, *next))
+            return true;
+    return may_end_loop_in_block(poll, inst);
+}
+
+/* Follows lanes.c's plan for the node's mask through its votes. */
+static bool may_votes_deadlock(struct poll *poll, struct sl_ptx_node *node, struct sl_map *seen);
+
+static bool may_edge_deadlock(struct poll *poll, struct sl_ptx_node *from, struct sl_map *seen)
+{
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(from->block);
+    return (LLVMGetNumSuccessors(branch) > 1 && may_deadlock(poll, from, branch, false)) ||
+           may_votes_deadlock(poll, from, seen);
+}
+
+static bool may_votes_deadlock(struct poll *poll, struct sl_ptx_node *node, struct sl_map *seen)
+{
+    if (sl_map_get(seen, node))
+        return false;
+    sl_map_set(&poll->p->c->arena, seen, node, node);
+    LLVMValueRef first = LLVMGetFirstInstruction(node->block);
+    switch (node->derivation) {
+    case SL_PTX_ALL_LANES: return !sl_ptx_are_sub_groups_whole(poll->p->c) && may_deadlock(poll, node, first, false);
+    case SL_PTX_BY_EDGE: return may_edge_deadlock(poll, node->source, seen);
+    case SL_PTX_AS_SOURCE: return may_votes_deadlock(poll, node->source, seen);
+    case SL_PTX_LIVING_SOURCE:
+        return may_deadlock(poll, node, first, true) || may_votes_deadlock(poll, node->source, seen);
+    case SL_PTX_BY_LOOP:
+        sl_foreach(from, &node->neighbours[SL_PTX_BACKWARD])
+            if (may_edge_deadlock(poll, *from, seen))
+                return true;
+        return false;
+    default: return false;
+    }
+}
+
+static void spare_fences(struct sl_ptx_flow *flow, struct poll *poll)
+{
+    struct sl_ptx *p = poll->p;
+    find_polled_bases(poll);
+    if (!poll->bases.count)
+        return;
+    mark_way(poll, &poll->after, poll->loop->header, SL_PTX_FORWARD);
+    sl_foreach_block(block, p->entry)
+        if (may_end_loop_in_block(poll, LLVMGetFirstInstruction(block)))
+            mark_way(poll, &poll->before, sl_map_get(&flow->nodes, block), SL_PTX_BACKWARD);
+
+    sl_foreach_instruction(inst, p->entry) {
+        if (!sl_ptx_may_be_barrier(inst) || has_wide_scope(inst) != poll->is_wide)
+            continue;
+        struct sl_ptx_node *node = sl_map_get(&flow->nodes, LLVMGetInstructionParent(inst));
+        if (may_deadlock(poll, node, inst, false) || may_votes_deadlock(poll, node, &(struct sl_map){0}))
+            sl_map_set(&p->c->arena, &flow->mere_fences, inst, inst);
+    }
+}
+
+void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow)
+{
+    struct sl_ptx *p = flow->p;
+    sl_ptx_find_loops(flow);
+    sl_foreach(loop, &flow->loops)
+        for (int is_wide = 0; is_wide < 2; is_wide++)
+            spare_fences(flow, &(struct poll){.p = p, .loop = loop, .is_wide = is_wide});
+    /* A recursive function may poll too. */
+    sl_foreach_instruction(inst, p->entry)
+        if (p->c->recurses && p->c->kernel->flags & SL_KERNEL_USES_ATOMICS && sl_ptx_may_be_barrier(inst))
+            sl_map_set(&p->c->arena, &flow->mere_fences, inst, inst);
+}

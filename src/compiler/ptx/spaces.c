@@ -1,0 +1,47 @@
+/* Accesses name their state space wherever every origin of their pointer lies in the same one.
+ *
+ * LLVM's inference counts a null pointer, or any other number, as lying in every space, and converts it there and back.
+ * PTX leaves that undefined, and on sm_90 a null that has been through local memory is null no more. So such constants
+ * are frozen first, which hides them, and what is chosen from or compared with one stays a generic pointer. */
+#include "compiler/ptx/ptx.h"
+
+static bool is_number_as_pointer(LLVMValueRef value)
+{
+    return LLVMIsAConstant(value) && !LLVMIsUndef(value) && sl_is_pointer(LLVMTypeOf(value)) &&
+           !LLVMIsAGlobalValue(sl_ptx_root_of(value));
+}
+
+/* Stores count too: the target splits private memory once more before its own inference. */
+static bool passes_pointers_on(LLVMValueRef inst)
+{
+    return LLVMIsASelectInst(inst) || LLVMIsAPHINode(inst) || LLVMIsAICmpInst(inst) || LLVMIsAStoreInst(inst);
+}
+
+static void hide_in_function(struct sl_compile *c, LLVMValueRef function)
+{
+    struct sl_map hidden = {0};
+    sl_foreach_instruction(inst, function) {
+        for (int i = 0; passes_pointers_on(inst) && i < LLVMGetNumOperands(inst); i++) {
+            LLVMValueRef operand = LLVMGetOperand(inst, i);
+            if (!is_number_as_pointer(operand))
+                continue;
+            if (!sl_map_get(&hidden, operand)) {
+                LLVMPositionBuilderBefore(c->builder, sl_first_instruction(function));
+                sl_map_set(&c->arena, &hidden, operand, LLVMBuildFreeze(c->builder, operand, ""));
+            }
+            LLVMSetOperand(inst, i, sl_map_get(&hidden, operand));
+        }
+    }
+}
+
+void sl_ptx_hide_null_pointers(struct sl_ptx *p)
+{
+    sl_foreach_function(function, p->c->module)
+        hide_in_function(p->c, function);
+}
+
+void sl_ptx_infer_spaces(struct sl_ptx *p)
+{
+    sl_ptx_hide_null_pointers(p);
+    sl_run_passes(p->c, "function(infer-address-spaces)");
+}
