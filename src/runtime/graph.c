@@ -1,6 +1,7 @@
 /* Graphs once they are captured: instances, replay and description. */
 #include "runtime/graph.h"
 
+#include "base/printable.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -208,8 +209,14 @@ static void print_launch(FILE *file, const struct sl_command *command, bool in_d
     static const char *const kinds[] = {
         [SL_ARGUMENT_VALUE] = "value", [SL_ARGUMENT_POINTER] = "pointer", [SL_ARGUMENT_LOCAL] = "local"};
     const struct sl_kernel_info *kernel = command->launch.kernel;
-    for (const char *c = kernel->name; *c; c++)
-        fprintf(file, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+    for (const char *c = kernel->name; *c;) {
+        size_t length = sl_printable_length(c);
+        if (length)
+            fprintf(file, *c == '"' || *c == '\\' ? "\\%.*s" : "%.*s", (int)length, c);
+        else
+            fprintf(file, "\\\\x%02x", (unsigned char)*c);
+        c += SL_MAX(length, 1);
+    }
     for (uint32_t i = 0; in_detail && i < kernel->argument_count; i++) {
         const struct sl_argument_info *argument = &kernel->arguments[i];
         fprintf(file, "\\n%u: %s 0x", i, argument->kind < SL_COUNT(kinds) ? kinds[argument->kind] : "object");
