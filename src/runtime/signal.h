@@ -52,6 +52,7 @@ struct sl_waiter {
 struct sl_binding {
     struct sl_binding *next, **link; /* `link` is NULL once nothing can shut it any more */
     struct sl_signal *signal;        /* retained */
+    struct sl_binding *newer;        /* of its timeline */
     struct sl_latch latch;
     uint64_t turn;
     struct sl_change *follows; /* the pending change that ends the wait, or NULL */

@@ -139,36 +139,42 @@ static ze_result_t clear(struct sl_timeline *timeline, struct sl_signal *signal)
 
 /* ---- Waits */
 
-static struct sl_binding *oldest_binding(const struct sl_timeline *timeline)
-{
-    return &timeline->bindings[timeline->finished_count % SL_LATCH_COUNT];
-}
-
 void sl_timeline_finish_passed_bindings(struct sl_timeline *timeline)
 {
-    while (timeline->finished_count < timeline->bound_count &&
-           sl_backend.has_reached(timeline->stream, oldest_binding(timeline)->turn + 1)) {
-        sl_binding_finish(oldest_binding(timeline));
-        timeline->finished_count++;
+    while (timeline->oldest_binding && sl_backend.has_reached(timeline->stream, timeline->oldest_binding->turn + 1)) {
+        struct sl_binding *binding = timeline->oldest_binding;
+        sl_binding_finish(binding);
+        timeline->oldest_binding = binding->newer;
+        timeline->binding_count--;
+        binding->newer = timeline->spare_bindings;
+        timeline->spare_bindings = binding;
     }
 }
 
-/* NULL if there is none, which only makes the wait slower. */
+/* The first spare one. NULL if there is none, which only makes the wait slower. */
 static struct sl_binding *find_free_binding(struct sl_timeline *timeline)
 {
-    if (!timeline->bindings)
-        timeline->bindings = malloc(SL_LATCH_COUNT * sizeof *timeline->bindings);
-    if (!timeline->bindings)
-        return NULL;
     sl_timeline_finish_passed_bindings(timeline);
-    if (timeline->bound_count - timeline->finished_count == SL_LATCH_COUNT)
+    if (timeline->binding_count == SL_LATCH_COUNT)
         return NULL;
-    /* Starting over keeps most of the ring untouched. */
-    if (timeline->bound_count == timeline->finished_count)
-        timeline->bound_count = timeline->finished_count = 0;
-    uint32_t index = timeline->bound_count % SL_LATCH_COUNT;
-    timeline->bindings[index].latch = (struct sl_latch){.stream = timeline->stream, .index = index};
-    return &timeline->bindings[index];
+    if (!timeline->spare_bindings)
+        timeline->spare_bindings = calloc(1, sizeof *timeline->spare_bindings);
+    if (timeline->spare_bindings)
+        timeline->spare_bindings->latch = (struct sl_latch){.stream = timeline->stream, .index = timeline->next_latch};
+    return timeline->spare_bindings;
+}
+
+static ze_result_t add_binding(struct sl_timeline *timeline)
+{
+    struct sl_binding *binding = timeline->spare_bindings;
+    timeline->spare_bindings = binding->newer;
+    binding->newer = NULL;
+    *(timeline->oldest_binding ? &timeline->newest_binding->newer : &timeline->oldest_binding) = binding;
+    timeline->newest_binding = binding;
+    timeline->binding_count++;
+    timeline->next_latch = (timeline->next_latch + 1) % SL_LATCH_COUNT;
+    timeline->has_unmarked_work = true;
+    return sl_backend.add_latch(&binding->latch);
 }
 
 static ze_result_t follow(struct sl_timeline *timeline, struct sl_point point, bool is_reached)
@@ -212,9 +218,7 @@ static ze_result_t wait_for(struct sl_timeline *timeline, struct sl_signal *sign
     case SL_WAIT_NEEDS_TURN: return stall_until(timeline, turn.value);
     case SL_WAIT_IS_BOUND: break;
     }
-    timeline->bound_count++;
-    timeline->has_unmarked_work = true;
-    return sl_backend.add_latch(&binding->latch);
+    return add_binding(timeline);
 }
 
 bool sl_timeline_may_skip_wait(struct sl_timeline *timeline, const struct sl_step *step)

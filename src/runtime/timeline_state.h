@@ -57,9 +57,9 @@ struct sl_timeline {
     struct sl_waiter *released; /* by this timeline's signals, to be resumed once it is unlocked */
     struct sl_task attendance;
 
-    /* A ring of SL_LATCH_COUNT, allocated when first needed. These count the ones that were bound and finished. */
-    struct sl_binding *bindings;
-    uint64_t bound_count, finished_count;
+    /* The waits that its stream has as latches, oldest first. They take the latches in turn. */
+    struct sl_binding *oldest_binding, *newest_binding, *spare_bindings;
+    uint32_t binding_count, next_latch;
 
     struct sl_meter meter;
     struct sl_times *stage; /* see sl_timeline_get_stage */
