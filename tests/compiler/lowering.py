@@ -47,7 +47,11 @@ class Freedoms(CompilerTest):
 
     def test_fast_math_comes_from_the_module_or_the_flags(self) -> None:
         self.assertRegex(self.division("OpDecorate %y FPFastMathMode NSZ|AllowRecip"), "^fdiv nsz arcp contract float")
-        self.assertRegex(self.division(flags="-cl-fast-relaxed-math"), "^fdiv fast float")
+        self.assertRegex(self.division(flags="-cl-fast-relaxed-math"), "^fdiv reassoc nsz arcp contract afn float")
+
+    def test_a_promise_of_finite_values_does_not_reach_a_target(self) -> None:
+        for mode in ("NotNaN", "NotInf", "Fast"):
+            self.assertNotRegex(self.division(f"OpDecorate %y FPFastMathMode {mode}"), "nnan|ninf|fast")
 
     def test_exact_division_overrides_the_module(self) -> None:
         line = self.division("OpDecorate %y FPFastMathMode AllowRecip", "-ze-fp32-correctly-rounded-divide-sqrt")

@@ -10,14 +10,14 @@ enum { FIRST_SIGNED = 1, SECOND_SIGNED = 2, ACCUMULATES = 4 };
 
 static const float division_ulp = 2.5F;
 
+/* The promises of finite values are not passed on. Programs that make them still start a maximum at -INFINITY, or
+ * divide by zero in a work-item past the range, and to LLVM that would be poison: see defined.c. */
 static LLVMFastMathFlags freedoms_of(const struct sl_lowering *l)
 {
     static const struct {
         uint32_t spirv;
         LLVMFastMathFlags llvm;
     } modes[] = {
-        {SpvFPFastMathModeNotNaN, LLVMFastMathNoNaNs},
-        {SpvFPFastMathModeNotInf, LLVMFastMathNoInfs},
         {SpvFPFastMathModeNSZ, LLVMFastMathNoSignedZeros},
         {SpvFPFastMathModeAllowRecip, LLVMFastMathAllowReciprocal},
         {SpvFPFastMathModeAllowContract, LLVMFastMathAllowContract},
@@ -34,7 +34,7 @@ static LLVMFastMathFlags freedoms_of(const struct sl_lowering *l)
         flags &= ~(LLVMFastMathAllowContract | LLVMFastMathAllowReassoc);
     if (sl_must_be_exact(l, division_ulp))
         flags &= ~(LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc);
-    return flags;
+    return flags & ~(LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
 }
 
 LLVMValueRef sl_add_freedoms(struct sl_lowering *l, LLVMValueRef value)
