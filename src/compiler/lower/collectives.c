@@ -210,6 +210,15 @@ static LLVMValueRef lower_broadcast(struct sl_lowering *l)
     return result;
 }
 
+/* OpenCL copies a vector of three as one of four. */
+static struct sl_type copied_type(const struct sl_type *element)
+{
+    struct sl_type type = *element;
+    if (type.opcode == SpvOpTypeVector && type.count == 3)
+        type.ir = LLVMVectorType(type.element->ir, ++type.count);
+    return type;
+}
+
 /* The work-items share out the elements at once, and waiting for the copy is a barrier. */
 static LLVMValueRef lower_async_copy(struct sl_lowering *l)
 {
@@ -219,8 +228,8 @@ static LLVMValueRef lower_async_copy(struct sl_lowering *l)
     LLVMValueRef to = sl_operand_of_kind(l, DESTINATION, SL_POINTER);
     LLVMValueRef from = sl_operand_of_kind(l, SOURCE, SL_POINTER);
     const struct sl_type *pointer = sl_operand(l, DESTINATION).type;
-    const struct sl_type *element = sl_pointee(l, pointer);
-    LLVMTypeRef type = sl_storage_type(l, element);
+    struct sl_type element = copied_type(sl_pointee(l, pointer));
+    LLVMTypeRef type = sl_storage_type(l, &element);
     LLVMValueRef count = sl_unsigned_operand(l, COUNT, 64);
     LLVMValueRef stride = sl_unsigned_operand(l, STRIDE, 64);
     LLVMValueRef first = spans_work_group ? sl_local_linear_id(l) : sl_sub_group_lane(l);
@@ -233,7 +242,7 @@ static LLVMValueRef lower_async_copy(struct sl_lowering *l)
     bool gathers = pointer->storage == SpvStorageClassWorkgroup;
     to = sl_build_element_pointer(l, type, to, gathers ? loop.index : strided);
     from = sl_build_element_pointer(l, type, from, gathers ? strided : loop.index);
-    sl_store(l, element, sl_load(l, element, from, element->alignment), to, element->alignment);
+    sl_store(l, &element, sl_load(l, &element, from, element.alignment), to, element.alignment);
     close_loop(l, &loop);
     return sl_operand(l, EVENT).ir;
 }

@@ -13,9 +13,27 @@ kernel void run(global int *out, global const int *in)
     wait_group_events(1, &event);
 }
 
+// A vector of three is copied as one of four.
+kernel void padded(global int3 *out, global const int3 *in)
+{
+    local int3 tile[2];
+    event_t event = async_work_group_copy(tile, in, 2, 0);
+    wait_group_events(1, &event);
+    event = async_work_group_copy(out, tile, 2, 0);
+    wait_group_events(1, &event);
+}
+
 /*!
 [config]
 kernel_name: run
+
+[test]
+name: vectors of three
+kernel_name: padded
+global_size: 3
+local_size: 3
+arg_out: 0 buffer int[8] 1 2 3 4 5 6 7 8
+arg_in: 1 buffer int[8] 1 2 3 4 5 6 7 8
 
 [test]
 name: 2 groups of 7
