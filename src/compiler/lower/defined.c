@@ -70,23 +70,22 @@ LLVMValueRef sl_build_component_index(struct sl_lowering *l, LLVMValueRef vector
     return LLVMBuildSelect(l->builder, LLVMBuildICmp(l->builder, LLVMIntULT, index, last, ""), index, last, "");
 }
 
-/* `constant` itself, unless some of it is undefined. */
-static LLVMValueRef with_zeros(struct sl_compile *c, LLVMValueRef constant)
+LLVMValueRef sl_with_zeros(struct sl_compile *c, LLVMValueRef value)
 {
-    LLVMTypeRef type = LLVMTypeOf(constant);
-    if (LLVMIsUndef(constant))
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (LLVMIsUndef(value))
         return LLVMConstNull(type);
-    if (!LLVMIsAConstantVector(constant) && !LLVMIsAConstantArray(constant) && !LLVMIsAConstantStruct(constant))
-        return constant;
+    if (!LLVMIsAConstantVector(value) && !LLVMIsAConstantArray(value) && !LLVMIsAConstantStruct(value))
+        return value;
 
-    unsigned count = LLVMGetNumOperands(constant);
+    unsigned count = LLVMGetNumOperands(value);
     LLVMValueRef *members = sl_arena_new(&c->arena, LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
-        members[i] = with_zeros(c, LLVMGetOperand(constant, i));
+        members[i] = sl_with_zeros(c, LLVMGetOperand(value, i));
     if (sl_is_vector(type))
         return LLVMConstVector(members, count);
-    return LLVMIsAConstantArray(constant) ? LLVMConstArray2(LLVMGetElementType(type), members, count)
-                                          : LLVMConstNamedStruct(type, members, count);
+    return LLVMIsAConstantArray(value) ? LLVMConstArray2(LLVMGetElementType(type), members, count)
+                                       : LLVMConstNamedStruct(type, members, count);
 }
 
 void sl_zero_undefined_values(struct sl_compile *c)
@@ -99,7 +98,7 @@ void sl_zero_undefined_values(struct sl_compile *c)
                 if (!LLVMIsAConstant(operand) || LLVMIsAConstantInt(operand))
                     continue;
                 if (!sl_map_get(&defined, operand))
-                    sl_map_set(&c->arena, &defined, operand, with_zeros(c, operand));
+                    sl_map_set(&c->arena, &defined, operand, sl_with_zeros(c, operand));
                 LLVMSetOperand(inst, i, sl_map_get(&defined, operand));
             }
         }

@@ -41,9 +41,8 @@ static LLVMValueRef lower_branch(struct sl_lowering *l)
 static LLVMValueRef lower_conditional_branch(struct sl_lowering *l)
 {
     LLVMValueRef condition = sl_operand_of_kind(l, 0, SL_BOOL);
-    if (LLVMIsAConstantInt(condition) || LLVMIsUndef(condition))
-        return LLVMBuildBr(l->builder,
-                           reach(l, sl_literal(l, LLVMIsNull(condition) || LLVMIsUndef(condition) ? 2 : 1)));
+    if (LLVMIsAConstantInt(condition))
+        return LLVMBuildBr(l->builder, reach(l, sl_literal(l, LLVMIsNull(condition) ? 2 : 1)));
     LLVMBasicBlockRef taken = reach(l, sl_literal(l, 1));
     return LLVMBuildCondBr(l->builder, condition, taken, reach(l, sl_literal(l, 2)));
 }

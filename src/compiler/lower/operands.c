@@ -69,7 +69,11 @@ uint32_t sl_literal(struct sl_lowering *l, uint32_t index)
 
 struct sl_value sl_operand(struct sl_lowering *l, uint32_t index)
 {
-    return sl_value_of_id(l, sl_literal(l, index));
+    struct sl_value value = sl_value_of_id(l, sl_literal(l, index));
+    /* The builder would fold each use of an undefined value its own way, and a divisor's guard with them. */
+    if (!sl_is_aggregate(value.type))
+        value.ir = sl_with_zeros(l->c, value.ir);
+    return value;
 }
 
 LLVMValueRef sl_operand_of_type(struct sl_lowering *l, uint32_t index, LLVMTypeRef type)
