@@ -12,8 +12,8 @@ HIDDEN_HANDLES = {
     ("zeCommandListAppendLaunchKernelWithArguments", "pArguments"): (
         "sl_unwrap_arguments(&scratch, driver, hKernel, pArguments)"
     ),
-    ("zeCommandListUpdateMutableCommandsExp", "desc"): "sl_unwrap_chain(&scratch, desc)",
-    ("zeDeviceGetRuntimeRequirements", "pObjDesc"): "sl_unwrap_chain(&scratch, pObjDesc)",
+    ("zeCommandListUpdateMutableCommandsExp", "desc"): "sl_unwrap_changes(&scratch, desc)",
+    ("zeDeviceGetRuntimeRequirements", "pObjDesc"): "sl_unwrap_requirements(&scratch, pObjDesc)",
 }
 
 

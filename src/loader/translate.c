@@ -2,6 +2,7 @@
 
 #include "base/portable/diagnostics.h"
 #include "loader/driver.h"
+#include "support/chain.h"
 #include <string.h>
 
 static void *copy(struct sl_scratch *scratch, const void *data, size_t size)
@@ -102,10 +103,13 @@ static ze_base_desc_t *copy_node(struct sl_scratch *scratch, const ze_base_desc_
     return NULL;
 }
 
-const void *sl_unwrap_chain(struct sl_scratch *scratch, const void *first)
+/* `second` is NULL, or what the pNext of `first` leads to. */
+static const void *unwrap_chain(struct sl_scratch *scratch, const void *first, const void *second)
 {
     const ze_base_desc_t *rest = first; /* what needs no copy */
-    for (const ze_base_desc_t *node = first; node; node = node->pNext) {
+    if (first && holds_wrapper(first))
+        rest = rest->pNext;
+    for (const ze_base_desc_t *node = second; node; node = sl_next_link(node)) {
         if (holds_wrapper(node))
             rest = node->pNext;
     }
@@ -118,6 +122,16 @@ const void *sl_unwrap_chain(struct sl_scratch *scratch, const void *first)
         link = &node->pNext;
     }
     return first;
+}
+
+const void *sl_unwrap_changes(struct sl_scratch *scratch, const ze_mutable_commands_exp_desc_t *desc)
+{
+    return desc ? unwrap_chain(scratch, desc, SL_CHAIN(desc)) : NULL;
+}
+
+const void *sl_unwrap_requirements(struct sl_scratch *scratch, const void *desc)
+{
+    return unwrap_chain(scratch, desc, NULL);
 }
 
 /* A call that fails may still give a handle: its build log. */

@@ -31,7 +31,9 @@ const void *sl_unwrap_argument(struct sl_scratch *scratch, const void *value, si
 void **sl_unwrap_arguments(struct sl_scratch *scratch, const struct sl_driver *driver, ze_kernel_handle_t raw_kernel,
                            void **values);
 /* A structure and those that its pNext leads to. */
-const void *sl_unwrap_chain(struct sl_scratch *scratch, const void *first);
+const void *sl_unwrap_changes(struct sl_scratch *scratch, const ze_mutable_commands_exp_desc_t *desc);
+/* The descriptor of a module's or a graph's requirements, which no structure extends. */
+const void *sl_unwrap_requirements(struct sl_scratch *scratch, const void *desc);
 
 /* These take the driver's result and return the call's. */
 ze_result_t sl_wrap_output(ze_result_t result, struct sl_driver *driver, void *raw, void *output, bool is_new);

@@ -173,6 +173,10 @@ ze_result_t sl_zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t hC
 {
     struct sl_list *list = sl_list_from_handle(hCommandList);
     SL_TRY(check_mutable(list));
+    /* The chain is the whole request, so to pass over it would leave the list as it was without a word. */
+    if (desc->stype != ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC)
+        return sl_error(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                        "desc->stype is not ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC");
     for (const ze_base_desc_t *link = SL_CHAIN(desc); link; link = sl_next_link(link))
         SL_TRY(change(list, link));
     return ZE_RESULT_SUCCESS;

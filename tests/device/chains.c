@@ -94,6 +94,19 @@ DEVICE_TEST(objects_are_made_from_descriptors_without_their_type)
     })
 }
 
+DEVICE_TEST(changes_behind_a_descriptor_without_its_type_are_refused)
+{
+    list_t list;
+    make_rubbish();
+    const ze_mutable_command_list_exp_desc_t is_mutable = {STYPE(MUTABLE_COMMAND_LIST_EXP_DESC)};
+    const ze_command_list_desc_t desc = {STYPE(COMMAND_LIST_DESC), .pNext = &is_mutable};
+    assert_ok(zeCommandListCreate(fixture.context, fixture.device, &desc, &list));
+    assert_ok(zeCommandListClose(list));
+    WITH_RUBBISH(ze_mutable_commands_exp_desc_t,
+                 assert_int_equal(zeCommandListUpdateMutableCommandsExp(list, items), ZE_RESULT_ERROR_INVALID_ARGUMENT))
+    assert_ok(zeCommandListDestroy(list));
+}
+
 /* A stale pointer may well lead to what was an extension in an earlier call. */
 DEVICE_TEST(nothing_is_written_behind_a_structure_of_the_wrong_type)
 {

@@ -183,6 +183,24 @@ CASE(handles_in_structures_and_chains_are_unwrapped)
     EQUAL(zeCommandListUpdateMutableCommandsExp(scene.list, &commands), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
 }
 
+CASE(unwrapping_follows_no_pointer_that_was_never_set)
+{
+    struct scene scene = wrapped_scene();
+    const void *rubbish = (const void *)(uintptr_t)0x5a5a5a5a5a5a5a58;
+    const ze_runtime_requirements_module_desc_t requirements = {ZE_STRUCTURE_TYPE_RUNTIME_REQUIREMENTS_MODULE_DESC,
+                                                                rubbish, scene.module};
+    OK(zeDeviceGetRuntimeRequirements(scene.device, &requirements, &(size_t){0}, NULL));
+
+    const ze_mutable_kernel_argument_exp_desc_t argument = {.stype = ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC,
+                                                            .pNext = (const void *)7,
+                                                            .argIndex = MOCK_SAMPLER_ARGUMENT,
+                                                            .argSize = sizeof scene.sampler,
+                                                            .pArgValue = &scene.sampler};
+    const ze_mutable_commands_exp_desc_t commands = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &argument, 0};
+    OK(zeCommandListUpdateMutableCommandsExp(scene.list, &commands));
+    OK(zeCommandListUpdateMutableCommandsExp(scene.list, &(ze_mutable_commands_exp_desc_t){.pNext = rubbish}));
+}
+
 CASE(arguments_passed_with_a_launch_are_unwrapped)
 {
     struct scene scene = wrapped_scene();

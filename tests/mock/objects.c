@@ -1,6 +1,7 @@
 /* The mock's objects: each call checks its handles, and does no more than a test needs. */
 #include "mock/objects.h"
 
+#include "support/chain.h"
 #include <stdlib.h>
 
 static ze_result_t create(void *parent, enum kind parent_kind, enum kind kind, void *out)
@@ -173,7 +174,8 @@ ze_result_t sl_zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t hC
                                                      const ze_mutable_commands_exp_desc_t *desc)
 {
     ze_result_t result = touch(hCommandList, LIST);
-    for (const ze_mutable_kernel_argument_exp_desc_t *node = desc->pNext; node && !result; node = node->pNext) {
+    for (const ze_mutable_kernel_argument_exp_desc_t *node = SL_CHAIN(desc); node && !result;
+         node = sl_next_link(node)) {
         if (node->stype == ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC)
             result = check_argument(node->argIndex, node->pArgValue);
     }
