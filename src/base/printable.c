@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { LONGEST_CHARACTER = 4 };
+
 size_t sl_printable_length(const char *characters)
 {
     const unsigned char *text = (const unsigned char *)characters;
@@ -23,7 +25,6 @@ size_t sl_printable_length(const char *characters)
 
 void sl_escape(char *out, size_t size, const char *text)
 {
-    enum { LONGEST_CHARACTER = 4 };
     for (const char *end = out + size - LONGEST_CHARACTER; *text && out < end;) {
         size_t length = sl_printable_length(text);
         if (length)
@@ -32,4 +33,9 @@ void sl_escape(char *out, size_t size, const char *text)
         text += SL_MAX(length, 1);
     }
     *out = '\0';
+}
+
+size_t sl_escaped_size(const char *text)
+{
+    return LONGEST_CHARACTER * strlen(text) + LONGEST_CHARACTER;
 }

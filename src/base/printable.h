@@ -7,3 +7,5 @@
 size_t sl_printable_length(const char *characters);
 /* Copies as much of the text as fits, with "\x1b" and the like for each byte that is not printable. */
 void sl_escape(char *out, size_t size, const char *text);
+/* A size in which all of the text fits. */
+size_t sl_escaped_size(const char *text);

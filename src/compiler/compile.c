@@ -1,6 +1,7 @@
 #include "compiler/compile.h"
 
 #include "base/log.h"
+#include "base/printable.h"
 #include "base/settings.h"
 #include "program/check_abi.h"
 #include <inttypes.h>
@@ -82,8 +83,12 @@ void sl_fail(struct sl_compile *c, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    c->failure = sl_arena_vprintf(&c->arena, format, arguments);
+    const char *text = sl_arena_vprintf(&c->arena, format, arguments);
     va_end(arguments);
+    size_t size = sl_escaped_size(text);
+    char *line = sl_arena_alloc(&c->arena, size);
+    sl_escape(line, size, text);
+    c->failure = line;
     longjmp(c->on_failure, 1);
 }
 
@@ -153,8 +158,10 @@ static const char *next_dump_path(struct sl_compile *c, const char *stage, const
     char folder[SL_PATH_SIZE];
     if (!sl_setting_path("SEALEVEL_DUMP", folder))
         return NULL;
-    /* A kernel's name is the module's to choose: it may be very long, and may hold slashes. */
-    char *kernel = sl_arena_printf(&c->arena, "%.160s", c->kernel ? c->kernel->name : "program");
+    /* A kernel's name is the module's to choose: it may be very long, and may hold slashes and control characters. */
+    enum { NAME_SIZE = 164 };
+    char *kernel = sl_arena_alloc(&c->arena, NAME_SIZE);
+    sl_escape(kernel, NAME_SIZE, c->kernel ? c->kernel->name : "program");
     for (char *slash = strchr(kernel, '/'); slash; slash = strchr(slash, '/'))
         *slash = '_';
     const struct sl_refinement *refinement = &c->refinement;

@@ -1,5 +1,6 @@
 #include "runtime/build_log.h"
 
+#include "base/printable.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,10 +27,14 @@ void sl_build_log_add(struct sl_build_log *log, const char *format, ...)
     va_end(arguments);
     if (length < 0)
         return;
-    char *longer = realloc(log->text, log->length + (size_t)length + sizeof "\n");
+    if (length && line[length - 1] == '\n')
+        line[length - 1] = '\0';
+    /* Applications print the log as it is. */
+    size_t room = sl_escaped_size(line);
+    char *longer = realloc(log->text, log->length + room + strlen("\n"));
     if (longer) {
-        char *end = stpcpy(longer + log->length, line);
-        end = stpcpy(end, length && line[length - 1] == '\n' ? "" : "\n");
+        sl_escape(longer + log->length, room, line);
+        char *end = stpcpy(strchr(longer + log->length, '\0'), "\n");
         log->text = longer;
         log->length = (size_t)(end - longer);
     }

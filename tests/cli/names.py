@@ -19,6 +19,12 @@ class Names(ProgramTest):
             done = self.execute(SEALEVEL, "compile", "--device", "cpu", "named.spv", SEALEVEL_LOG="debug")
             self.assert_shows(done.stderr, f"kernel {escaped}: ")
 
+    def test_the_name_of_a_dump_is_escaped(self) -> None:
+        for name, escaped in NAMES.items():
+            (self.folder / "named.spv").write_bytes(MODULE.read_bytes().replace(b"count\0", name + b"\0"))
+            self.execute(SEALEVEL, "compile", "--device", "cpu", "named.spv", SEALEVEL_DUMP="stages")
+            self.assertIn(escaped, {path.name.split(".")[0] for path in (self.folder / "stages").iterdir()})
+
     def test_a_path_is_escaped(self) -> None:
         for name, escaped in NAMES.items():
             drivers = f"{CPU_DRIVER},/{name.decode()}/driver.so"

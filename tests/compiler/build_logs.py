@@ -51,6 +51,10 @@ class WrongFiles(CompilerTest):
 
 
 class Malformed(CompilerTest):
+    def test_control_characters_in_a_name_are_escaped(self) -> None:
+        module = kernel("%bad = OpIAdd %uint %x %one", head='OpName %x "a\x1b[2J\nb"')
+        self.assert_refused(module, r'the operand "a\\x1b\[2J\\x0ab" is float')
+
     def test_the_log_gives_instruction_word_function_and_cause(self) -> None:
         module = self.assemble(kernel("%sum = OpIAdd %uint %n %x", head='OpName %x "x"'))
         words = to_words(module)

@@ -160,6 +160,20 @@ DEVICE_TEST(linked_modules_share_the_variables_of_their_library)
     assert_int_equal(first_output_of(modules[1], "read_library"), 42);
 }
 
+DEVICE_TEST(a_build_log_escapes_control_characters)
+{
+    static const char name[] = "count_call", steering[sizeof name] = "\x1b[2J\ncalls";
+    ze_module_desc_t desc = spirv_of("importer");
+    char *bytes = memcpy(allocate(ZE_MEMORY_TYPE_UNKNOWN, desc.inputSize), desc.pInputModule, desc.inputSize);
+    for (char *found; (found = memmem(bytes, desc.inputSize, name, sizeof name));)
+        memcpy(found, steering, sizeof steering);
+    desc.pInputModule = (const uint8_t *)bytes;
+    module_t module = module_from(&desc);
+    ze_module_build_log_handle_t log;
+    assert_refused(zeModuleDynamicLink(1, &module, &log), MODULE_LINK_FAILURE);
+    assert_log_says(log, "\\x1b[2J\\x0acalls\n");
+}
+
 DEVICE_TEST(an_unresolved_import_is_named_and_blocks_the_kernels)
 {
     module_t module = new_module("importer");
