@@ -130,9 +130,29 @@ static void pageable_memory_is_copied_when_its_turn_comes(void **state)
     free(out);
 }
 
+static void queues_are_created_beside_a_running_kernel(void **state)
+{
+    (void)state;
+    enum { ROUNDS = 5, QUEUES = 30 };
+    const struct gpu *gpu = require_gpu();
+    ze_command_list_handle_t lists[ROUNDS][QUEUES];
+    for (int round = 0; round < ROUNDS; round++) {
+        lists[round][0] = create_list(gpu, COMPUTE_GROUP);
+        volatile uint32_t *release = append_hold(gpu, lists[round][0]);
+        for (int i = 1; i < QUEUES; i++)
+            lists[round][i] = create_list(gpu, COMPUTE_GROUP);
+        assert_int_equal(zeCommandListHostSynchronize(lists[round][0], 0), ZE_RESULT_NOT_READY);
+        *release = 1;
+        assert_success(zeCommandListHostSynchronize(lists[round][0], LONG_WAIT));
+    }
+    for (int i = 0; i < ROUNDS * QUEUES; i++)
+        finish(lists[i / QUEUES][i % QUEUES]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(queues_are_created_beside_a_running_kernel),
         cmocka_unit_test(copies_and_frees_go_on_beside_a_running_kernel),
         cmocka_unit_test(shared_events_and_memory_are_closed_beside_a_running_kernel),
         cmocka_unit_test(pageable_memory_is_copied_when_its_turn_comes),

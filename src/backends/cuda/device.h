@@ -4,6 +4,7 @@
 
 #include "backends/cuda/driver_api.h"
 #include "backends/cuda/pool.h"
+#include "backends/cuda/stream_stock.h"
 #include "device/backend.h"
 #include "device/error.h"
 #include "device/wait.h"
@@ -57,6 +58,7 @@ struct sl_cuda_device {
 
     struct sl_cuda_pool device_pool, shared_pool;
     struct sl_stream *_Atomic streams;
+    struct sl_cuda_stream_stock stream_stocks[2]; /* normal, and urgent */
     struct sl_device_code *_Atomic retired_code;
     struct sl_cuda_retired_mappings retired_mappings;
     atomic_bool has_surplus; /* of memory or code, which waits for the device to be idle */

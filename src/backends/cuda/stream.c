@@ -13,15 +13,6 @@ enum {
     HEALTH_CHECK_NANOSECONDS = 5 * 1000 * 1000,
 };
 
-static CUresult create_handle(ze_command_queue_priority_t priority, CUstream *handle)
-{
-    int least = 0, greatest = 0;
-    sl_cuda.cuCtxGetStreamPriorityRange(&least, &greatest);
-    /* CUDA's default is its least, so there is nothing below normal. */
-    return sl_cuda.cuStreamCreateWithPriority(handle, CU_STREAM_NON_BLOCKING,
-                                              priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH ? greatest : least);
-}
-
 static ze_result_t init_stream(struct sl_stream *stream, ze_command_queue_priority_t priority)
 {
     struct sl_cuda_device *device = stream->device;
@@ -29,7 +20,8 @@ static ze_result_t init_stream(struct sl_stream *stream, ze_command_queue_priori
     SL_TRY(sl_cuda_allocate_forever(device, ZE_MEMORY_TYPE_HOST, sizeof *stream->words, &words));
     stream->words = memset(words, 0, sizeof *stream->words);
     SL_TRY(sl_cuda_enter(device));
-    return sl_cuda_finish(device, create_handle(priority, &stream->handle), "create a stream");
+    bool is_urgent = priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH;
+    return sl_cuda_finish(device, sl_cuda_take_stream(device, is_urgent, &stream->handle), "create a stream");
 }
 
 /* CUDA itself sends a stream's copies to the copy engines, so the queue groups' streams are alike. */

@@ -1,10 +1,11 @@
-/* Each stream is a thread, which runs its operations in order. */
+/* Each stream that has been used is a thread, which runs its operations in order. */
 #include "state.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
+enum { STREAMS_PER_TABLE = 43 };
 enum { MOST_PENDING = 1020, POLL_NANOSECONDS = 2 * 1000 * 1000, NANOSECONDS = 1000 * 1000 * 1000 };
 
 struct CUstream_st {
@@ -51,6 +52,19 @@ static void *run_stream(void *argument)
     return NULL;
 }
 
+static void start_thread(CUstream stream)
+{
+    pthread_t thread;
+    sigset_t all, earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &earlier);
+    if (pthread_create(&thread, NULL, run_stream, stream) != 0)
+        violation("no thread for a stream");
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    pthread_setname_np(thread, "cuda-EvtHandlr");
+    pthread_detach(thread);
+}
+
 CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest)
 {
     BEGIN_CALL(CONTEXT);
@@ -63,20 +77,15 @@ CUresult cuStreamCreateWithPriority(CUstream *created, unsigned flags, int prior
 {
     BEGIN_CALL(CONTEXT);
     (void)flags, (void)priority;
+    /* NVIDIA does not document this, but driver 580 does it. */
+    static unsigned count;
+    if (++count % STREAMS_PER_TABLE == 0)
+        drain();
     CUstream stream = *created = must_allocate(sizeof *stream);
     *stream = (struct CUstream_st){.context = current_context(),
                                    .context_id = current_context()->id,
                                    .has_work = PTHREAD_COND_INITIALIZER,
                                    .end = &stream->first};
-    pthread_t thread;
-    sigset_t all, earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &earlier);
-    if (pthread_create(&thread, NULL, run_stream, stream) != 0)
-        violation("no thread for a stream");
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
-    pthread_setname_np(thread, "cuda-EvtHandlr");
-    pthread_detach(thread);
     return CUDA_SUCCESS;
 }
 
@@ -94,6 +103,8 @@ CUresult cuStreamDestroy(CUstream stream)
     check_stream(stream);
     stream->is_destroyed = true;
     pthread_cond_signal(&stream->has_work);
+    if (!stream->added)
+        free(stream);
     return CUDA_SUCCESS;
 }
 
@@ -107,7 +118,8 @@ CUresult enqueue(CUstream stream, struct operation *operation)
     operation->next = NULL;
     *stream->end = operation;
     stream->end = &operation->next;
-    stream->added++;
+    if (!stream->added++)
+        start_thread(stream);
     stream->context->unfinished++;
     pthread_cond_signal(&stream->has_work);
     return CUDA_SUCCESS;
