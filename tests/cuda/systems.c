@@ -6,11 +6,13 @@
 #include "base/system.h"
 #include "stand_in/stand_in.h"
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <level_zero/zes_api.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -76,6 +78,30 @@ static ze_result_t map_pages(const struct gpu *gpu, void *pages, size_t size, ze
 static void *new_pages(size_t size)
 {
     return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Comes before any use of CUDA, which does not survive a fork. */
+static pid_t start_peer(void (*work)(int socket), int *socket)
+{
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    pid_t peer = fork();
+    close(ends[peer != 0]);
+    *socket = ends[peer == 0];
+    if (peer)
+        return peer;
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    alarm(60);
+    work(*socket);
+    _exit(0);
+}
+
+static void finish_peer(pid_t peer, int socket)
+{
+    int status;
+    close(socket);
+    assert_int_equal(waitpid(peer, &status, 0), peer);
+    assert_int_equal(status, 0);
 }
 
 /* ---- Memory */
@@ -178,6 +204,34 @@ static void allocations_start_on_the_page_that_is_reported(void)
     }
 }
 
+static void offer_device_memory(int socket)
+{
+    const struct gpu *gpu = require_unused_gpu();
+    ze_ipc_mem_handle_t handle;
+    assert_success(zeMemGetIpcHandle(gpu->context, allocate_device(gpu, 4), &handle));
+    assert_int_equal(write(socket, &handle, sizeof handle), sizeof handle);
+    assert_int_equal(read(socket, &handle, 1), 0);
+}
+
+static void memory_of_another_process_is_closed_beside_a_running_kernel(void)
+{
+    int socket;
+    pid_t peer = start_peer(offer_device_memory, &socket);
+    const struct gpu *gpu = require_gpu();
+    ze_ipc_mem_handle_t handle;
+    assert_int_equal(read(socket, &handle, sizeof handle), sizeof handle);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    volatile uint32_t *release = append_hold(gpu, list);
+    for (int round = 0; round < 3; round++) {
+        void *opened;
+        assert_success(zeMemOpenIpcHandle(gpu->context, gpu->device, handle, 0, &opened));
+        assert_success(zeMemCloseIpcHandle(gpu->context, opened));
+    }
+    *release = 1;
+    assert_success(zeCommandListHostSynchronize(list, UINT64_MAX));
+    finish_peer(peer, socket);
+}
+
 /* ---- Features */
 
 static void virtual_memory_is_neither_reported_nor_offered(void)
@@ -264,6 +318,15 @@ static void start_that_fails_tells_why_and_can_be_tried_again(void)
         stand_in_set(failures[i].setting);
         assert_int_equal(try_allocate(gpu, ZE_MEMORY_TYPE_DEVICE, 64, &(void *){NULL}), failures[i].result);
     }
+}
+
+static void start_leaves_a_closed_standard_stream_closed(void)
+{
+    close(STDIN_FILENO);
+    const struct gpu *gpu = require_unused_gpu();
+    assert_success(zeVirtualMemReserve(gpu->context, NULL, 2 * MIB, &(void *){NULL}));
+    assert_true(stand_in_is_started(0));
+    assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
 }
 
 static void host_memory_starts_no_gpu_that_goes_unused(void)
@@ -420,13 +483,13 @@ static void clock_that_counts_from_the_boot_serves_too(void)
     all_timestamps_share_a_scale_that_a_double_holds();
 }
 
-static void signal_from_another_epoch(int input)
+static void signal_from_another_epoch(int socket)
 {
     ze_ipc_event_pool_handle_t handle;
     ze_event_pool_handle_t pool;
     set_timer(BOUNDARY - 60 * SECOND);
     const struct gpu *gpu = require_gpu();
-    assert_int_equal(read(input, &handle, sizeof handle), sizeof handle);
+    assert_int_equal(read(socket, &handle, sizeof handle), sizeof handle);
     assert_success(zeEventPoolOpenIpcHandle(gpu->context, handle, &pool));
     ze_event_handle_t event = first_event(pool);
     ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
@@ -437,24 +500,16 @@ static void signal_from_another_epoch(int input)
 /* The other process's timer is two minutes behind, which puts its start on the other side of a boundary. */
 static void shared_event_has_times_on_the_readers_clock(void)
 {
-    int ends[2], status;
-    assert_int_equal(pipe(ends), 0);
-    pid_t child = fork();
-    if (!child) {
-        setenv("CMOCKA_TEST_ABORT", "1", 1);
-        alarm(60);
-        signal_from_another_epoch(ends[0]);
-        _exit(0);
-    }
+    int socket;
+    pid_t peer = start_peer(signal_from_another_epoch, &socket);
     set_timer(BOUNDARY + 60 * SECOND);
     const struct gpu *gpu = require_gpu();
     ze_event_pool_handle_t pool = create_timed_pool(gpu, ZE_EVENT_POOL_FLAG_IPC);
     ze_event_handle_t event = first_event(pool);
     ze_ipc_event_pool_handle_t handle;
     assert_success(zeEventPoolGetIpcHandle(pool, &handle));
-    assert_int_equal(write(ends[1], &handle, sizeof handle), sizeof handle);
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_int_equal(write(socket, &handle, sizeof handle), sizeof handle);
+    finish_peer(peer, socket);
 
     ze_kernel_timestamp_result_t times, copied;
     uint64_t now;
@@ -519,6 +574,7 @@ int main(void)
         ON("READ_ONLY_HOST_REGISTER_SUPPORTED=0", pages_that_kernels_only_read_can_be_mapped),
         ON("PAGEABLE_MEMORY_ACCESS=1", kernels_use_memory_from_malloc_where_cuda_allows_it),
         ON("", fault_on_memory_from_malloc_names_that_cause),
+        ON("", memory_of_another_process_is_closed_beside_a_running_kernel),
         ON("skew=256", allocations_start_on_the_page_that_is_reported),
         ON("skew=0x80000", allocations_start_on_the_page_that_is_reported),
         ON(WSL2 " skew=512", allocations_start_on_the_page_that_is_reported),
@@ -532,6 +588,7 @@ int main(void)
         ON(JETSON, handles_of_device_memory_are_neither_reported_nor_offered),
         ON("COOPERATIVE_LAUNCH=0", cooperative_launches_are_neither_reported_nor_offered),
         ON("", start_that_fails_tells_why_and_can_be_tried_again),
+        ON("", start_leaves_a_closed_standard_stream_closed),
         ON("devices=2", host_memory_starts_no_gpu_that_goes_unused),
         ON("devices=2", host_memory_is_pinned_at_once_for_the_applications_own_gpu),
         ON("devices=2", gpu_that_is_masked_is_never_started),

@@ -119,7 +119,9 @@ ze_result_t sl_cuda_enter(struct sl_cuda_device *device)
     SL_TRY(sl_cuda_check_loss(device));
     if (!atomic_load(&device->started)) {
         sl_lock(&device->start_lock);
+        unsigned plugged = sl_cuda_plug_standard_streams();
         ze_result_t result = atomic_load(&device->started) ? ZE_RESULT_SUCCESS : start(device);
+        sl_cuda_unplug_standard_streams(plugged);
         sl_unlock(&device->start_lock);
         SL_TRY(result);
     }

@@ -30,7 +30,7 @@ struct sl_cuda_retired_mappings {
     uint32_t count;
     struct sl_cuda_mapping {
         void *address;
-        uint64_t bytes;
+        uint64_t bytes; /* 0 for another process's device memory, which CUDA has mapped */
     } items[256];
 };
 

@@ -2,7 +2,9 @@
 
 #include "device/error.h"
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 struct sl_cuda_driver sl_cuda;
 
@@ -18,6 +20,25 @@ const char *sl_cuda_describe(CUresult result)
 {
     const char *text = NULL;
     return sl_cuda.cuGetErrorString(result, &text) == CUDA_SUCCESS && text ? text : "an error without a description";
+}
+
+/* A path descriptor refuses reads and writes, as the closed one did. */
+unsigned sl_cuda_plug_standard_streams(void)
+{
+    unsigned plugged = 0;
+    int file;
+    while ((file = open("/", O_PATH | O_CLOEXEC)) >= 0 && file <= STDERR_FILENO)
+        plugged |= 1U << file;
+    if (file >= 0)
+        close(file);
+    return plugged;
+}
+
+void sl_cuda_unplug_standard_streams(unsigned plugged)
+{
+    for (int file = 0; file <= STDERR_FILENO; file++)
+        if (plugged >> file & 1)
+            close(file);
 }
 
 /* Returns the name of one that is missing, or NULL. */
@@ -49,7 +70,9 @@ ze_result_t sl_cuda_open_driver(void)
     if (missing)
         return sl_error(absent, "NVIDIA's driver lacks the function %s", missing);
 
+    unsigned plugged = sl_cuda_plug_standard_streams();
     CUresult result = sl_cuda.cuInit(0);
+    sl_cuda_unplug_standard_streams(plugged);
     if (result != CUDA_SUCCESS)
         return sl_error(absent, "CUDA does not start: %s (error %u)", sl_cuda_describe(result), result);
     return ZE_RESULT_SUCCESS;

@@ -51,3 +51,8 @@ static inline void *sl_cuda_pointer(CUdeviceptr address)
 /* Fills in `sl_cuda` and starts CUDA, or gives ZE_RESULT_ERROR_UNINITIALIZED and the reason. */
 ze_result_t sl_cuda_open_driver(void);
 const char *sl_cuda_describe(CUresult result);
+
+/* CUDA opens its devices' files as it starts. If the application has closed a standard stream, one would take its
+ * place, and receive its output or be closed by its next dup2. The first gives what the second needs. */
+unsigned sl_cuda_plug_standard_streams(void);
+void sl_cuda_unplug_standard_streams(unsigned plugged);

@@ -16,6 +16,7 @@ enum { SL_CUDA_LEAST_VERSION = 12020 };
     X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                                      \
     X(CUDA_ERROR_DEVICE_NOT_LICENSED, 102)                                    \
     X(CUDA_ERROR_INVALID_CONTEXT, 201)                                        \
+    X(CUDA_ERROR_ALREADY_MAPPED, 208)                                         \
     X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                      \
     X(CUDA_ERROR_UNSUPPORTED_LIMIT, 215)                                      \
     X(CUDA_ERROR_CONTEXT_ALREADY_IN_USE, 216)                                 \

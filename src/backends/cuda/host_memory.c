@@ -3,6 +3,7 @@
  */
 #include "backends/cuda/host_memory.h"
 
+#include "backends/cuda/lull.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -70,7 +71,10 @@ static void unmap(void *address, uint64_t bytes)
 static void unmap_now(struct sl_cuda_device *device, struct sl_cuda_mapping mapping)
 {
     if (sl_cuda_enter(device) == ZE_RESULT_SUCCESS) {
-        unmap(mapping.address, mapping.bytes);
+        if (mapping.bytes)
+            unmap(mapping.address, mapping.bytes);
+        else
+            sl_cuda.cuIpcCloseMemHandle((CUdeviceptr)mapping.address);
         sl_cuda_leave(ZE_RESULT_SUCCESS);
     }
 }
@@ -87,8 +91,10 @@ void sl_cuda_retire_mapping(struct sl_cuda_device *device, void *address, uint64
     if (has_room) {
         sl_cuda_note_surplus(device);
     } else {
+        sl_cuda_begin_lull(device);
         unmap_now(device, mapping);
         sl_cuda_unmap_retired(device);
+        sl_cuda_end_lull(device);
     }
 }
 

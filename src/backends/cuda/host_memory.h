@@ -25,8 +25,8 @@ void sl_cuda_free_host(void *address, uint64_t bytes, const struct sl_cuda_host_
 /* Maps whole pages of a shared file, at a multiple of SL_CUDA_PAGE_BYTES, and pins them. */
 CUresult sl_cuda_map_host(int file, uint64_t offset, uint64_t bytes, void **address);
 
-/* ---- These need no context. Unpinning waits for every running kernel, so pinned mappings are only retired until the
- * device is idle, or there are many. */
+/* ---- These need no context. Unpinning waits for every running kernel, as does closing an IPC handle, so mappings are
+ * only retired until the device is idle, or there are many. See sl_cuda_mapping. */
 
 void sl_cuda_retire_mapping(struct sl_cuda_device *device, void *address, uint64_t bytes);
 void sl_cuda_unmap_retired(struct sl_cuda_device *device);

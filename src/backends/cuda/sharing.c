@@ -1,6 +1,7 @@
 /* Memory that passes between processes. Its shared file holds a description of where to find it. */
 #include "backends/cuda/handover.h"
 #include "backends/cuda/host_memory.h"
+#include "backends/cuda/lull.h"
 #include "backends/cuda/optional.h"
 #include <unistd.h>
 
@@ -120,6 +121,13 @@ static ze_result_t open_block(const struct description *description, struct sl_m
     CUdeviceptr block;
     SL_TRY(sl_cuda_enter(device));
     CUresult result = sl_cuda.cuIpcOpenMemHandle(&block, description->block.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    /* The owner may have used the address of a block again that is only retired here. */
+    if ((result == CUDA_ERROR_ALREADY_MAPPED || result == CUDA_ERROR_OUT_OF_MEMORY) && device->has_surplus) {
+        sl_cuda_begin_lull(device);
+        sl_cuda_unmap_retired(device);
+        sl_cuda_end_lull(device);
+        result = sl_cuda.cuIpcOpenMemHandle(&block, description->block.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    }
     SL_TRY(sl_cuda_finish(device, result, "open another process's memory"));
     memory->address = sl_cuda_pointer(block + description->block.offset);
     memory->origin[OPENED_START] = block;
@@ -190,12 +198,8 @@ static void close_opened(const struct sl_memory *memory)
 {
     uintptr_t start = memory->origin[OPENED_START];
     struct sl_cuda_device *device = sl_cuda_device_of(memory->device);
-    if (memory->type == ZE_MEMORY_TYPE_HOST) {
-        sl_cuda_retire_mapping(device, sl_cuda_pointer(start), (uintptr_t)memory->address + memory->size - start);
-    } else if (sl_cuda_enter(device) == ZE_RESULT_SUCCESS) {
-        sl_cuda.cuIpcCloseMemHandle(start);
-        sl_cuda_leave(ZE_RESULT_SUCCESS);
-    }
+    uint64_t bytes = memory->type == ZE_MEMORY_TYPE_HOST ? (uintptr_t)memory->address + memory->size - start : 0;
+    sl_cuda_retire_mapping(device, sl_cuda_pointer(start), bytes);
 }
 
 /* What a process has opened of its own device memory has no origin. */

@@ -209,6 +209,8 @@ void drain(void)
 CUresult cuInit(unsigned flags)
 {
     BEGIN_CALL(NOTHING);
+    if (!is_initialised)
+        create_file(0); /* as CUDA opens /dev/nvidiactl */
     is_initialised = !flags && settings.devices;
     return flags ? CUDA_ERROR_INVALID_VALUE : is_initialised ? CUDA_SUCCESS : NO_DEVICE;
 }
@@ -293,6 +295,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *retained, CUdevice device)
         return INVALID_DEVICE;
     CUcontext context = *retained = &contexts[device];
     if (!context->is_active) {
+        create_file(0); /* and the device */
         context->is_active = true;
         context->id = ++last_id;
         context->fault = CUDA_SUCCESS;
