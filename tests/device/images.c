@@ -116,6 +116,34 @@ DEVICE_TEST(a_kernel_reads_what_it_and_the_one_before_it_wrote)
     assert_ok(zeImageDestroy(image));
 }
 
+DEVICE_TEST(bytes_and_shorts_are_written_with_the_sign_of_the_images_type)
+{
+    static const struct {
+        const char *kernel;
+        ze_image_format_t format;
+        uint32_t size, given, expected;
+    } cases[] = {
+        {"write_byte", PLAIN(8, UINT), 1, 200, 200},
+        {"write_byte", PLAIN(8, SINT), 1, 200, 200},
+        {"write_byte", PLAIN(32, UINT), 1, 200, 200},
+        {"write_byte", PLAIN(32, SINT), 1, 200, (uint32_t)-56},
+        {"write_shorts", PLAIN(16_16, UINT), 4, 0x9c408000, 0x9c408000},
+        {"write_shorts", PLAIN(16_16, SINT), 4, 0x9c408000, 0x9c408000},
+    };
+    module_t module = new_module("narrow_texels");
+    list_t list = new_synchronous_list();
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        uint32_t texel = 0;
+        kernel_t kernel = kernel_in(module, cases[i].kernel);
+        image_t image = new_image(describe_image(ZE_IMAGE_TYPE_2D, cases[i].format, 1, 1, 0), &texel);
+        set_argument(kernel, 0, image);
+        assert_ok(zeKernelSetArgumentValue(kernel, 1, cases[i].size, &cases[i].given));
+        launch(list, kernel, 1, NULL, NULL);
+        take_texels(image, &texel);
+        assert_int_equal(texel, cases[i].expected);
+    }
+}
+
 DEVICE_TEST(image_copies_keep_to_their_regions_and_pitches)
 {
     image_t from = new_image(describe_image(ZE_IMAGE_TYPE_3D, one_byte, 3, 2, 2), "abcdefghijkl");

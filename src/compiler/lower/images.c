@@ -137,7 +137,10 @@ static LLVMValueRef lower_write(struct sl_lowering *l)
         LLVMValueRef value = is_given ? convert(l, sl_get_component(l->c, texel, i), type) : LLVMConstNull(type);
         LLVMBuildStore(l->builder, value, component_pointer(l, colour, i));
     }
-    call_library(l, "sl_image_write", SL_VALUES(image.ir, at[0], at[1], at[2], colour));
+    /* DPC++ writes bytes and shorts to a bindless image as they are. */
+    unsigned bits = sl_is_float(type) ? 32 : SL_MIN(sl_scalar_bits(l->c, LLVMTypeOf(texel)), 32);
+    LLVMValueRef given = sl_const_i32(l->c, UINT32_MAX >> (32 - bits));
+    call_library(l, "sl_image_write", SL_VALUES(image.ir, at[0], at[1], at[2], colour, given));
     return NULL;
 }
 

@@ -235,7 +235,8 @@ void sl_image_read(image_t image, int is_read_only, int x, int y, int z, word co
         read_from_memory(image, x, y, z, colour);
 }
 
-void sl_image_write(image_t image, int x, int y, int z, const word colour[COMPONENTS])
+/* The components were extended from the bits of `given` with their sign, which only the image's type can judge. */
+void sl_image_write(image_t image, int x, int y, int z, const word colour[COMPONENTS], word given)
 {
     struct texel texel = {0};
 #pragma unroll
@@ -243,7 +244,8 @@ void sl_image_write(image_t image, int x, int y, int z, const word colour[COMPON
         const struct sl_image_field *field = &image->fields[i];
         uint32_t index = field->first_bit / BITS;
         word mask = image->written & 1 << i ? ~0U >> -field->bits % (word)BITS : 0;
-        word value = (encode(field->type, field->bits, colour[i]) & mask) << field->first_bit % BITS;
+        word component = field->type == SL_CHANNEL_UINT ? colour[i] & given : colour[i];
+        word value = (encode(field->type, field->bits, component) & mask) << field->first_bit % BITS;
         texel.a |= index == 0 ? value : 0;
         texel.b |= index == 1 ? value : 0;
         texel.c |= index == 2 ? value : 0;
