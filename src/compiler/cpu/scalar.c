@@ -94,11 +94,14 @@ LLVMValueRef sl_build_estimate(struct sl_cpu_kernel *k, enum sl_primitive estima
     return sl_build_slice(c, sl_build_concat(c, pieces, sl_divide_up(lanes, step)), 0, lanes);
 }
 
-static void lower_fence(struct sl_compile *c, LLVMValueRef call)
+static void lower_fence(struct sl_cpu_kernel *k, LLVMValueRef call)
 {
+    struct sl_compile *c = k->c;
     uint64_t scope = sl_constant_operand(call, 0);
     LLVMAtomicOrdering ordering = sl_constant_operand(call, 1);
-    bool within_thread = scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup || scope == SpvScopeInvocation;
+    /* By rows, several threads may share a group. */
+    bool within_thread =
+        scope == SpvScopeInvocation || (!k->by_rows && (scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup));
     if (ordering > LLVMAtomicOrderingMonotonic)
         LLVMBuildFence(c->builder, ordering, within_thread, "");
     LLVMInstructionEraseFromParent(call);
@@ -109,7 +112,7 @@ static void lower_call(struct sl_cpu_kernel *k, LLVMValueRef call)
     struct sl_compile *c = k->c;
     enum sl_primitive primitive = sl_primitive_of(call);
     if (primitive == SL_PRIMITIVE_FENCE)
-        lower_fence(c, call);
+        lower_fence(k, call);
     else if (primitive == SL_PRIMITIVE_RSQRT_ESTIMATE || primitive == SL_PRIMITIVE_RECIPROCAL_ESTIMATE)
         sl_replace_instruction(call, sl_build_estimate(k, primitive, LLVMGetOperand(call, 0)));
     else if (primitive == SL_PRIMITIVE_PRINTF)
