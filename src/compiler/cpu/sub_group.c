@@ -110,13 +110,27 @@ static LLVMValueRef permute_in_registers(struct sl_widener *w, LLVMValueRef valu
     return LLVMBuildOr(builder, LLVMBuildZExt(builder, low, type, ""), high, "");
 }
 
-/* Where the sources are constants, LLVM makes a plain shuffle of either form. */
-static LLVMValueRef build_permutation(struct sl_widener *w, LLVMValueRef values, LLVMValueRef sources)
+static bool follows_from_lane(LLVMValueRef value, unsigned depth)
 {
+    if (LLVMIsAConstant(value) || sl_primitive_of(value) == SL_PRIMITIVE_SUB_GROUP_LANE)
+        return true;
+    if (!depth ||
+        !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAICmpInst(value) || LLVMIsASelectInst(value)))
+        return false;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (!follows_from_lane(LLVMGetOperand(value, i), depth - 1))
+            return false;
+    return true;
+}
+
+/* Where the sources are constants, LLVM makes one shuffle of the elements that are taken one by one. */
+static LLVMValueRef build_permutation(struct sl_widener *w, LLVMValueRef values, LLVMValueRef source)
+{
+    enum { DEEPEST = 4 };
     struct sl_compile *c = w->c;
     unsigned size = sl_sub_group_size(c);
-    sources = wrap_lane(c, sources);
-    if (w->kernel->isa.masked_words && w->lanes >= w->kernel->isa.register_lanes)
+    LLVMValueRef sources = wrap_lane(c, sl_lanes(w, source));
+    if (w->kernel->isa.masked_words && w->lanes >= w->kernel->isa.register_lanes && !follows_from_lane(source, DEEPEST))
         return permute_in_registers(w, values, sources);
     LLVMValueRef pieces[SL_MAX_LANES];
     for (unsigned first = 0; first < w->lanes; first += size) {
@@ -158,7 +172,7 @@ static LLVMValueRef build_common_result(struct sl_widener *w, LLVMValueRef call,
 static LLVMValueRef build_varying_result(struct sl_widener *w, LLVMValueRef call, LLVMValueRef values)
 {
     if (sl_primitive_of(call) == SL_PRIMITIVE_SHUFFLE)
-        return build_permutation(w, values, sl_lanes(w, LLVMGetOperand(call, 1)));
+        return build_permutation(w, values, LLVMGetOperand(call, 1));
     unsigned size = sl_sub_group_size(w->c);
     uint64_t cluster = sl_constant_operand(call, 3);
     return sl_build_scan(w->c, sl_constant_operand(call, 1), sl_constant_operand(call, 2), values,
