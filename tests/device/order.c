@@ -368,7 +368,8 @@ DEVICE_TEST(order_an_indirect_launch_holds_up_neither_its_caller_nor_another_que
     enum { DIRECTLY, BEHIND_A_GATE, IN_A_CLOSED_LIST, WAYS };
     for (int way = 0; way < WAYS; way++) {
         uint64_t *numbers = new_numbers();
-        ze_group_count_t *counts = zeroed(sizeof *counts);
+        ze_group_count_t *counts = zeroed(2 * sizeof *counts);
+        counts[1] = (ze_group_count_t){1, 1, 1};
         kernel_t kernel = digit_kernel_for(numbers, 7);
         event_t gate = new_event();
         list_t lists[] = {new_immediate_list(), new_immediate_list(), new_immediate_list()};
@@ -378,6 +379,7 @@ DEVICE_TEST(order_an_indirect_launch_holds_up_neither_its_caller_nor_another_que
         if (way != DIRECTLY)
             append_wait(target, gate);
         volatile uint32_t *flag = occupy(target, NULL);
+        copy(target, counts, &counts[1], sizeof *counts);
         assert_ok(zeCommandListAppendLaunchKernelIndirect(target, kernel, counts, NULL, 0, NULL));
         append_digit(target, numbers, 8, NULL, NULL);
         if (way == IN_A_CLOSED_LIST) {
@@ -389,8 +391,6 @@ DEVICE_TEST(order_an_indirect_launch_holds_up_neither_its_caller_nor_another_que
         finish(lists[0]);
         finish(lists[2]);
         assert_stuck(lists[1], numbers);
-        *counts = (ze_group_count_t){1, 1, 1};
-        atomic_thread_fence(memory_order_seq_cst);
         *flag = 1;
         await_number(numbers, 78);
         finish(lists[1]);

@@ -41,6 +41,7 @@ struct shared_list {
     uint64_t command;
     kernel_t poison;
     pthread_t thread;
+    bool has_thread;
     ze_result_t result;
 };
 
@@ -317,7 +318,7 @@ static void share_list(void)
     uint32_t lanes[RUNS];
     for (uint32_t i = 0; i < RUNS; i++) {
         lanes[i] = draw(MODEL_LANES);
-        if (shared->list || model.counts[lanes[i]] == MODEL_STEPS)
+        if (shared->has_thread || model.counts[lanes[i]] == MODEL_STEPS)
             return;
         model.steps[lanes[i]][model.counts[lanes[i]]++] = (struct step){.amount = LAUNCHES, .is_shared = true};
     }
@@ -340,6 +341,7 @@ static void share_list(void)
         execute(&graph.lanes[lanes[i]], shared->list);
     compare();
     assert_int_equal(pthread_create(&shared->thread, NULL, end_shared_list, shared), 0);
+    shared->has_thread = true;
 }
 
 /* ---- The host's own actions */
@@ -429,11 +431,11 @@ static void finish_graph(void)
     for (uint32_t i = 0; i < graph.event_count; i++)
         join_watcher(i);
     compare_tallies(graph.model.counts);
-    if (graph.shared.list) {
+    if (graph.shared.has_thread) {
         pthread_join(graph.shared.thread, NULL);
         assert_ok(graph.shared.result);
         assert_ok(zeCommandListDestroy(graph.shared.list));
-        graph.shared.list = NULL;
+        graph.shared.has_thread = false;
     }
     while (graph.closed_count)
         assert_ok(zeCommandListDestroy(graph.closed[--graph.closed_count]));
