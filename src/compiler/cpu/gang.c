@@ -108,7 +108,8 @@ static struct needs find_needs(struct sl_cpu_kernel *k)
         sl_foreach_in_node(inst, flow.nodes[i])
             needs.waits |= flow.nodes[i]->loop && watches_memory(inst) && decides_a_branch(inst, DEPTH);
     }
-    needs.sub_groups = sl_calls_any(k->c, is_of_sub_group);
+    /* Beside a waiting loop such a fence belongs to a lock, which lanes in step could not take in turn. */
+    needs.sub_groups = sl_calls_any(k->c, is_of_sub_group) || (k->may_meet_at_fence && !needs.waits);
     return needs;
 }
 
@@ -121,7 +122,7 @@ bool sl_can_run_by_rows(const struct sl_cpu_kernel *k)
     sl_foreach_global(global, k->c->module)
         if (sl_is_local_variable(global) && LLVMGetFirstUse(global))
             return false;
-    return (uint64_t)size[0] * size[1] * size[2] < (uint64_t)2 * k->isa.register_lanes &&
+    return (uint64_t)size[0] * size[1] * size[2] < (uint64_t)2 * k->isa.register_lanes && !k->may_meet_at_fence &&
            !sl_calls_any(k->c, is_of_sub_group) && !sl_calls_any(k->c, sl_is_barrier);
 }
 

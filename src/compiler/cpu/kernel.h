@@ -39,6 +39,7 @@ struct sl_cpu_kernel {
     bool by_rows;                         /* gangs run along rows of the whole range, whatever its groups */
     bool by_blocks;                       /* by rows, but in square tiles */
     bool has_barriers;
+    bool may_meet_at_fence; /* one may stand for a barrier of a part of a sub-group */
     bool has_many_loops;
     bool is_serial;   /* all work-items do the same, so only their loops can fill vectors */
     bool streams;     /* some stores may bypass the caches */

@@ -9,10 +9,16 @@ void sl_meet_at_sub_group_fences(struct sl_cpu_kernel *k)
     if (c->is_stepwise ? !(c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS) : !c->variant.group_size[0])
         return;
     sl_foreach_instruction(inst, k->function) {
-        if (sl_primitive_of(inst) != SL_PRIMITIVE_FENCE || sl_constant_operand(inst, 0) != SpvScopeSubgroup)
+        if (sl_primitive_of(inst) != SL_PRIMITIVE_FENCE)
             continue;
-        LLVMPositionBuilderBefore(c->builder, inst);
-        sl_build_primitive(c, SL_PRIMITIVE_SUB_GROUP_BARRIER, NULL, 0);
+        if (sl_constant_operand(inst, 0) == SpvScopeSubgroup) {
+            LLVMPositionBuilderBefore(c->builder, inst);
+            sl_build_primitive(c, SL_PRIMITIVE_SUB_GROUP_BARRIER, NULL, 0);
+        } else if (sl_constant_operand(inst, 1) == LLVMAtomicOrderingSequentiallyConsistent && !k->isa.checks) {
+            /* The program may have asked for a wider scope. LLVM must not copy the fence into the arms of a branch. */
+            sl_add_attribute(c, LLVMGetCalledValue(inst), LLVMAttributeFunctionIndex, "convergent", 0);
+            k->may_meet_at_fence = true;
+        }
     }
 }
 
