@@ -1,4 +1,5 @@
 /* The compiler without a driver, for looking at what it makes of a module. */
+#include "base/printable.h"
 #include "compiler/main/main.h"
 #include "compiler/request.h"
 #include "program/build.h"
@@ -32,7 +33,7 @@ static const char usage[] =
     "With SEALEVEL_DUMP set to a folder, each stage is written there.\n";
 
 static const struct sl_target targets[] = {
-    [SL_TARGET_CPU] = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 16, 1024, 1 << 20, 0},
+    [SL_TARGET_CPU] = {SL_TARGET_CPU, "host", "", 8 + 16 + 32, 32, 1024, 256 << 10, 0},
     [SL_TARGET_PTX] = {SL_TARGET_PTX, "sm_90", "", 8 + 16 + 32, 32, 1024, 227 << 10, 0},
 };
 
@@ -111,9 +112,22 @@ static bool parse_options(struct command *command, int count, char **arguments)
     return optind < count;
 }
 
+/* Names come from the module and paths from the user, so neither may steer the terminal. */
+static void print_escaped(FILE *stream, const char *before, const char *text)
+{
+    size_t size = sl_escaped_size(text);
+    char *escaped = malloc(size);
+    if (escaped)
+        sl_escape(escaped, size, text);
+    fprintf(stream, "%s%s", before, escaped ? escaped : "?");
+    free(escaped);
+}
+
 static bool complain(const char *path)
 {
-    fprintf(stderr, "%s: %s\n", path, strerror(errno));
+    const char *reason = strerror(errno);
+    print_escaped(stderr, "", path);
+    fprintf(stderr, ": %s\n", reason);
     return false;
 }
 
@@ -133,18 +147,28 @@ static bool read_source(struct command *command, const char *path)
     return is_read;
 }
 
+static void list_names(const char *kind, const char *const *names, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        print_escaped(stdout, kind, names[i]);
+        putchar('\n');
+    }
+}
+
 static void list_contents(const struct sl_program_info *info)
 {
-    for (const struct sl_kernel_info *k = info->kernels; k < info->kernels + info->kernel_count; k++)
-        printf("kernel %s: %u arguments in %u bytes, %u local bytes, %u private bytes, flags %#x%s%s\n", k->name,
-               k->argument_count, k->argument_bytes, k->local_memory_bytes, k->private_memory_bytes, k->flags,
-               *k->attributes ? ", " : "", k->attributes);
-    for (uint32_t i = 0; i < info->variable_count; i++)
-        printf("variable %s: %" PRIu64 " bytes\n", info->variables[i].name, info->variables[i].size);
-    for (uint32_t i = 0; i < info->import_count; i++)
-        printf("import %s\n", info->imports[i]);
-    for (uint32_t i = 0; i < info->export_count; i++)
-        printf("export %s\n", info->exports[i]);
+    for (const struct sl_kernel_info *k = info->kernels; k < info->kernels + info->kernel_count; k++) {
+        print_escaped(stdout, "kernel ", k->name);
+        printf(": %u arguments in %u bytes, %u local bytes, %u private bytes, flags %#x%s%s\n", k->argument_count,
+               k->argument_bytes, k->local_memory_bytes, k->private_memory_bytes, k->flags, *k->attributes ? ", " : "",
+               k->attributes);
+    }
+    for (uint32_t i = 0; i < info->variable_count; i++) {
+        print_escaped(stdout, "variable ", info->variables[i].name);
+        printf(": %" PRIu64 " bytes\n", info->variables[i].size);
+    }
+    list_names("import ", info->imports, info->import_count);
+    list_names("export ", info->exports, info->export_count);
 }
 
 /* As for a launch without an offset, whose pointers are the starts of allocations. */
@@ -180,8 +204,10 @@ static bool compile(const struct command *command, const struct sl_linked_progra
     struct sl_compile c;
     sl_compile_init(&c, &command->target, command->flags);
     const struct sl_code *code = sl_answer_compile(&c, program, index, &variant, command->front_end_only);
-    if (!code)
-        fprintf(stderr, "kernel %s: %s\n", kernel->name, c.failure);
+    if (!code) {
+        print_escaped(stderr, "kernel ", kernel->name);
+        fprintf(stderr, ": %s\n", c.failure);
+    }
     bool succeeded = code && write_code(command, code);
     sl_compile_finish(&c);
     return succeeded;
@@ -201,8 +227,10 @@ static bool use_program(const struct command *command, const struct sl_linked_pr
         else if (!strcmp(info->kernels[i].name, command->kernel))
             return compile(command, program, i);
     }
-    if (!command->all)
-        fprintf(stderr, "there is no kernel named \"%s\"\n", command->kernel);
+    if (!command->all) {
+        print_escaped(stderr, "there is no kernel named \"", command->kernel);
+        fputs("\"\n", stderr);
+    }
     return command->all && succeeded;
 }
 
