@@ -30,7 +30,7 @@ static uint64_t count_rounds(const struct sl_loop *loop, LLVMValueRef latch_bran
             LLVMIsNull(LLVMGetOperand(next, 1)))
             continue;
         int64_t distance = LLVMConstIntGetSExtValue(LLVMGetOperand(test, 1)) - LLVMConstIntGetSExtValue(start);
-        return llabs(distance / LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1))) + 1;
+        return llabs(distance / LLVMConstIntGetSExtValue(LLVMGetOperand(next, 1))) + (LLVMGetOperand(test, 0) == phi);
     }
     return 0;
 }
