@@ -52,7 +52,8 @@ FAULTS = [Fault(*fields) for fields in (
     ("a list is freed under its first queue", CPU, "wait_for_run(batch->prepared, batch->point);", ";"),
     ("a launch is changed under its queue", "runtime/mutable.c", "sl_backend.release_batch(batch);", ";"),
     ("a held launch is changed", "runtime/mutable.c", "sl_timelines_end_loans(&list->loans);", ";"),
-    ("an indirect launch blocks", COMMANDS, "_limit ? SL_PACE_BLOCKING", "_limit ? SL_PACE_QUICK", "cuda"),
+    ("a graph's forks share a queue", "runtime/queue.c", "if (list->forks.count)", "if (false)"),
+    ("an indirect launch blocks", COMMANDS, "launch->indirect_counts || launch->indirect_limit ||", "", "cuda"),
     ("host functions share a thread", COMMANDS, "return call_in_turn(stream, &command->host_function);", ";", "cuda"),
     ("a full stream blocks", ISSUE, "    if (room)\n", "if (false)", "cuda"),
     ("two queues share a graph", COMMANDS, "is_free = !user ||", "is_free = true ||", "cuda"),
@@ -122,6 +123,8 @@ def try_fault(fault: Fault, options: argparse.Namespace, drivers: Path) -> tuple
     if not driver.exists():
         if (ROOT / "src" / fault.file).read_text().count(fault.right) != 1:
             return False, f"{fault.file} does not hold `{fault.right}` exactly once"
+        if options.check:
+            return True, "can be planted"
         plant(fault, build, driver)
     if not options.graphs:
         return True, "built"
@@ -148,6 +151,7 @@ def main() -> int:
     parser.add_argument("--graphs", type=int, default=2000, help="the most for each fault; 0 only builds the drivers")
     parser.add_argument("--patience", type=float, default=3, help="seconds after which a graph hangs")
     parser.add_argument("--drivers", type=Path, help="a folder that keeps the faulty drivers, for another machine")
+    parser.add_argument("--check", action="store_true", help="only see whether each fault still fits the source")
     parser.add_argument("--gpu", action="store_true", help="run NVIDIA's driver on a real GPU")
     options = parser.parse_args()
     missed = 0

@@ -63,6 +63,8 @@ static struct graph {
     struct shared_list shared;
     list_t closed[ACTIONS];
     uint32_t closed_count;
+    ze_graph_handle_t captured;
+    ze_executable_graph_handle_t forked; /* adds 1 to the tally of the first lane */
     kernel_t add, block;
     uint32_t *tallies;
     ze_group_count_t *sizes; /* of 0 to MOST_GROUPS groups */
@@ -190,6 +192,10 @@ static void append_work(list_t list, uint32_t lane, uint32_t amount)
     if (amount == BURST) {
         for (uint32_t i = 0; i < amount; i++)
             append_add(list, tally(lane), 1);
+    } else if (list == graph.lanes[0].list && draw(4) == 0) {
+        TRACE("    in a captured graph");
+        for (uint32_t i = 0; i < amount; i++)
+            assert_ok(zeCommandListAppendGraphExt(list, graph.forked, NULL, NULL, 0, NULL));
     } else if (draw(4)) {
         append_add(list, tally(lane), amount);
     } else {
@@ -471,6 +477,25 @@ static void create_kernels(void)
     run_once(graph.block, tally(0));
 }
 
+/* Its wait is captured before the signal, which a fork gives. */
+static void capture_forked_graph(list_t primary, list_t fork)
+{
+    event_t forked = new_counter_event(0);
+    event_t joined = new_counter_event(0);
+    event_t added = new_event();
+    assert_ok(zeCommandListBeginGraphCaptureExt(primary, NULL));
+    assert_ok(zeCommandListAppendBarrier(primary, forked, 0, NULL));
+    assert_ok(zeCommandListAppendWaitOnEvents(primary, 1, &added));
+    assert_ok(zeCommandListAppendEventReset(primary, added));
+    assert_ok(zeCommandListAppendWaitOnEvents(fork, 1, &forked));
+    append_add(fork, tally(0), 1);
+    assert_ok(zeCommandListAppendSignalEvent(fork, added));
+    assert_ok(zeCommandListAppendSignalEvent(fork, joined));
+    assert_ok(zeCommandListAppendWaitOnEvents(primary, 1, &joined));
+    assert_ok(zeCommandListEndGraphCaptureExt(primary, NULL, &graph.captured));
+    assert_ok(zeGraphInstantiateExt(graph.captured, NULL, &graph.forked));
+}
+
 static void create_objects(void)
 {
     graph = (struct graph){.is_traced = getenv("SEALEVEL_TEST_TRACE")};
@@ -509,6 +534,7 @@ DEVICE_TEST(random_graphs_with_blocked_commands_stand_where_a_model_of_events_sa
     uint32_t first = setting("SEALEVEL_TEST_FIRST_GRAPH", 0);
     uint32_t count = setting("SEALEVEL_TEST_GRAPHS", DEFAULT_GRAPHS);
     create_objects();
+    capture_forked_graph(graph.lanes[0].list, graph.lanes[1].list);
     for (uint32_t number = first; number - first < count; number++) {
         start_graph(number);
         for (uint32_t i = 0; i < ACTIONS; i++) {
@@ -517,4 +543,6 @@ DEVICE_TEST(random_graphs_with_blocked_commands_stand_where_a_model_of_events_sa
         }
         finish_graph();
     }
+    assert_ok(zeExecutableGraphDestroyExt(graph.forked));
+    assert_ok(zeGraphDestroyExt(graph.captured));
 }
