@@ -97,6 +97,11 @@ DEVICE_TEST(tuned_code_lets_integers_overflow_alike)
     assert_same_bits_as_from_memory("overflows");
 }
 
+DEVICE_TEST(tuned_code_goes_on_past_an_unwritten_element)
+{
+    assert_same_bits_as_from_memory("unwritten_elements");
+}
+
 DEVICE_TEST(tuned_code_follows_arguments_that_change)
 {
     uint32_t *out = zeroed(GROUPS * sizeof *out);

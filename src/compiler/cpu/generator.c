@@ -4,7 +4,7 @@
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define FOLDING(loop_passes)                                                         \
     "function(early-cse<memssa>," COMBINE ",simplifycfg,loop-mssa(" loop_passes ")," \
-    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre>," COMBINE ",simplifycfg)"
+    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>)"
 
 enum { DEEPEST_NEST = 4 }; /* of the loops that are unrolled */
 
@@ -24,6 +24,11 @@ static bool has_many_loops(struct sl_cpu_kernel *k)
 static void fold(struct sl_cpu_kernel *k)
 {
     sl_run_passes(k->c, k->has_many_loops ? FOLDING("loop-rotate") : FOLDING("loop-rotate,licm"));
+    /* Unwritten elements of private arrays have become undefined, and LLVM drops all that follows a branch on one. */
+    sl_zero_undefined_values(k->c);
+    sl_run_passes(k->c, "function(gvn<no-pre>)");
+    sl_zero_undefined_values(k->c);
+    sl_run_passes(k->c, "function(" COMBINE ",simplifycfg)");
 }
 
 /* The lanes are then free for the work-item's own vectors and loops. */

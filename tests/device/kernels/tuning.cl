@@ -130,3 +130,16 @@ TWO_KERNELS(overflows, int)
     results[4] = x * hundred % 25;
     results[5] = x + (hundred << 24) > x + rounds;
 }
+
+/* Elements that were never written steer branches that make no difference. */
+TWO_KERNELS(unwritten_elements, int)
+{
+    int values[6];
+    for (int i = 0; i < rounds; i++)
+        values[i] = x + i;
+    if (values[rounds] != hundred)
+        results[0] = x;
+    results[1] = values[rounds - 1];
+    results[rounds - 3] = x;
+    results[2] = x / values[rounds + 1] & (rounds - 3);
+}
