@@ -160,6 +160,18 @@ kernel void meet_in_switch(global uint *out, volatile global uint *lock, uint le
     out[get_global_id(0)] = count * sub_group_any(count);
 }
 
+kernel void meet_after_guarded_loop(global uint *out, volatile global uint *lock, uint leavers)
+{
+    uint count = 0;
+    if (get_sub_group_local_id() >= leavers) {
+        while (atomic_inc(lock) % 7)
+            ;
+        count = sub_group_reduce_add(1);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = count;
+}
+
 kernel void sum_column(global int *out, global const int *in, int width, int rows)
 {
     int x = get_global_id(0), sum = 0;
@@ -291,6 +303,25 @@ kernel void exchange_in_part(global uint *words, uint lanes)
     }
 }
 
+/* Neither loop waits for another lane, though what it reads is written after its fence. */
+kernel void exchange_after_counting(global uint *words, volatile global uint *counts)
+{
+    uint i = get_global_id(0);
+    while (atomic_inc(counts + i) % (i + 1))
+        ;
+    FENCE(sub_group);
+    words[i] = atomic_inc(counts + (i ^ 1));
+}
+
+kernel void exchange_after_few_attempts(global uint *words, volatile global uint *counts)
+{
+    uint i = get_global_id(0);
+    for (int k = 0; k < 1000 && atomic_xchg(counts + i, k) != i; k++)
+        ;
+    FENCE(sub_group);
+    words[i] = atomic_xchg(counts + (i ^ 1), 0);
+}
+
 /* Each of these adds 1 to `*count` for each work-item, under a lock that lanes of one sub-group contend for. */
 
 #define LOCKED(name, scope, take, give)                                    \
@@ -305,6 +336,7 @@ kernel void exchange_in_part(global uint *words, uint lanes)
 
 LOCKED(lock_by_swap, device, while (atomic_cmpxchg(lock, 0, 1)), atomic_xchg(lock, 0))
 LOCKED(lock_in_sub_group, sub_group, while (atomic_xchg(lock, 1)), atomic_xchg(lock, 0))
+LOCKED(lock_by_counting, sub_group, while (atomic_inc(lock)), atomic_xchg(lock, 0))
 LOCKED(lock_by_ticket, device, uint own = atomic_inc(lock); while (lock[1] != own), lock[1] = own + 1)
 LOCKED(lock_with_limit, work_group, for (int k = 0; k < 1 << 30 && atomic_xchg(lock, 1); k++), *(global uint *)lock = 0)
 

@@ -153,7 +153,7 @@ static void sub_group_that_has_parted_meets_again_for_a_reduction(void **state)
 {
     (void)state;
     static const char *const names[] = {"meet_after_early_return", "meet_after_nested_return", "meet_in_loop",
-                                        "meet_in_switch"};
+                                        "meet_in_switch", "meet_after_guarded_loop"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         check_meeting(names[i], 0);
         check_meeting(names[i], 5);
@@ -242,8 +242,8 @@ static void lanes_of_one_sub_group_pass_a_lock_with_fences(void **state)
 {
     (void)state;
     enum { LANES = 32 };
-    static const char *const names[] = {"lock_by_swap",    "lock_in_sub_group", "lock_by_ticket",
-                                        "lock_with_limit", "lock_within_loop",  "lock_by_turns"};
+    static const char *const names[] = {"lock_by_swap",     "lock_in_sub_group", "lock_by_ticket",  "lock_with_limit",
+                                        "lock_within_loop", "lock_by_turns",     "lock_by_counting"};
     const struct gpu *gpu = require_gpu();
     ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {

@@ -54,8 +54,9 @@ class Ptx(ProgramTest):
         self.assertRegex(self.ptx("convert_float_to_long"), r"setp\.n(an|um)")
 
     def test_a_fence_waits_for_its_lanes_unless_they_may_spin_on_a_lock(self) -> None:
-        self.assertIn("bar.warp.sync", self.ptx("exchange_in_part"))
-        for lock in "by_swap", "in_sub_group", "by_ticket", "with_limit":
+        for place in "in_part", "after_counting", "after_few_attempts":
+            self.assertIn("bar.warp.sync", self.ptx(f"exchange_{place}"), place)
+        for lock in "by_swap", "by_counting", "in_sub_group", "by_ticket", "with_limit":
             self.assertNotRegex(self.ptx(f"lock_{lock}"), "bar.warp.sync|vote", lock)
 
     def test_only_a_kernel_that_recurses_asks_for_a_stack(self) -> None:
@@ -67,7 +68,7 @@ class Ptx(ProgramTest):
             self.assertNotRegex(self.ptx(f"fill_beside_{other}"), r"(?m)^\s*\.shared", other)
 
     def test_the_lanes_of_a_collective_are_computed_and_not_left_to_the_hardware(self) -> None:
-        for place in "after_early_return", "after_nested_return", "in_loop", "in_switch":
+        for place in "after_early_return", "after_nested_return", "in_loop", "in_switch", "after_guarded_loop":
             self.assertNotIn("activemask", self.ptx(f"meet_{place}"), place)
 
     def test_only_a_loop_that_gathers_gets_more_registers(self) -> None:

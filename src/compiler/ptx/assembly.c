@@ -81,6 +81,12 @@ bool sl_ptx_calls(LLVMValueRef value, const char *prefix)
     return LLVMIsACallInst(value) && !strncmp(sl_name_of(LLVMGetCalledValue(value)), prefix, strlen(prefix));
 }
 
+bool sl_ptx_calls_defined_function(LLVMValueRef inst)
+{
+    LLVMValueRef callee = LLVMIsACallInst(inst) ? LLVMIsAFunction(LLVMGetCalledValue(inst)) : NULL;
+    return callee && !LLVMIsDeclaration(callee);
+}
+
 LLVMValueRef sl_ptx_call_new_helper(struct sl_compile *c, LLVMValueRef user, LLVMTypeRef result, LLVMValueRef *operands,
                                     size_t count)
 {

@@ -15,7 +15,7 @@ struct poll {
     const struct sl_ptx_loop *loop;
     bool is_wide;                 /* the scope is wider than the sub-group, as that of a lock usually is */
     bool has_fence;               /* so even a plain load reads anew in each round */
-    SL_ARRAY(LLVMValueRef) bases; /* of what decides when it ends; NULL for an unknown one */
+    SL_ARRAY(LLVMValueRef) reads; /* that decide when it ends */
     struct sl_map seen;
     struct sl_map after;  /* nodes to which it leads */
     struct sl_map before; /* nodes from whose start a write that may end it can be reached */
@@ -50,12 +50,27 @@ static bool communicates(LLVMValueRef access)
     return is_update(access) || LLVMGetVolatile(access) || LLVMGetOrdering(access) != LLVMAtomicOrderingNotAtomic;
 }
 
-/* The variable or argument that an access goes through, or NULL. */
+static bool is_constant_within(LLVMValueRef value, uint64_t least, uint64_t most)
+{
+    return LLVMIsAConstantInt(value) && LLVMConstIntGetZExtValue(value) - least <= most - least;
+}
+
+static bool counts_up(LLVMValueRef access)
+{
+    return LLVMIsAAtomicRMWInst(access) && LLVMGetAtomicRMWBinOp(access) == LLVMAtomicRMWBinOpAdd &&
+           is_constant_within(LLVMGetOperand(access, 1), 1, 1);
+}
+
 static LLVMValueRef base_of(LLVMValueRef access)
 {
-    LLVMValueRef base = sl_ptx_root_of(LLVMGetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0));
-    bool is_argument = LLVMIsALoadInst(base) && LLVMIsAArgument(sl_ptx_root_of(LLVMGetOperand(base, 0)));
-    return is_argument || LLVMIsAArgument(base) || LLVMIsAGlobalVariable(base) || LLVMIsAAllocaInst(base) ? base : NULL;
+    return sl_ptx_root_of(LLVMGetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0));
+}
+
+/* Whether it is a variable or an argument. No lock is taken through one of those and given back through another. */
+static bool is_known(LLVMValueRef base)
+{
+    return LLVMIsAArgument(LLVMIsALoadInst(base) ? sl_ptx_root_of(LLVMGetOperand(base, 0)) : base) ||
+           LLVMIsAGlobalVariable(base) || LLVMIsAAllocaInst(base);
 }
 
 /* ---- What the loop polls */
@@ -63,7 +78,7 @@ static LLVMValueRef base_of(LLVMValueRef access)
 static void watch(struct poll *poll, LLVMValueRef inst)
 {
     if ((LLVMIsALoadInst(inst) || is_update(inst)) && (communicates(inst) || (poll->is_wide && poll->has_fence)))
-        sl_array_push(&poll->p->c->arena, &poll->bases, base_of(inst));
+        sl_array_push(&poll->p->c->arena, &poll->reads, inst);
 }
 
 /* Watches the loop's reads that a value follows from. False if it may also follow from others, through a branch or
@@ -94,6 +109,54 @@ static bool is_in_every_round(const struct sl_ptx_loop *loop, const struct sl_pt
     return true;
 }
 
+/* Whether the value counts the loop's rounds, from 0, 1 or 2. */
+static bool counts_rounds(const struct sl_ptx_loop *loop, LLVMValueRef value)
+{
+    sl_foreach_phi(phi, loop->header->block) {
+        if (LLVMCountIncoming(phi) != 2)
+            continue;
+        unsigned back = sl_ptx_is_in_loop(loop, LLVMGetIncomingBlock(phi, 1));
+        LLVMValueRef next = LLVMGetIncomingValue(phi, back);
+        if ((value == phi || value == next) && is_constant_within(LLVMGetIncomingValue(phi, !back), 0, 1) &&
+            LLVMIsABinaryOperator(next) && LLVMGetInstructionOpcode(next) == LLVMAdd &&
+            LLVMGetOperand(next, 0) == phi && is_constant_within(LLVMGetOperand(next, 1), 1, 1))
+            return true;
+    }
+    return false;
+}
+
+/* Any comparison has both outcomes as a counter passes its constant. */
+static bool soon_becomes(const struct sl_ptx_loop *loop, LLVMValueRef condition, bool outcome)
+{
+    enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 1 << 14 };
+    if (LLVMIsAICmpInst(condition))
+        return counts_rounds(loop, LLVMGetOperand(condition, 0)) &&
+               LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(condition, 0))) >= 16 &&
+               is_constant_within(LLVMGetOperand(condition, 1), FEWEST_ROUNDS, MOST_ROUNDS);
+    /* Either side decides `a || b` as true, and `a && b` as false. */
+    int other = 1;
+    if (LLVMIsASelectInst(condition) && is_constant_within(LLVMGetOperand(condition, 2 - outcome), outcome, outcome))
+        other += outcome;
+    else if (!LLVMIsABinaryOperator(condition) || LLVMGetInstructionOpcode(condition) != (outcome ? LLVMOr : LLVMAnd))
+        return false;
+    LLVMValueRef a = LLVMGetOperand(condition, 0), b = LLVMGetOperand(condition, other);
+    return (LLVMIsAICmpInst(a) && soon_becomes(loop, a, outcome)) ||
+           (LLVMIsAICmpInst(b) && soon_becomes(loop, b, outcome));
+}
+
+/* Such a loop keeps no lane waiting for long, whatever it reads. */
+static bool has_few_rounds(const struct sl_ptx_loop *loop)
+{
+    sl_foreach(node, &loop->nodes) {
+        LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator((*node)->block));
+        for (unsigned i = 0; branch && LLVMIsConditional(branch) && i < 2; i++)
+            if (!sl_ptx_is_in_loop(loop, LLVMGetSuccessor(branch, i)) && is_in_every_round(loop, *node) &&
+                soon_becomes(loop, LLVMGetCondition(branch), i == 0))
+                return true;
+    }
+    return false;
+}
+
 static bool watch_exits(struct poll *poll)
 {
     const struct sl_ptx_loop *loop = poll->loop;
@@ -107,11 +170,11 @@ static bool watch_exits(struct poll *poll)
     return true;
 }
 
-static void find_polled_bases(struct poll *poll)
+static void find_polled_reads(struct poll *poll)
 {
     sl_foreach(node, &poll->loop->nodes)
         sl_ptx_foreach_in_block(inst, (*node)->block) poll->has_fence |= sl_primitive_of(inst) == SL_PRIMITIVE_FENCE;
-    if (watch_exits(poll))
+    if (has_few_rounds(poll->loop) || watch_exits(poll))
         return;
     sl_foreach(node, &poll->loop->nodes)
         sl_ptx_foreach_in_block(inst, (*node)->block) watch(poll, inst);
@@ -125,13 +188,17 @@ static bool may_end_loop(const struct poll *poll, LLVMValueRef inst)
     if (LLVMIsAMemIntrinsic(inst))
         return poll->is_wide;
     if (!LLVMIsAStoreInst(inst) && !is_update(inst))
-        return LLVMIsACallInst(inst) && poll->p->c->recurses;
+        return poll->is_wide && sl_ptx_calls_defined_function(inst);
     LLVMValueRef base = base_of(inst);
-    if (!base || (poll->is_wide && communicates(inst)))
-        return true;
-    sl_foreach(polled, &poll->bases)
-        if (!*polled || *polled == base)
+    bool may_signal = poll->is_wide || communicates(inst);
+    sl_foreach(read, &poll->reads) {
+        LLVMValueRef polled = base_of(*read);
+        if (counts_up(*read) && counts_up(inst))
+            continue; /* the loop gets there by itself */
+        if (polled == base || (poll->is_wide && communicates(inst)) ||
+            (may_signal && (!is_known(polled) || !is_known(base))))
             return true;
+    }
     return false;
 }
 
@@ -202,8 +269,8 @@ static bool may_votes_deadlock(struct poll *poll, struct sl_ptx_node *node, stru
 static void spare_fences(struct sl_ptx_flow *flow, struct poll *poll)
 {
     struct sl_ptx *p = poll->p;
-    find_polled_bases(poll);
-    if (!poll->bases.count)
+    find_polled_reads(poll);
+    if (!poll->reads.count)
         return;
     mark_way(poll, &poll->after, poll->loop->header, SL_PTX_FORWARD);
     sl_foreach_block(block, p->entry)
@@ -219,6 +286,16 @@ static void spare_fences(struct sl_ptx_flow *flow, struct poll *poll)
     }
 }
 
+static bool may_callees_communicate(const struct sl_ptx *p)
+{
+    sl_foreach_function(function, p->c->module)
+        sl_foreach_instruction(inst, function)
+            if (function != p->entry && (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst) || is_update(inst)) &&
+                communicates(inst))
+                return true;
+    return false;
+}
+
 void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow)
 {
     struct sl_ptx *p = flow->p;
@@ -226,8 +303,10 @@ void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow)
     sl_foreach(loop, &flow->loops)
         for (int is_wide = 0; is_wide < 2; is_wide++)
             spare_fences(flow, &(struct poll){.p = p, .loop = loop, .is_wide = is_wide});
-    /* A recursive function may poll too. */
+    /* Locks within recursive functions are not traced. */
+    if (!may_callees_communicate(p))
+        return;
     sl_foreach_instruction(inst, p->entry)
-        if (p->c->recurses && p->c->kernel->flags & SL_KERNEL_USES_ATOMICS && sl_ptx_may_be_barrier(inst))
+        if (sl_ptx_may_be_barrier(inst))
             sl_map_set(&p->c->arena, &flow->mere_fences, inst, inst);
 }

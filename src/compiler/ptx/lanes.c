@@ -199,9 +199,8 @@ static void mark_ways_to_meeting(struct sl_ptx_node *node)
 static bool may_meet(LLVMValueRef inst)
 {
     enum sl_primitive primitive = sl_primitive_of(inst);
-    LLVMValueRef callee = LLVMIsACallInst(inst) ? LLVMIsAFunction(LLVMGetCalledValue(inst)) : NULL;
     return sl_ptx_is_collective(inst) || sl_ptx_may_be_barrier(inst) || primitive == SL_PRIMITIVE_BARRIER ||
-           primitive == SL_PRIMITIVE_DEVICE_BARRIER || (callee && !LLVMIsDeclaration(callee));
+           primitive == SL_PRIMITIVE_DEVICE_BARRIER || sl_ptx_calls_defined_function(inst);
 }
 
 static struct sl_ptx_node *node_of(const struct tracker *t, LLVMValueRef inst)
@@ -304,10 +303,17 @@ static LLVMValueRef lanes_of(struct tracker *t, struct sl_ptx_node *node)
 struct sl_ptx_flow sl_ptx_track_lanes(struct sl_ptx *p)
 {
     struct tracker t = plan_all(p);
+    /* A branch that leads straight into a loop, or past it, leaves no block that has just the loop's lanes. */
+    if (t.is_tangled) {
+        sl_run_passes(p->c, "function(lower-switch,break-crit-edges)");
+        t = plan_all(p);
+    }
     /* As in `if (a || b)`, where lanes come by two ways and others pass by. Afterwards all ways nest. */
     bool has_fences = has_barrier_fence(p);
     if (t.is_tangled || (has_fences && sl_ptx_has_cycle_with_two_entries(&t.flow))) {
-        sl_run_passes(p->c, "function(lower-switch,mergereturn,fix-irreducible,unify-loop-exits,structurizecfg)");
+        sl_run_passes(
+            p->c,
+            "function(lower-switch,mergereturn,fix-irreducible,unify-loop-exits,structurizecfg,break-crit-edges)");
         t = plan_all(p);
     }
     if (t.is_tangled)

@@ -41,12 +41,6 @@ void sl_ptx_check_private_memory(const struct sl_ptx *p)
 
 /* ---- Recursion */
 
-static bool calls_function(LLVMValueRef inst)
-{
-    return LLVMIsACallInst(inst) && LLVMIsAFunction(LLVMGetCalledValue(inst)) &&
-           !LLVMIsDeclaration(LLVMGetCalledValue(inst));
-}
-
 struct liveness {
     struct sl_compile *c;
     LLVMValueRef value;
@@ -59,7 +53,7 @@ static bool outlives_call(struct liveness *l, LLVMValueRef inst, LLVMBasicBlockR
     for (; inst; inst = LLVMGetPreviousInstruction(inst)) {
         if (inst == l->value)
             return false;
-        if (calls_function(inst))
+        if (sl_ptx_calls_defined_function(inst))
             return true;
     }
     sl_foreach_use(use, LLVMBasicBlockAsValue(block)) {
@@ -102,7 +96,7 @@ static uint64_t estimate_frame(struct sl_compile *c, LLVMValueRef function)
     bool calls = false;
     sl_foreach_instruction(inst, function) {
         saved += saved_bytes(&l, inst);
-        calls |= calls_function(inst);
+        calls |= sl_ptx_calls_defined_function(inst);
     }
     return calls ? sl_align_up(private_bytes(c, function) + saved + saved / 4 + SPARE_BYTES, FRAME_ALIGNMENT) : 0;
 }
