@@ -24,6 +24,20 @@ void *new_operation(size_t size, CUresult (*run)(const struct operation *operati
     return operation;
 }
 
+/* A program may order a stream's work by a volatile flag, which ThreadSanitizer would take for a race. */
+static CUresult run_unwatched(const struct operation *operation, CUcontext context)
+{
+#ifdef __SANITIZE_THREAD__
+    void AnnotateIgnoreReadsBegin(const char *file, int line), AnnotateIgnoreReadsEnd(const char *file, int line);
+    AnnotateIgnoreReadsBegin(__FILE__, __LINE__); /* writes too */
+#endif
+    CUresult result = operation->run(operation, context);
+#ifdef __SANITIZE_THREAD__
+    AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+#endif
+    return result;
+}
+
 static void *run_stream(void *argument)
 {
     CUstream stream = argument;
@@ -36,7 +50,7 @@ static void *run_stream(void *argument)
         if (!operation)
             break;
         pthread_mutex_unlock(&lock);
-        CUresult result = context->fault ?: operation->run(operation, context);
+        CUresult result = context->fault ?: run_unwatched(operation, context);
         pthread_mutex_lock(&lock);
         context->fault = context->fault ?: result;
         stream->first = operation->next;
