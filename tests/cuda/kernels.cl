@@ -370,6 +370,16 @@ uint descend(uint n, uint x)
     return n ? descend(n - 1, x * 3 + n) * 5 ^ x : x + get_num_groups(0) - 1;
 }
 
+uchar2 swap_pair(uchar2 pair, uint n)
+{
+    return n ? swap_pair(pair.yx + (uchar2)(1, 2), n - 1) * pair - swap_pair(pair, n / 2) : pair;
+}
+
+kernel void recurse_on_pair(global uchar2 *pair, uint depth)
+{
+    *pair = swap_pair(*pair, depth);
+}
+
 kernel void recurse(global uint *out, uint depth)
 {
     *out = descend(depth, 1);

@@ -63,6 +63,11 @@ class Ptx(ProgramTest):
         self.assertRegex(self.ptx("recurse"), r"each level of recursion: [1-9]\d\n")
         self.assertNotIn("recursion", self.ptx("add"))
 
+    def test_a_vector_parameter_has_room_for_the_words_that_are_moved(self) -> None:
+        text = self.ptx("recurse_on_pair")
+        self.assertRegex(text, r"func_retval0\[4\]")
+        self.assertNotRegex(text, r"\.param .*\[2\]")
+
     def test_beside_a_local_argument_no_shared_memory_is_left_to_the_assembler(self) -> None:
         for other in "bytes", "vectors", "pages", "collective", "recursion":
             self.assertNotRegex(self.ptx(f"fill_beside_{other}"), r"(?m)^\s*\.shared", other)

@@ -93,9 +93,12 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
 
     sl_run_passes(c, "always-inline");
     sl_ptx_infer_spaces(&p);
+    sl_run_passes(c, "default<O3>");
+    sl_ptx_pass_vectors_as_words(&p);
+    set_denormal_mode(c); /* of the new functions */
     /* No vector is left, since LLVM 19's NVPTX target miscompiles some: it ignores the alignment of 16 bytes that are
      * loaded as one, and drops the conversion of 16 loaded halves. Aligned scalar accesses are joined again later. */
-    sl_run_passes(c, "default<O3>,function(scalarizer)");
+    sl_run_passes(c, "function(scalarizer)");
     sl_ptx_infer_spaces(&p);
     sl_run_passes(c, "function(early-cse)");
     /* NVIDIA's optimiser gives wrong results for some loops with two entries, and LLVM's makes such loops too.

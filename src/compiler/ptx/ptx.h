@@ -65,6 +65,9 @@ void sl_ptx_narrow_indices(struct sl_ptx *p);
 /* choices.c */
 void sl_ptx_flatten_choices(struct sl_ptx *p);
 
+/* calls.c */
+void sl_ptx_pass_vectors_as_words(struct sl_ptx *p);
+
 /* offsets.c */
 void sl_ptx_split_offsets(struct sl_ptx *p);
 

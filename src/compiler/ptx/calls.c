@@ -1,0 +1,94 @@
+/* Vectors pass to and from recursive functions as arrays of words. LLVM 19 declares two bytes for a `char2` and then
+ * moves four, of which NVIDIA's assembler may keep only the first component. */
+#include "compiler/ptx/ptx.h"
+
+#include <string.h>
+
+static bool holds_vector(LLVMTypeRef type)
+{
+    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        return holds_vector(LLVMGetElementType(type));
+    for (unsigned i = 0; LLVMGetTypeKind(type) == LLVMStructTypeKind && i < LLVMCountStructElementTypes(type); i++)
+        if (holds_vector(LLVMStructGetTypeAtIndex(type, i)))
+            return true;
+    return sl_is_vector(type);
+}
+
+static LLVMTypeRef passed_type(const struct sl_compile *c, LLVMTypeRef type)
+{
+    return holds_vector(type) ? LLVMArrayType2(sl_int_type(c, 32), sl_divide_up(LLVMABISizeOfType(c->layout, type), 4))
+                              : type;
+}
+
+/* Through zeroed private memory, which is split into registers again. */
+static LLVMValueRef reinterpret(struct sl_compile *c, LLVMValueRef value, LLVMTypeRef type)
+{
+    if (LLVMTypeOf(value) == type)
+        return value;
+    LLVMTypeRef words = passed_type(c, type);
+    LLVMValueRef slot = sl_build_slot(c, words);
+    LLVMSetAlignment(LLVMBuildStore(c->builder, LLVMConstNull(words), slot), 4);
+    LLVMSetAlignment(LLVMBuildStore(c->builder, value, slot), 4);
+    LLVMValueRef result = LLVMBuildLoad2(c->builder, type, slot, "");
+    LLVMSetAlignment(result, 4);
+    return result;
+}
+
+/* Defines `from` as a call of `to`, which has the same parameters in other types. */
+static void forward(struct sl_compile *c, LLVMValueRef from, LLVMValueRef to)
+{
+    unsigned count = LLVMCountParams(from);
+    LLVMValueRef *arguments = sl_arena_new(&c->arena, LLVMValueRef, count + 1);
+    LLVMSetLinkage(from, LLVMInternalLinkage);
+    sl_add_attribute(c, from, LLVMAttributeFunctionIndex, "convergent", 0);
+    sl_add_attribute(c, from, LLVMAttributeFunctionIndex, "nounwind", 0);
+    LLVMPositionBuilderAtEnd(c->builder, LLVMAppendBasicBlockInContext(c->context, from, "entry"));
+    for (unsigned i = 0; i < count; i++)
+        arguments[i] = reinterpret(c, LLVMGetParam(from, i), LLVMTypeOf(LLVMGetParam(to, i)));
+    LLVMValueRef call = sl_build_call(c, to, arguments, count);
+    LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(to));
+    LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(from));
+    if (LLVMGetTypeKind(result) == LLVMVoidTypeKind)
+        LLVMBuildRetVoid(c->builder);
+    else
+        LLVMBuildRet(c->builder, reinterpret(c, call, result));
+}
+
+/* Its callers get an inlined stand-in that packs, and its body is inlined into a function that unpacks. */
+static bool repack(struct sl_compile *c, LLVMValueRef function)
+{
+    LLVMTypeRef type = LLVMGlobalGetValueType(function);
+    unsigned count = LLVMCountParams(function);
+    LLVMTypeRef *parameters = sl_arena_new(&c->arena, LLVMTypeRef, count + 1);
+    for (unsigned i = 0; i < count; i++)
+        parameters[i] = passed_type(c, LLVMTypeOf(LLVMGetParam(function, i)));
+    LLVMTypeRef packed = LLVMFunctionType(passed_type(c, LLVMGetReturnType(type)), parameters, count, false);
+    if (packed == type)
+        return false;
+
+    LLVMValueRef packer = LLVMAddFunction(c->module, "", type), unpacker = LLVMAddFunction(c->module, "", packed);
+    LLVMSetFunctionCallConv(packer, LLVMGetFunctionCallConv(function));
+    LLVMReplaceAllUsesWith(function, packer);
+    forward(c, packer, unpacker);
+    forward(c, unpacker, function);
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                   LLVMGetEnumAttributeKindForName("noinline", strlen("noinline")));
+    sl_add_attribute(c, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    sl_add_attribute(c, packer, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    sl_add_attribute(c, unpacker, LLVMAttributeFunctionIndex, "noinline", 0);
+    return true;
+}
+
+void sl_ptx_pass_vectors_as_words(struct sl_ptx *p)
+{
+    struct sl_compile *c = p->c;
+    SL_ARRAY(LLVMValueRef) functions = {0};
+    sl_foreach_function(function, c->module)
+        if (!LLVMIsDeclaration(function))
+            sl_array_push(&c->arena, &functions, function);
+    bool changed = false;
+    sl_foreach(function, &functions)
+        changed |= repack(c, *function);
+    if (changed)
+        sl_run_passes(c, "always-inline,globaldce,function(sroa,instcombine<no-verify-fixpoint>)");
+}
