@@ -9,11 +9,12 @@ enum { MOST_PARAMETERS = 8, MOST_OPERANDS = 6, NAME_SIZE = 64 };
 /* Each name has a slot: registers, and also labels and parameters, whose values are their places. These come first. */
 enum { ZERO, CLOCK, THREAD, GROUP_SIZE = THREAD + 3, GROUP = GROUP_SIZE + 3, GROUP_COUNT = GROUP + 3 };
 
+/* clang-format off */
 #define OPCODES(X)                                                                                                  \
-    X(mov)                                                                                                          \
-    X(cvta) X(cvt) X(add) X(sub) X(mul) X(mad) X(div) X(rem) X(min) X(max) X(neg) X(and) X(or) X(xor) X(not) X(shl) \
-        X(shr) X(selp) X(setp) X(ld) X(st) X(atom) X(bra) X(ret) X(exit) X(trap) X(fence) X(membar) X(prefetch)     \
-            X(griddepcontrol)
+    X(mov) X(cvta) X(cvt) X(add) X(sub) X(mul) X(mad) X(div) X(rem) X(min) X(max) X(neg) X(and) X(or) X(xor) X(not) \
+    X(shl) X(shr) X(selp) X(setp) X(ld) X(st) X(atom) X(bra) X(ret) X(exit) X(trap) X(fence) X(membar) X(prefetch)  \
+    X(griddepcontrol)
+/* clang-format on */
 
 #define DECLARE_OPCODE(name) OP_##name,
 enum opcode { OPCODES(DECLARE_OPCODE) };
