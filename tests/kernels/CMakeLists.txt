@@ -52,3 +52,6 @@ add_custom_command(
     VERBATIM)
 add_custom_target(random_kernels ALL DEPENDS ${random}/0.json)
 add_at_each_level(random_kernels random_kernels run --jobs 1 ${random})
+add_test(NAME random_kernels_ptx COMMAND Python3::Interpreter -B -m random_kernels inspect --jobs 1
+                                         $<TARGET_FILE:sealevel-compiler> ${random})
+set_tests_properties(random_kernels_ptx PROPERTIES ENVIRONMENT "${python_path}")

@@ -14,7 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
 
-from . import batch, planted
+from . import batch, listing, planted
 from .compare import FAILED, PASSED, SKIPPED, Comparer
 from .families import FAMILIES
 from .faults import FAULTS, Fault
@@ -87,6 +87,14 @@ def run(options: argparse.Namespace) -> int:
     return report(each(run_kernel, options, ((device, *found) for found in kernels for device in devices)), False)
 
 
+def inspect_kernel(options: argparse.Namespace, found: tuple[Path, Kernel]) -> tuple[str, str]:
+    return listing.outcome(options.compiler, *found)
+
+
+def inspect(options: argparse.Namespace) -> int:
+    return report(each(inspect_kernel, options, find_kernels(options.paths)), verbose=False)
+
+
 def plant_fault(options: argparse.Namespace, fault: Fault) -> tuple[str, str]:
     build = options.build.resolve()
     try:
@@ -125,6 +133,9 @@ def main() -> int:
     runner.add_argument("--seed", type=int, nargs="+", help="only these kernels")
     runner.add_argument("--device", default="", metavar="TEXT", help="only devices with this in their name")
     runner.add_argument("--cpu-only", action="store_true")
+    inspector = commands.add_parser("inspect", help="compiles to PTX and checks the text, which needs no GPU")
+    inspector.set_defaults(command=inspect)
+    inspector.add_argument("compiler", type=Path, help="sealevel-compiler")
     planter = commands.add_parser("plant", help="plants faults in the compiler, which the kernels must catch")
     planter.set_defaults(command=plant)
     planter.add_argument("build", type=Path, help="made with Ninja")
@@ -138,10 +149,11 @@ def main() -> int:
     )
     planter.add_argument("--keep", type=Path, metavar="FOLDER", help="only build the faulty compilers, for --kept")
     planter.add_argument("--kept", type=Path, metavar="FOLDER", help="take them from there, and build nothing")
-    for command in runner, planter:
+    for command in runner, inspector, planter:
         command.add_argument("paths", nargs="+", type=Path, help="batches (.json), or folders of them")
+    for command in runner, planter:
         command.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="for one kernel")
-    for command in writer, runner, planter:
+    for command in writer, runner, inspector, planter:
         command.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="processes")
     options = parser.parse_args()
     status: int = options.command(options)

@@ -17,6 +17,7 @@ from .source import Source
 
 # Clang takes longer to start than to compile a kernel, and only its front end takes several files in one process.
 CLANG = ["clang-15", "-cc1", "-triple", "spir64-unknown-unknown", "-no-opaque-pointers", "-w", "-discard-value-names"]
+CLANG += ["-no-enable-noundef-analysis"]  # or a call with an undefined argument would count as unreachable
 OPENCL = ["-x", "cl", "-cl-std=CL2.0", "-finclude-default-header", "-fdeclare-opencl-builtins", "-relaxed-aliasing"]
 EXTENSIONS = "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_EXT_shader_atomic_float_add"
 

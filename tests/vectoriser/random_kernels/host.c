@@ -88,6 +88,21 @@ void atomic_max(uint *address, uint value)
     *address = max(*address, value);
 }
 
+uint atomic_sub(uint *address, uint value)
+{
+    return atomic_add(address, -value);
+}
+
+void atomic_min(int *address, int value)
+{
+    *address = min(*address, value);
+}
+
+void atomic_or(uint *address, uint value)
+{
+    *address |= value;
+}
+
 void atomic_xor(uint *address, uint value)
 {
     *address ^= value;

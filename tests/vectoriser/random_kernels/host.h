@@ -68,6 +68,9 @@ INTEGER_TYPES(DECLARE_OPERATIONS)
 void barrier(int flags);
 uint atomic_add(uint *address, uint value);
 void atomic_max(uint *address, uint value);
+uint atomic_sub(uint *address, uint value);
+void atomic_min(int *address, int value);
+void atomic_or(uint *address, uint value);
 void atomic_xor(uint *address, uint value);
 uint atomic_cmpxchg(uint *address, uint expected, uint value);
 void add_float(float *address, float value);

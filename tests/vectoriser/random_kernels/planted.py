@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from . import listing
 from .compare import FAILED, PASSED, SKIPPED, TUNING, Comparer
 from .faults import Fault
 from .kernel import Kernel
@@ -26,6 +27,7 @@ MODES: dict[str, list[dict[str, str]]] = {
     "avx512": [{ISA: ""}],
     "tuned": [{ISA: "", TUNING: "eager"}],
     "gpu": [{}],
+    "ptx": [],  # It shows in the text.
 }
 
 
@@ -83,6 +85,12 @@ def likely_first(fault: Fault, kernels: list[tuple[Path, Kernel]]) -> list[tuple
     return sorted(kernels, key=rank) if fault.clue else kernels
 
 
+def verdict(tried: int, text: str, without_fault: str) -> tuple[str, str]:
+    if without_fault == FAILED:
+        return FAILED, f"it fails without the fault too: {text}"
+    return PASSED, f"caught at try {tried} by {text}"
+
+
 class Hunt:
     def __init__(self, build: Path, kernels: list[tuple[Path, Kernel]], timeout: float) -> None:
         self.build, self.kernels, self.timeout = build, kernels, timeout
@@ -106,19 +114,25 @@ class Hunt:
                     if outcome != FAILED:
                         continue
                     with closing(self.comparer(fault, settings, self.build)) as sound:
-                        if sound.outcome(device, *found)[0] == FAILED:
-                            return FAILED, f"it fails without the fault too: {text}"
-                    return PASSED, f"caught at try {tried} by {text}"
+                        return verdict(tried, text, sound.outcome(device, *found)[0])
             return FAILED, "no kernel notices"
         finally:
             for _, comparer in comparers:
                 comparer.close()
 
+    def search_listings(self, fault: Fault, prefix: Path) -> tuple[str, str]:
+        for tried, found in enumerate(likely_first(fault, self.kernels), 1):
+            outcome, text = listing.outcome(prefix / COMPILER, *found)
+            if outcome == FAILED:
+                return verdict(tried, text, listing.outcome(self.build / COMPILER, *found)[0])
+        return FAILED, "no kernel notices"
+
     def outcome(self, fault: Fault, kept: Path | None) -> tuple[str, str]:
         """With `kept`, the faulty compiler lies in that folder already."""
         if not kept:
             list(faulty_sources(fault, self.build))  # A fault that cannot run here is still reported if it is outdated.
-        if (device := self.find_device(fault)) is None:
+        device = None if fault.mode == "ptx" else self.find_device(fault)
+        if device is None and fault.mode != "ptx":
             return SKIPPED, "there is no device for it"
         if fault.mode == "avx512" and not has_avx512():
             return SKIPPED, "the processor lacks AVX-512"
@@ -132,4 +146,4 @@ class Hunt:
                 (prefix / COMPILER).symlink_to(kept / file_name(fault))
             else:
                 plant(fault, self.build, prefix / COMPILER)
-            return self.search(fault, device, prefix)
+            return self.search_listings(fault, prefix) if device is None else self.search(fault, device, prefix)

@@ -73,4 +73,7 @@ class Source:
         helpers, names = DEVICE_HELPERS | HELPERS, frame.names_in(text)
         self.for_device = "".join(helpers[name] + "\n" for name in frame.needed(helpers, names))
         self.for_device += required * program.requires_sub_group + text
+        # DPC++ may ask for a wider scope. Beside a loop that may be waiting for a lock, that is a mere fence.
+        if seed // 4 % 2 and not names & {"volatile", "tickets", "counters", "add_float", "atomic_add"}:
+            self.for_device = self.for_device.replace("memory_scope_sub_group", "memory_scope_work_group")
         self.for_host = text + callers

@@ -1,5 +1,5 @@
-"""Arguments that alias, a local one of the largest size, and read-only memory that the host or the kernel before has
-written."""
+"""Arguments that alias, local memory of the largest size or a large alignment, and read-only memory that the host or
+the kernel before has written."""
 
 import struct
 
@@ -40,6 +40,12 @@ def all_local_memory(e: Expressions, place: Place) -> str:
     return f"{write} {BARRIER} {e.use('spare[size - 1 - me] + crumbs[a % 5]')} {BARRIER}"
 
 
+def aligned_local(e: Expressions, place: Place) -> str:
+    """The address passes through memory, so that no compiler knows its low bits."""
+    use = e.use("(uint)(address % 2048) + perch[me]")
+    return f"{{ perch[me] = id; volatile ulong address = (ulong)(uint *)perch; {use} }}"
+
+
 def written_constant(e: Expressions, place: Place) -> str:
     """Clang's optimiser would take it for unchanged."""
     return e.use(f"dials[{e.pick('2', 'a % 4', e.leaf(place) + ' % 4')}]")
@@ -47,6 +53,7 @@ def written_constant(e: Expressions, place: Place) -> str:
 
 def statement(e: Expressions, place: Place) -> str:
     kinds = [aliasing, read_only] + [all_local_memory] * e.may_meet(place) + [written_constant] * (not e.is_optimised)
+    kinds += [aligned_local] * e.uses_groups
     return e.random.choice(kinds)(e, place)
 
 
@@ -56,5 +63,9 @@ PARAMETERS = {
     "spare": Parameter("LOCAL uint *", Kind.LOCAL),
     **{name: Parameter(kind, Kind.INPUT, noise(4), earlier_type="global uint *") for name, kind in READ_ONLY.items()},
 }
+VARIABLES = {
+    "crumbs": Variable("local uchar crumbs[5];"),
+    "perch": Variable("local uint perch[GROUP_ITEMS] __attribute__((aligned(2048)));"),
+}
 CONSTANT = {"dials": "constant uint dials[4] = {1, 2, 3, 4};"}
-FAMILY = Family(statement, PARAMETERS, {"crumbs": Variable("local uchar crumbs[5];")}, device_helpers=CONSTANT)
+FAMILY = Family(statement, PARAMETERS, VARIABLES, device_helpers=CONSTANT)

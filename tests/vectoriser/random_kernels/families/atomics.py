@@ -19,11 +19,17 @@ def add_denormal(e: Expressions, place: Place) -> str:
 
 def statement(e: Expressions, place: Place) -> str:
     which, value = f"{e.pick(e.value(place, 1), e.small())} % 4", e.leaf(place)
+    draw = e.once("ticket", lambda: e.pick("add", "sub"))
     return e.pick(
         f"atomic_add(counters + {which}, {value});",
         f"atomic_add(counters + {which}, {value});",
+        f"atomic_sub(counters + {which}, {value});",
         f"atomic_max(counters + 4 + {which}, {value});",
         f"atomic_xor(counters + 8 + {which}, {value});",
+        f"atomic_or(counters + 76 + {which}, 1u << {value} % 32 & in[id]);",
+        f"atomic_min((global int *)counters + 80 + {which}, (int)({value} - 9));",
+        # Each ticket is drawn once, whoever draws it.
+        f"atomic_add(counters, rotate(atomic_{draw}(counters + 84, 3), 5u) * 7);",
         f"{{ uint seen, old = 0; while ((seen = atomic_cmpxchg(counters + 12 + id % 64, old, old + {value})) != old) "
         "old = seen; }",
         lambda: add_denormal(e, place),
@@ -36,7 +42,7 @@ __attribute__((overloadable)) float __spirv_AtomicFAddEXT(global float *, int, i
 __attribute__((overloadable)) float __spirv_AtomicFAddEXT(local float *, int, int, float);
 #define add_float(address, value) __spirv_AtomicFAddEXT(address, 1, 0, value)"""
 PARAMETERS = {
-    "counters": Parameter("global uint *", Kind.OUTPUT, zeros(0, 4 * (12 + 64))),
+    "counters": Parameter("global uint *", Kind.OUTPUT, zeros(0, 4 * 85)),
     "denormals": Parameter("global float *", Kind.OUTPUT, lambda source, items: struct.pack("4I", 0, 5, 1000, 70000)),
 }
 VARIABLES = {"specks": Variable("local float specks[GROUP_ITEMS];")}

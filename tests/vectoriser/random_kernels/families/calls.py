@@ -7,7 +7,7 @@ from .family import Family
 
 def statement(e: Expressions, place: Place) -> str:
     value, leaf = e.value(place, 1), e.leaf(place)
-    depth = e.pick(f"{leaf} % 3", f"{leaf} % 3", "a", f"{leaf} % 200" if not place.loops else "4", "id % 7 * a")
+    depth = e.pick(f"{leaf} % 3", f"{leaf} % 3", "a", f"{leaf} % 150" if not place.loops else "4", "id % 7 * a")
     return e.pick(
         f"record = stir(record, {value});",
         e.use(f"descend({value}, {depth})"),

@@ -1,4 +1,4 @@
-"""Each work-item writes and reads an element of its own, of several types, by several kinds of index."""
+"""Each work-item moves elements, structs and blocks of its own, of several types, by several kinds of index."""
 
 from ..expressions import Expressions, Place
 from ..frame import WORDS
@@ -18,9 +18,19 @@ def fields(e: Expressions, place: Place) -> str:
     return " ".join(f"((global {kind} *)members)[id * {count}ul + {i}] = {e.leaf(place)};" for i in order)
 
 
-def statement(e: Expressions, place: Place) -> str:
-    if e.random.random() < 0.25:
-        return fields(e, place)
+def block(e: Expressions, place: Place) -> str:
+    """Copies and fills, and a vector's bits as another type."""
+    length, value = e.pick("3", "12", "40"), e.leaf(place)
+    fill = e.pick(f"__builtin_memcpy(copy, in + id, 4 * {length});", f"__builtin_memset(copy, {value}, 4 * {length});")
+    return e.pick(
+        f"{{ uint copy[{length}]; {fill} copy[{value} % {length}]++; {e.use(f'copy[sum % {length}]')} }}",
+        f"__builtin_memcpy(words, in + id, {value} % 32);",
+        f"quad[1] += id; {e.use(f'((PRIVATE ushort *)&quad)[{e.random.randrange(8)}]')}",
+        f"{{ uint2 halves = {{sum, {value}}}; wide += *(PRIVATE ulong *)&halves; }}",
+    )
+
+
+def cell(e: Expressions, place: Place) -> str:
     kind, value, target = e.pick(*CELLS), e.value(place, 1), e.pick(*WORDS)
     cell = f"((global {kind} *)(cells + {CELLS[kind]} * total))[{e.once(kind, lambda: e.pick(*OWN_CELLS))}]"
     choices = {
@@ -33,6 +43,10 @@ def statement(e: Expressions, place: Place) -> str:
         "ushort": [f"{cell} = {value};", f"{cell} += {value};", f"{target} += {cell};"],
     }
     return e.pick(*choices[kind])
+
+
+def statement(e: Expressions, place: Place) -> str:
+    return e.random.choice([cell, cell, cell, fields, block])(e, place)
 
 
 PARAMETERS = {

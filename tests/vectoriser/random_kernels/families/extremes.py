@@ -29,7 +29,12 @@ def shift(e: Expressions, place: Place, kind: str) -> str:
 
 def convert(e: Expressions, place: Place, kind: str) -> str:
     """The products are exact, or are not part of a sum, so that fusing changes nothing."""
+    limit = (127 + BITS[kind] - is_signed(kind)) << 23
+    near_limit = f"as_float({limit + e.random.choice([0, 0, 2**31])}u + {e.pick('id % 5 - 2', 'id % 5 - 2', 'zero')})"
     real = e.pick(
+        near_limit,
+        near_limit,
+        near_limit,
         "real",
         "real * (float)x",
         "(float)(a + 100) * 2.56f",
@@ -68,8 +73,21 @@ def operation(e: Expressions, place: Place) -> str:
     )
 
 
+def unwritten_element(e: Expressions, place: Place) -> str:
+    """Whatever it holds, that is next to never this number."""
+    fill = "uint some[6], k, n = zero + 3; for (k = 0; k < n; k++) some[k] = in[id + k];"
+    return f"{{ {fill} if (some[n] != 0x5ca1ab1eu) marks[id] = 1; {e.use('some[n - 1]')} }}"
+
+
+def undefined_operand(e: Expressions, place: Place) -> str:
+    operation = e.pick("quotient", "remainder", "left")
+    return f"{{ uint unset ON_HOST(= 0); {e.use(f'{operation}_uint(id, unset)')} }}"
+
+
 def statement(e: Expressions, place: Place) -> str:
-    return e.random.choice([operation] * 6 + [component] + [unwritten] * (not e.is_optimised))(e, place)
+    return e.random.choice(
+        [operation] * 12 + [component, undefined_operand] + [unwritten, unwritten_element] * (not e.is_optimised)
+    )(e, place)
 
 
 def instruction(name: str, operation: str, result: str, *operands: str) -> tuple[str, str]:

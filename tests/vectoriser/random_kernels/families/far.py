@@ -46,6 +46,12 @@ def load(e: Expressions, place: Place) -> str:
         return f"{array}[({kind})({word})]"
 
     neighbours = f"{at('k')} + {at('k + 1')} * 3 + {at('k + ' + e.pick('2', '9', '-1'))} * 5"
+    step = e.pick("1", "1", "3", "8")
+    steps = f"{at(f'k + n * {step}')} + {at(f'k + n * {step} + 1')} * 3"
+    test = e.pick("n < (int)a * 3", "n < (int)a * 3", "n <= (int)a", "n != (int)a + 17")
+    counted = (
+        f"{{ uint k = {index}; int n; for (n = {e.pick('0', '0', '0', '1', '17')}; {test}; n++) sum += {steps}; }}"
+    )
     rows = f"{at('y * least + k')} + {at('(y + 1) * least + k')} * 3"
     return e.pick(
         e.use(at(index)),
@@ -55,6 +61,9 @@ def load(e: Expressions, place: Place) -> str:
         f"{{ uint k = {index}; if (in[id] % 3) sum += {at('k')}; if (in[id] % 5) sum += {at('k + 1')} * 3; }}",
         f"{{ uint k = {index}; {e.use(rows)} }}",
         f"{{ uint k = {index}, n; for (n = 0; n < a * 3; n++) sum = sum * 3 + {at('k + n')}; }}",
+        counted,
+        counted,
+        counted,
     )
 
 

@@ -41,6 +41,18 @@ def narrow_load(e: Expressions, place: Place) -> str:
     )
 
 
+def distant_pair(e: Expressions, place: Place) -> str:
+    """In the index's own width, the distance in bytes between the elements is mostly that of neighbours."""
+    kind = e.pick("char", "char", "uchar", "uchar", "short")
+    quarter, loaded = 2 ** (BITS[kind] - 2), f"((global const {kind} *)table)"
+    first = e.pick(f"{loaded}[id] & {2 * quarter + 60}", f"({loaded}[id] & 28) + ({loaded}[id + 9] & 28)")
+    array = centre("((global const uint *)table)", kind)
+    return (
+        f"{{ {kind} first = {first}, second = first + {quarter + e.random.choice([1, 1, 1, 2])}; "
+        f"marks[id] = first; marks[2 * total - 1 - id] = second; {e.use(f'{array}[first] + {array}[second] * 3')} }}"
+    )
+
+
 def narrow_store(e: Expressions, place: Place) -> str:
     if e.random.random() < 0.3:
         kind = e.pick("char", "uchar")
@@ -70,7 +82,7 @@ def word_index(e: Expressions, place: Place) -> str:
 
 
 def statement(e: Expressions, place: Place) -> str:
-    return e.random.choice([narrow_load] * 4 + [narrow_store, word_index])(e, place)
+    return e.random.choice([narrow_load] * 4 + [distant_pair, narrow_store, word_index])(e, place)
 
 
 FILL_RING = "{ uint k; for (k = me; k < 256; k += size) (ring + 128)[(char)((char)k + 100)] = k * k + a; }"

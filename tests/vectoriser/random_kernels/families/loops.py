@@ -23,9 +23,10 @@ def stride(e: Expressions, place: Place) -> str:
     """All work-items go through one array together."""
     loops = [
         f"{{ uint k; for (k = id; k < total * (a % {INPUT_WORDS}); k += total) sum = sum * 5 + in[k]; }}",
+        "{ size_t k; for (k = id; k < total * (a % 4); k += total) sum = sum * k + in[k]; }",
         "{ int k; for (k = 0; k < (int)(a % 6); k++) sum += in[(int)y * (int)a % 9 + k] * in[k * width + x]; }",
     ]
-    element = e.pick("((global const uint4 *)table)[k][1]", "((global const ulong *)table)[k]", "in[k % total]")
+    element = e.pick("((global const uint4 *)table)[k][1]", "((global const uint (*)[16])table)[k][a]", "in[k % total]")
     by_group = (
         f"{{ uint k; for (k = get_local_id(0); k < a * 150; k += get_local_size(0)) sum = sum * 3 + {element}; }}"
     )

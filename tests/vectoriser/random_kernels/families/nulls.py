@@ -38,7 +38,22 @@ def linked_list(e: Expressions, place: Place) -> str:
     )
 
 
+def which_memory(e: Expressions, place: Place) -> str:
+    """Asked for another kind of memory, a generic pointer gives null."""
+    targets = {"global": "out + total + id", "private": "words + 1"} | (
+        {"local": "spots + me"} if e.uses_groups else {}
+    )
+    one, other, asked = (e.pick(*targets) for _ in range(3))
+    lies_there = f"ON_DEVICE(to_{asked}(p) != 0) ON_HOST(is_one ? {one == asked:d} : {other == asked:d})"
+    return (
+        f"{{ uint is_one = {e.varying(place)} % 2, *{e.pick('', 'volatile ')}p = is_one ? (uint *)({targets[one]}) : "
+        f"(uint *)({targets[other]}); *p += 1; {e.use(f'(uint)({lies_there})')} }}"
+    )
+
+
 def statement(e: Expressions, place: Place) -> str:
+    if e.random.random() < 0.2:
+        return which_memory(e, place)
     return linked_list(e, place) if e.may_meet(place) and e.random.random() < 0.5 else own_pointer(e, place)
 
 

@@ -1,5 +1,5 @@
-"""Results whose bits a device may choose: inexact products and sums, ties between zeros, and the signs of NaNs. It must
-choose the same however it has tuned the kernel."""
+"""Results whose bits a device may choose: inexact products and sums, ties between zeros, the signs of NaNs, and signed
+overflow. It must choose the same however it has tuned the kernel."""
 
 from ..expressions import Expressions, Place
 from ..parameters import Kind, Parameter, zeros
@@ -8,7 +8,18 @@ from .family import Family
 ROWS = 4
 
 
-def statement(e: Expressions, place: Place) -> str:
+def overflow(e: Expressions, place: Place) -> str:
+    number, factor = "((global const int *)table)[id]", e.pick("(int)(zero + 16)", "(int)(zero + 100)", "(int)a")
+    value = e.pick(
+        f"{number} * {factor} >> 2",
+        f"{number} * {factor} > 0",
+        f"{number} * {factor} {e.pick('/ 50', '% 25', '/ 4')}",
+        f"(long)({number} + {factor} * 0x1000000) >> 32",
+    )
+    return f"rounded[{e.random.randrange(ROWS)} * total + id] += (uint)({value});"
+
+
+def inexact(e: Expressions, place: Place) -> str:
     kind, suffix = e.random.choice([("float", "f"), ("float", "f"), ("double", "")])
 
     def constant() -> str:
@@ -34,6 +45,7 @@ def statement(e: Expressions, place: Place) -> str:
         f"uint k; r = 0; for (k = 1; k <= zero + 3; k++) r = (r + {loaded()}) + k * {constant()};",
         f"r = {extreme}({', '.join(e.random.sample([signed_zero, chosen('0')], 2))});",
         f"r = {e.pick(f'({kind})zero', f'({kind})minus', loaded)} / ({kind})(minus + 1);",
+        f"{kind} infinity = __builtin_inff(); r = {loaded()} - infinity;",
         f"r = {loaded()} {e.pick('*', '+')} {chosen('__builtin_inff()')};",
         f"r = {loaded()} + {argument()} * {constant()};",
         f"r = {product()} {e.pick('+', '-')} {e.pick(product, loaded, argument)};",
@@ -42,11 +54,18 @@ def statement(e: Expressions, place: Place) -> str:
         f"{kind} p = {product()}; r = {loaded()}; if ({e.pick('minus', 'a < 99', 'id % 3')}) r += p;",
         f"{kind} p = {product()}; uint k; r = {loaded()}; for (k = 0; k < a % 5 + 1; k++) r = r * {constant()} + p;",
         f"uint k; r = {constant()}; for (k = 0; k < a; k++) r += ({kind})in[id + k] * {e.pick(constant, argument)};",
+        f"r = {argument()} / __builtin_sqrt{suffix}({argument()} * {loaded()} + 99999);",
         f"r = {loaded()} / {argument()} + {product()};",
         f"r = ({product()} + {constant()}) * {argument()} + {loaded()};",
     )
     bits = "as_uint(r)" if kind == "float" else "(uint)(as_ulong(r) + (as_ulong(r) >> 32))"
-    return f"{{ {kind} r; {value} rounded[{e.random.randrange(ROWS)} * total + id] += {bits} % 0xfffffffbu; }}"
+    # Whatever the bits are, they must not spoil the rest of a word.
+    beside = e.pick("", f"out[total + id] = ({bits} & zero) | (id + 1); ")
+    return f"{{ {kind} r; {value} {beside}rounded[{e.random.randrange(ROWS)} * total + id] += {bits} % 0xfffffffbu; }}"
+
+
+def statement(e: Expressions, place: Place) -> str:
+    return overflow(e, place) if e.random.random() < 0.15 else inexact(e, place)
 
 
 FAMILY = Family(statement, {"rounded": Parameter("global uint *", Kind.ROUNDED, zeros(4 * ROWS))}, weight=5)
