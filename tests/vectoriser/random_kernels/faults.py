@@ -113,6 +113,8 @@ PTX = [
           "meet_at_fence(p->c, inst, node->lanes);", "continue;"),
     fault("the stack does not grow for recursion", "gpu", r"% 150\)|heap", "ptx/generator.c",
           "    if (frame)\n", "    if (false)\n"),
+    fault("a vector loses components in a call", "gpu", "swirl_uchar2", "ptx/generator.c",
+          "sl_ptx_pass_vectors_as_words(&p);", ""),
     fault("a local argument's padding is not counted", "gpu", "spare", "lower/kernels.c",
           "    if (sl_count_local_arguments(kernel))\n        survey", "    if (false)\n        survey"),
     fault("local memory loses a large alignment", "gpu", "perch", "ptx/variables.c",

@@ -8,6 +8,9 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+typedef uchar uchar2 __attribute__((vector_size(2)));
+typedef uchar uchar4 __attribute__((vector_size(4)));
+typedef ushort ushort2 __attribute__((vector_size(4)));
 typedef uint uint2 __attribute__((vector_size(8)));
 typedef uint uint4 __attribute__((vector_size(16)));
 

@@ -1,14 +1,20 @@
-"""Calls: with structs, and recursive ones that go deep or stand beside large private arrays."""
+"""Calls: with structs and vectors, and recursive ones that go deep or stand beside large private arrays."""
 
 from ..expressions import Expressions, Place
 from ..frame import Variable
 from .family import Family
 
+VECTORS = {"uchar2": 1, "uchar4": 2, "ushort2": 1, "uint4": 2}  # their pairs of components
+
 
 def statement(e: Expressions, place: Place) -> str:
     value, leaf = e.value(place, 1), e.leaf(place)
     depth = e.pick(f"{leaf} % 3", f"{leaf} % 3", "a", f"{leaf} % 150" if not place.loops else "4", "id % 7 * a")
+    vector = e.pick("uchar2", *VECTORS)
+    swirl = f"{vector} v = {{{', '.join([value, leaf] * VECTORS[vector])}}}; v = swirl_{vector}(v, a % 4);"
     return e.pick(
+        f"{{ {swirl} {e.use('v[0] + v[1] * 256u')} }}",
+        f"{{ {swirl} {e.use('v[1]')} }}",
         f"record = stir(record, {value});",
         e.use(f"descend({value}, {depth})"),
         e.use(f"descend({value}, {depth})"),
@@ -48,6 +54,14 @@ static uint climb(uint *below, uint levels)
     here[below[0] % 6] = below[levels % 6]++;
     return (levels ? climb(here, levels - 1) * 3 : 0) + here[levels % 6];
 }""",
+}
+HELPERS |= {
+    f"swirl_{vector}": f"""\
+static {vector} swirl_{vector}({vector} value, uint levels)
+{{
+    return levels ? (swirl_{vector}(value + value, levels - 1) >> 1) + value : value;
+}}"""
+    for vector in VECTORS
 }
 HEAP = Variable("uint heap[1024]; heap[0] = heap[341] = heap[682] = heap[1023] = id;", "heap[sum % 4 * 341]")
 FAMILY = Family(statement, variables={"heap": HEAP}, helpers=HELPERS, weight=3)
