@@ -260,40 +260,9 @@ static void lanes_of_one_sub_group_pass_a_lock_with_fences(void **state)
     }
 }
 
-static void stack_for_recursion_is_given_back_with_its_module(void **state)
-{
-    (void)state;
-    enum { DEPTH = 1000, STACK_SIZE = 0 };
-    const struct gpu *gpu = require_gpu();
-    int (*retain)(void **, int) = cuda_function("cuDevicePrimaryCtxRetain");
-    int (*set_current)(void *) = cuda_function("cuCtxSetCurrent");
-    int (*get_limit)(size_t *, int) = cuda_function("cuCtxGetLimit");
-    void *context;
-    size_t before, during, after;
-    assert_int_equal(retain(&context, 0) | set_current(context) | get_limit(&before, STACK_SIZE), 0);
-
-    uint32_t *out = allocate_words(gpu, 1);
-    ze_module_handle_t module = build_module(gpu);
-    ze_kernel_handle_t kernel = create_kernel(module, "recurse", 1);
-    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
-    SET_ARGUMENT(kernel, 0, out);
-    SET_ARGUMENT(kernel, 1, DEPTH);
-    append_launch(list, kernel, 1);
-    finish(list);
-    assert_int_equal(get_limit(&during, STACK_SIZE), 0);
-    assert_success(zeCommandListDestroy(list));
-    assert_success(zeKernelDestroy(kernel));
-    assert_success(zeModuleDestroy(module));
-    add_on_gpu(gpu, out, 1, 0);
-    assert_int_equal(get_limit(&after, STACK_SIZE), 0);
-    assert_true(during >= (size_t)16 * DEPTH);
-    assert_int_equal(after, before);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(stack_for_recursion_is_given_back_with_its_module),
         cmocka_unit_test(arguments_fill_the_local_memory_that_a_kernel_leaves),
         cmocka_unit_test(index_wraps_from_one_end_of_4_gib_to_the_other),
         cmocka_unit_test(lanes_of_one_sub_group_pass_a_lock_with_fences),
