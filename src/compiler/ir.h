@@ -60,6 +60,9 @@ LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValu
 /* `pointer` plus `offset` bytes. */
 LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LLVMValueRef offset);
 
+/* lower/defined.c: replaces what comes of OpUndef, and of variables that are read before they are written. */
+void sl_zero_undefined_values(struct sl_compile *c);
+
 /* A private global that holds the value. */
 LLVMValueRef sl_add_constant(struct sl_compile *c, LLVMValueRef value);
 /* An alloca in the entry block of the function being built. */

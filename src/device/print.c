@@ -79,12 +79,11 @@ static bool print_text(FILE *file, const char *start, const char *end)
     return fwrite(start, 1, end - start, file) == (size_t)(end - start);
 }
 
-/* One that has no meaning, or no argument, is shown as it stands. */
 static bool print_conversion(FILE *file, const struct sl_print_conversion *conversion, const char *end)
 {
     if (conversion->letter == '%')
         return putc('%', file) != EOF;
-    if (!conversion->count || conversion->letter == 'n') {
+    if (sl_print_is_faulty(conversion)) {
         print_text(file, conversion->start, end);
         return false;
     }

@@ -120,6 +120,12 @@ static inline bool sl_print_next_conversion(struct sl_print_cursor *cursor, stru
     return true;
 }
 
+/* One that has no meaning, or no argument, is shown as it stands, and fails the call. */
+static inline bool sl_print_is_faulty(const struct sl_print_conversion *conversion)
+{
+    return conversion->letter != '%' && (!conversion->count || conversion->letter == 'n');
+}
+
 /* Whether its first value is an address from which the host reads text. No other is. */
 static inline bool sl_print_reads_string(const struct sl_print_conversion *conversion)
 {

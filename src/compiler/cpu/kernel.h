@@ -124,9 +124,6 @@ static inline int sl_address_operand(LLVMValueRef inst)
     return LLVMIsALoadInst(inst) || LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) ? 0 : -1;
 }
 
-/* compiler/lower/defined.c */
-void sl_zero_undefined_values(struct sl_compile *c);
-
 /* checks.c */
 void sl_insert_checks(struct sl_cpu_kernel *k);
 

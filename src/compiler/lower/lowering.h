@@ -273,8 +273,6 @@ LLVMValueRef sl_build_float_to_integer(struct sl_lowering *l, LLVMValueRef value
 LLVMValueRef sl_build_component_index(struct sl_lowering *l, LLVMValueRef vector, LLVMValueRef index);
 /* `value` itself, unless it is a constant of which some is undefined. */
 LLVMValueRef sl_with_zeros(struct sl_compile *c, LLVMValueRef value);
-/* Replaces what comes of OpUndef, and of variables that are read before they are written, in all functions. */
-void sl_zero_undefined_values(struct sl_compile *c);
 
 /* ---- sub_group.c, collectives.c, printf.c */
 

@@ -7,6 +7,7 @@ enum { SHORTEST_NAP = 1000, LONGEST_NAP = 1000000, NAP_PER_WORD = 20 }; /* in na
 struct writer {
     uint64_t *words;
     uint64_t next, end;
+    bool is_faulty;
 };
 
 /* Another work-item may lengthen a string after it was counted. */
@@ -40,9 +41,12 @@ static __attribute__((noinline)) void put_message(struct writer *writer, const c
     for (uint32_t i = 0; i < count; i++)
         put_word(writer, words[i]);
     struct sl_print_conversion conversion;
-    for (struct sl_print_cursor cursor = sl_print_begin(format, words); sl_print_next_conversion(&cursor, &conversion);)
+    for (struct sl_print_cursor cursor = sl_print_begin(format, words);
+         sl_print_next_conversion(&cursor, &conversion);) {
+        writer->is_faulty |= sl_print_is_faulty(&conversion);
         if (sl_print_reads_string(&conversion))
             put_text(writer, (const char *)*conversion.values, (uint32_t)conversion.precision);
+    }
 }
 
 /* Those who hold earlier words are running and wait for no later ones, so the host always gets further. A work-item
@@ -59,7 +63,7 @@ static void wait_for_room(struct sl_print_ring *ring, uint64_t end)
     }
 }
 
-/* Gives 0, or -1 for a message that is larger than the ring. */
+/* Gives 0, or -1 for a faulty conversion or a message that is larger than the ring. */
 int32_t sl_send_message(struct sl_print_ring *ring, const char *format, const uint64_t *words)
 {
     struct writer writer = {.next = 1};
@@ -73,7 +77,7 @@ int32_t sl_send_message(struct sl_print_ring *ring, const char *format, const ui
                      : "memory");
     wait_for_room(ring, first + length);
 
-    writer = (struct writer){ring->words, first + 1, first + length};
+    writer = (struct writer){.words = ring->words, .next = first + 1, .end = first + length};
     put_message(&writer, format, words);
     __asm__ volatile("st.release.sys.u64 [%0], %1;"
                      :
@@ -82,5 +86,5 @@ int32_t sl_send_message(struct sl_print_ring *ring, const char *format, const ui
     /* The host ends the process. Until then this work-item must not do what its assertion was there to prevent. */
     if (*(const char *)words[0] == SL_PRINT_ASSERTION)
         __asm__ volatile("exit;");
-    return 0;
+    return writer.is_faulty ? -1 : 0;
 }
