@@ -42,13 +42,29 @@ static bool becomes_pointer(LLVMValueRef value, unsigned depth)
     return false;
 }
 
+struct fixed {
+    LLVMValueRef load, constant;
+    uint64_t offset;
+};
+
+/* The first load's address may lie in an arm of a branch that has ended. */
+static LLVMValueRef load_again(struct sl_cpu_kernel *k, const struct fixed *fixed)
+{
+    struct sl_compile *c = k->c;
+    LLVMValueRef address = sl_build_byte_offset(c, LLVMGetParam(k->function, 0), sl_const_i64(c, fixed->offset));
+    LLVMValueRef load = sl_build_copy(c, fixed->load);
+    LLVMSetOperand(load, 0, address);
+    return load;
+}
+
 /* LLVM folds some operations on floats to other bits than the processor gives, such as the sign of 0 / 0. So where an
  * argument flows into a float, it is mixed with a zero that LLVM does not know. */
-static void hide_from_floats(struct sl_compile *c, LLVMValueRef load, LLVMValueRef constant, struct sl_map *seen)
+static void hide_from_floats(struct sl_cpu_kernel *k, const struct fixed *fixed, struct sl_map *seen)
 {
+    struct sl_compile *c = k->c;
     sl_value_array work = {0};
     sl_value_array casts = {0};
-    sl_array_push(&c->arena, &work, load);
+    sl_array_push(&c->arena, &work, fixed->load);
     while (work.count) {
         LLVMValueRef value = work.items[--work.count];
         sl_foreach_use(use, value) {
@@ -63,7 +79,7 @@ static void hide_from_floats(struct sl_compile *c, LLVMValueRef load, LLVMValueR
     sl_foreach(cast, &casts) {
         LLVMValueRef operand = LLVMGetOperand(*cast, 0);
         LLVMPositionBuilderBefore(c->builder, *cast);
-        LLVMValueRef zero = LLVMBuildXor(c->builder, sl_build_copy(c, load), constant, "");
+        LLVMValueRef zero = LLVMBuildXor(c->builder, load_again(k, fixed), fixed->constant, "");
         zero = LLVMBuildIntCast2(c->builder, zero, sl_scalar_type(LLVMTypeOf(operand)), false, "");
         LLVMSetOperand(*cast, 0, LLVMBuildXor(c->builder, operand, sl_build_splat(c, zero, LLVMTypeOf(operand)), ""));
     }
@@ -84,9 +100,6 @@ static uint64_t fixable_words(const struct sl_cpu_kernel *k, LLVMValueRef inst, 
 bool sl_fix_arguments(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
-    struct fixed {
-        LLVMValueRef load, constant;
-    };
     SL_ARRAY(struct fixed) all = {0};
     sl_foreach_instruction(inst, k->function) {
         uint64_t offset;
@@ -96,12 +109,12 @@ bool sl_fix_arguments(struct sl_cpu_kernel *k)
             continue;
         uint64_t value = 0;
         memcpy(&value, (const char *)c->refinement.words + offset, LLVMStoreSizeOfType(c->layout, LLVMTypeOf(inst)));
-        struct fixed fixed = {inst, sl_const_int(LLVMTypeOf(inst), value)};
+        struct fixed fixed = {inst, sl_const_int(LLVMTypeOf(inst), value), offset};
         sl_array_push(&c->arena, &all, fixed);
     }
     struct sl_map seen = {0};
     sl_foreach(fixed, &all) {
-        hide_from_floats(c, fixed->load, fixed->constant, &seen);
+        hide_from_floats(k, fixed, &seen);
         sl_replace_instruction(fixed->load, fixed->constant);
     }
     return all.count;
