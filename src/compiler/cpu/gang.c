@@ -63,8 +63,7 @@ static struct sl_gang lay_out(const struct sl_cpu_kernel *k, const struct needs 
     return gang;
 }
 
-/* An access by which a work-item may watch for what another does. */
-static bool watches_memory(LLVMValueRef inst)
+bool sl_watches_memory(LLVMValueRef inst)
 {
     if (LLVMIsALoadInst(inst))
         return LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic || LLVMGetVolatile(inst);
@@ -106,10 +105,12 @@ static struct needs find_needs(struct sl_cpu_kernel *k)
     sl_flow_init(k->c, &flow, k->function);
     for (unsigned i = 0; i < flow.count; i++) {
         sl_foreach_in_node(inst, flow.nodes[i])
-            needs.waits |= flow.nodes[i]->loop && watches_memory(inst) && decides_a_branch(inst, DEPTH);
+            needs.waits |= flow.nodes[i]->loop && sl_watches_memory(inst) && decides_a_branch(inst, DEPTH);
     }
-    /* Beside a waiting loop such a fence belongs to a lock, which lanes in step could not take in turn. */
-    needs.sub_groups = sl_calls_any(k->c, is_of_sub_group) || (k->may_meet_at_fence && !needs.waits);
+    /* Beside a waiting loop a lone fence belongs to a lock, which lanes in step could not take in turn. */
+    bool is_asked = k->c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS;
+    needs.sub_groups = needs.waits ? is_asked && sl_calls_any(k->c, is_of_sub_group)
+                                   : k->may_meet_at_fence || sl_calls_any(k->c, is_of_sub_group);
     return needs;
 }
 

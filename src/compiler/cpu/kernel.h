@@ -182,6 +182,8 @@ void sl_keep_gangs_in_step(struct sl_cpu_kernel *k);
 void sl_pass_ids_to_callees(struct sl_cpu_kernel *k);
 
 /* gang.c */
+/* Whether it is an access by which a work-item may watch for what another does. */
+bool sl_watches_memory(LLVMValueRef inst);
 bool sl_calls_any(const struct sl_compile *c, bool (*is_wanted)(LLVMValueRef function));
 bool sl_can_run_by_rows(const struct sl_cpu_kernel *k);
 struct sl_gang sl_choose_gang(struct sl_cpu_kernel *k);

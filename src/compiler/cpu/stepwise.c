@@ -287,7 +287,7 @@ void sl_build_stepwise(struct sl_cpu_kernel *k, struct sl_code *code)
 {
     struct sl_compile *c = k->c;
     struct stepper s = {.k = k, .c = c};
-    if (c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS)
+    if (c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS || k->may_meet_at_fence)
         number_meetings(&s);
     s.stack_bytes = size_stack(k);
     struct sl_map local_offsets = sl_place_local_memory(k);

@@ -3,19 +3,36 @@
 
 #include "compiler/spirv/enumerations.h"
 
+/* Stepwise code keeps its calls and its variables in memory, which hides what a loop waits for. */
+static bool may_take_lock(const struct sl_compile *c)
+{
+    sl_foreach_function(function, c->module)
+        sl_foreach_instruction(inst, function)
+            if (sl_watches_memory(inst))
+                return true;
+    return false;
+}
+
 void sl_meet_at_sub_group_fences(struct sl_cpu_kernel *k)
 {
     struct sl_compile *c = k->c;
-    if (c->is_stepwise ? !(c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS) : !c->variant.group_size[0])
+    if (!c->variant.group_size[0])
+        return;
+    bool must_not_yield = c->is_stepwise && may_take_lock(c);
+    if (must_not_yield && !(c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS))
         return;
     sl_foreach_instruction(inst, k->function) {
         if (sl_primitive_of(inst) != SL_PRIMITIVE_FENCE)
             continue;
-        if (sl_constant_operand(inst, 0) == SpvScopeSubgroup) {
+        /* The program may have asked for a wider scope. */
+        bool may_meet = sl_constant_operand(inst, 1) == LLVMAtomicOrderingSequentiallyConsistent && !k->isa.checks &&
+                        !must_not_yield;
+        if (sl_constant_operand(inst, 0) == SpvScopeSubgroup || (may_meet && c->is_stepwise)) {
             LLVMPositionBuilderBefore(c->builder, inst);
             sl_build_primitive(c, SL_PRIMITIVE_SUB_GROUP_BARRIER, NULL, 0);
-        } else if (sl_constant_operand(inst, 1) == LLVMAtomicOrderingSequentiallyConsistent && !k->isa.checks) {
-            /* The program may have asked for a wider scope. LLVM must not copy the fence into the arms of a branch. */
+            k->may_meet_at_fence = true;
+        } else if (may_meet) {
+            /* LLVM must not copy the fence into the arms of a branch. */
             sl_add_attribute(c, LLVMGetCalledValue(inst), LLVMAttributeFunctionIndex, "convergent", 0);
             k->may_meet_at_fence = true;
         }

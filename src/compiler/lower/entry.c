@@ -104,12 +104,13 @@ static LLVMValueRef build_wrapper(struct sl_lowering *l, const struct sl_entry_p
     return wrapper;
 }
 
-/* A debugger steps through calls best, but a sub-group's meetings must all lie in one function. */
+/* A debugger steps through calls best, but a sub-group's meetings must all lie in one function. A fence may be one. */
 static bool stays_a_call(const struct sl_compile *c, const struct sl_symbol *symbol, LLVMValueRef function)
 {
     const uint32_t sub_group_meets = SL_KERNEL_USES_SUB_GROUPS | SL_USES_MEETINGS;
-    return symbol->recurses || (c->is_stepwise && LLVMGetSubprogram(function) &&
-                                (symbol->usage.flags & sub_group_meets) != sub_group_meets);
+    return symbol->recurses ||
+           (c->is_stepwise && LLVMGetSubprogram(function) && !(symbol->usage.flags & SL_USES_FENCES) &&
+            (symbol->usage.flags & sub_group_meets) != sub_group_meets);
 }
 
 static void define_functions(struct sl_lowering *l)
