@@ -97,20 +97,40 @@ bool sl_calls_any(const struct sl_compile *c, bool (*is_wanted)(LLVMValueRef fun
     return false;
 }
 
+/* An update that is tried again with the value that it found succeeds for some lane in each round. */
+static bool retries_update(const struct sl_flow *flow, const struct sl_loop *loop)
+{
+    for (unsigned i = 0; i < flow->count; i++) {
+        sl_foreach_in_node(inst, flow->nodes[i])
+            if (sl_loop_contains(loop, flow->nodes[i]) && LLVMIsAAtomicCmpXchgInst(inst) &&
+                !LLVMIsConstant(LLVMGetOperand(inst, 1)))
+                return true;
+    }
+    return false;
+}
+
 static struct needs find_needs(struct sl_cpu_kernel *k)
 {
     enum { DEPTH = 4 };
     struct needs needs = {0};
+    bool spins = false;
     struct sl_flow flow;
     sl_flow_init(k->c, &flow, k->function);
     for (unsigned i = 0; i < flow.count; i++) {
-        sl_foreach_in_node(inst, flow.nodes[i])
-            needs.waits |= flow.nodes[i]->loop && sl_watches_memory(inst) && decides_a_branch(inst, DEPTH);
+        const struct sl_loop *loop = flow.nodes[i]->loop;
+        sl_foreach_in_node(inst, flow.nodes[i]) {
+            if (loop && sl_watches_memory(inst) && decides_a_branch(inst, DEPTH)) {
+                needs.waits = true;
+                bool is_atomic = !LLVMIsALoadInst(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic;
+                spins = spins || (is_atomic && !retries_update(&flow, loop));
+            }
+        }
     }
-    /* Beside a waiting loop a lone fence belongs to a lock, which lanes in step could not take in turn. */
-    bool is_asked = k->c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS;
-    needs.sub_groups = needs.waits ? is_asked && sl_calls_any(k->c, is_of_sub_group)
-                                   : k->may_meet_at_fence || sl_calls_any(k->c, is_of_sub_group);
+    /* Beside a loop that spins on an atomic, a lone fence belongs to a lock, which lanes in step could not take in
+     * turn. */
+    bool is_asked_for = k->c->kernel->flags & SL_KERNEL_USES_SUB_GROUPS;
+    needs.sub_groups =
+        (sl_calls_any(k->c, is_of_sub_group) && (is_asked_for || !spins)) || (k->may_meet_at_fence && !needs.waits);
     return needs;
 }
 
