@@ -10,6 +10,13 @@
 
 enum { WORD_BITS = 64 };
 
+/* On AArch64 the C library's type is narrower than the register, which Clang warns of. */
+#if defined(__aarch64__)
+typedef uint64_t float_mode;
+#else
+typedef fpu_control_t float_mode;
+#endif
+
 static uint64_t extend(uint64_t value, uint32_t bits, bool is_signed)
 {
     uint32_t rest = WORD_BITS - bits;
@@ -99,7 +106,7 @@ static bool print_call(FILE *file, const char *format, const uint64_t *words)
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t earlier = uselocale(plain);
     /* C's printf rounds as the thread does. */
-    fpu_control_t mode, usual_mode = _FPU_DEFAULT;
+    float_mode mode, usual_mode = _FPU_DEFAULT;
     _FPU_GETCW(mode);
     _FPU_SETCW(usual_mode);
     struct sl_print_cursor cursor = sl_print_begin(format, words);
