@@ -1,5 +1,6 @@
 /* While the thread that opened the driver lives, the application has one, and nothing here runs. When it ends, it
- * leaves a keeper, which counts the threads now and then, and does what the C library would after the last.
+ * leaves a keeper, which sleeps until the main thread has ended too. Then it counts the threads now and then, and does
+ * what the C library would after the last.
  *
  * Each driver in a process has its own keeper. They tell each other by their names, "sealevel+N" or "sealevel=N",
  * whether their driver has work left and how many threads it has. Names alone would not do, since a thread that a host
@@ -10,10 +11,13 @@
 #include "base/system.h"
 #include "device/thread.h"
 #include <dirent.h>
+#include <linux/futex.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -119,11 +123,21 @@ static long own_id(void)
     return (long)sl_read_number("/proc/thread-self/stat", "");
 }
 
+/* Linux hands a priority-inheriting lock on when its owner ends, so the keeper waits for one that names the main
+ * thread. A real-time keeper would lend its priority. If this returns early, the counting only starts sooner. */
+static void wait_for_main_thread(void)
+{
+    uint32_t owner = (uint32_t)getpid();
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_futex, &owner, FUTEX_LOCK_PI_PRIVATE, 0, NULL, NULL, 0);
+}
+
 /* Work passes between queues, drivers and their watchers, so one look could miss it on the way. */
 static void *keep(void *unused)
 {
     enum { QUIET_LOOKS = 3 };
     long pause = SHORTEST_PAUSE;
+    wait_for_main_thread();
     for (int quiet_looks = 0;; nanosleep(&(struct timespec){.tv_nsec = pause}, NULL)) {
         struct census census = {0};
         bool is_deserted = take_census(&census);

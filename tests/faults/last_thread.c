@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -157,6 +158,35 @@ static void sigterm_ends_a_process_that_has_only_a_kernel_left(void **state)
     assert_int_equal(status_after(leave_endless_kernel), W_EXITCODE(0, SIGTERM));
 }
 
+static void *open_driver(void *unused)
+{
+    CALL(zeInit(0));
+    return unused;
+}
+
+/* The period is longer than a keeper's longest pause, and the one switch is this thread's own. */
+static bool others_stay_asleep(void)
+{
+    struct rusage before;
+    struct rusage after;
+    REQUIRE(getrusage(RUSAGE_SELF, &before) == 0 && usleep(300000) == 0 && getrusage(RUSAGE_SELF, &after) == 0);
+    return after.ru_nvcsw - before.ru_nvcsw <= 1;
+}
+
+static void idle_after_opener(void)
+{
+    pthread_t opener;
+    REQUIRE(pthread_create(&opener, NULL, open_driver, NULL) == 0 && pthread_join(opener, NULL) == 0);
+    while (!others_stay_asleep())
+        continue;
+}
+
+static void the_keeper_sleeps_until_main_ends(void **state)
+{
+    (void)state;
+    assert_int_equal(status_after(idle_after_opener), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +194,7 @@ int main(void)
         cmocka_unit_test(submitted_work_is_done_before_the_exit_handlers_run),
         cmocka_unit_test(a_thread_that_outlives_main_keeps_the_process_and_the_driver),
         cmocka_unit_test(sigterm_ends_a_process_that_has_only_a_kernel_left),
+        cmocka_unit_test(the_keeper_sleeps_until_main_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
