@@ -56,7 +56,6 @@ struct sl_code_request {
 struct sl_latch {
     struct sl_stream *stream;
     uint32_t index;
-    bool may_be_shut;
     struct sl_stream *other; /* NULL, or a different stream of any device */
     uint64_t point;          /* of `other` */
 };
@@ -155,6 +154,9 @@ struct sl_backend {
     /* Optional: without it all is quick. Judges the batch, or the command if there is none. The runtime takes a
      * blocking batch apart, and submits a blocking command on a thread of its own, which holds no lock. */
     enum sl_pace (*judge)(struct sl_stream *stream, const struct sl_command *command, struct sl_batch *batch);
+    /* Whether a stream that waits for the host holds up nothing else. If not, a latch is added only when its turn has
+     * come, has an `other`, and is never shut. */
+    bool can_shut_latches;
     /* A stream that has not reached its mark before the latch when this returns will see the new state. */
     void (*set_latch)(const struct sl_latch *latch, enum sl_latch_state state);
     /* Only looks, and takes no lock. A lost device has reached every point. */

@@ -383,7 +383,6 @@ static void bind_wait(struct sl_signal *signal, const struct sl_waiter *waiter, 
                       struct sl_change *follows)
 {
     bool follows_other = follows && follows->at.stream != waiter->turn.stream;
-    binding->latch.may_be_shut = !waiter->is_due;
     binding->latch.other = follows_other ? follows->at.stream : NULL;
     binding->latch.point = follows_other ? follows->at.value : 0;
     binding->signal = sl_signal_retain(signal);
@@ -419,7 +418,7 @@ static enum sl_verdict judge_reusable(struct sl_signal *signal, const struct sl_
         follows = find_set(signal, NULL);
         binding = follows->is_forestalled ? NULL : binding;
     }
-    if (!binding)
+    if (!binding || !(waiter->is_due || sl_backend.can_shut_latches))
         return waiter->is_due ? SL_WAIT_IS_PARKED : SL_WAIT_NEEDS_TURN;
     bind_wait(signal, waiter, binding, follows);
     return SL_WAIT_IS_BOUND;

@@ -98,6 +98,29 @@ static void first_launch_ends_on_a_gpu_that_is_kept_busy(void **state)
     assert_int_equal(*word, 7);
 }
 
+static void first_launch_signals_an_event_that_was_reset_before_a_wait_reached_it(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    for (int on_same_list = 0; on_same_list < 2; on_same_list++) {
+        uint32_t *words = allocate_words(gpu, 2);
+        ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP), other = create_list(gpu, COMPUTE_GROUP);
+        ze_event_handle_t event = create_event(gpu);
+        assert_success(zeCommandListAppendSignalEvent(on_same_list ? list : other, event));
+        volatile uint32_t *release = append_hold(gpu, list);
+        assert_success(zeCommandListAppendWaitOnEvents(list, 1, &event));
+        append_copy(list, &words[1], &words[0], sizeof *words);
+        assert_success(zeEventHostSynchronize(event, LONG_WAIT));
+        assert_success(zeEventHostReset(event));
+        *release = 1;
+        assert_success(zeCommandListAppendLaunchKernel(other, new_adder(build_module(gpu), words, 4),
+                                                       &(ze_group_count_t){1, 1, 1}, event, 0, NULL));
+        finish(list);
+        finish(other);
+        assert_int_equal(words[1], 4);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +128,7 @@ int main(void)
         cmocka_unit_test(copy_that_ends_a_kernel_passes_a_first_launch_on_another_queue),
         cmocka_unit_test(list_that_was_recorded_on_a_busy_gpu_runs_and_is_replayed),
         cmocka_unit_test(first_launch_ends_on_a_gpu_that_is_kept_busy),
+        cmocka_unit_test(first_launch_signals_an_event_that_was_reset_before_a_wait_reached_it),
     };
     alarm(60);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,6 +81,7 @@ struct sl_backend sl_backend = {
     .mark = sl_stream_mark,
     .depend = sl_stream_depend,
     .add_latch = sl_stream_add_latch,
+    .can_shut_latches = true,
     .set_latch = sl_stream_set_latch,
     .has_reached = sl_stream_has_reached,
     .wait = sl_pool_wait,

@@ -137,7 +137,7 @@ ze_result_t sl_cuda_drain(struct sl_stream *stream)
 
 /* ---- Waits in a stream. CUDA does not see the order that these make, and may put two streams into one hardware queue,
  * where a wait holds up all that was added after it. A point is marked before any wait for it is added, so in such a
- * queue it lies ahead. Only a shut latch waits for what comes later. */
+ * queue it lies ahead. No latch is ever shut: it would wait for what comes later, and keep code from being loaded. */
 
 static CUresult add_wait(const struct sl_stream *stream, _Atomic uint64_t *word, uint64_t least)
 {
@@ -154,25 +154,17 @@ ze_result_t sl_cuda_depend(struct sl_stream *stream, struct sl_stream *other, ui
     return sl_cuda_leave(sl_cuda_added(stream, result, "wait for another stream"));
 }
 
-/* No stretch may end between its two waits, since the next point has to lie behind both. */
 ze_result_t sl_cuda_add_latch(const struct sl_latch *latch)
 {
     struct sl_stream *stream = latch->stream;
-    CUresult result = CUDA_SUCCESS;
     SL_TRY(sl_cuda_enter(stream->device));
-    if (latch->other)
-        result = add_wait(stream, word_of(latch->other, latch->point), when_opened(latch->point));
-    if (latch->may_be_shut && result == CUDA_SUCCESS)
-        result = add_wait(stream, &stream->words->latches[latch->index], 1);
-    stream->entry_count += latch->other && latch->may_be_shut;
+    CUresult result = add_wait(stream, word_of(latch->other, latch->point), when_opened(latch->point));
     return sl_cuda_leave(sl_cuda_added(stream, result, "wait for an event"));
 }
 
 void sl_cuda_set_latch(const struct sl_latch *latch, enum sl_latch_state state)
 {
-    if (!atomic_load(&latch->stream->device->lost))
-        atomic_store(&latch->stream->words->latches[latch->index], state != SL_LATCH_SHUT);
-    if (state != SL_LATCH_OPEN || !latch->other || atomic_load(&latch->other->device->lost))
+    if (state != SL_LATCH_OPEN || atomic_load(&latch->other->device->lost))
         return;
     _Atomic uint64_t *word = word_of(latch->other, latch->point);
     uint64_t value = atomic_load(word);

@@ -19,7 +19,6 @@ struct sl_cuda_stream_words {
     /* Point p has the word at p % SL_CUDA_POINT_WORDS, which only rises. The stream raises it to 2p + 1. The host
      * raises it to 2p to open the latches that wait for p, while all other waits go on. */
     _Atomic uint64_t points[SL_CUDA_POINT_WORDS];
-    _Atomic uint64_t latches[SL_LATCH_COUNT]; /* 0 while it is shut, else 1 */
 };
 
 struct sl_stream {
