@@ -73,6 +73,7 @@ enum sl_latch_state {
 struct sl_interruption {
     const _Atomic uint32_t *word;
     uint32_t seen;
+    bool may_spare_work; /* the waiter may then need none of the work that it had waited for */
 };
 
 static inline bool sl_is_interrupted(const struct sl_interruption *interruption)
@@ -165,7 +166,7 @@ struct sl_backend {
      * looks, and must be cheap. With SL_FOREVER the caller may be put to work. */
     ze_result_t (*wait)(struct sl_stream *stream, uint64_t point, uint64_t deadline);
     /* Likewise, and ZE_RESULT_NOT_READY within milliseconds of an interruption, or when the work that it was put to
-     * has ended. */
+     * has ended. Work that may be spared, and that may wait for the caller, is left to others. */
     ze_result_t (*wait_unless)(struct sl_stream *stream, uint64_t point, uint64_t deadline,
                                const struct sl_interruption *interruption);
 

@@ -104,4 +104,5 @@ struct sl_batch {
     _Atomic uint32_t submissions;
     _Atomic uint64_t point;   /* likewise, if it needs to know when they have last run */
     void *_Atomic other_runs; /* and where else they run */
+    _Atomic bool may_poll;    /* and whether a kernel among them may wait for the host */
 };

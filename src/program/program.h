@@ -119,6 +119,7 @@ enum sl_kernel_flag {
     SL_KERNEL_USES_ATOMICS = 1 << 2,
     SL_KERNEL_USES_DEVICE_BARRIER = 1 << 3,
     SL_KERNEL_USES_PRINTF = 1 << 4,
+    SL_KERNEL_USES_VOLATILE = 1 << 5,
 };
 
 struct sl_kernel_info {

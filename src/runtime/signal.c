@@ -503,7 +503,7 @@ static ze_result_t sleep_until_woken(struct sl_signal *signal, uint32_t wakes, u
 /* Needs the lock, and gives it up. Gives ZE_RESULT_SUCCESS without `*is_over` if the caller is to look again. */
 static ze_result_t wait_for_change(struct sl_signal *signal, uint64_t deadline, struct sl_poll *poll, bool *is_over)
 {
-    struct sl_interruption news = {&signal->wakes, signal->wakes};
+    struct sl_interruption news = {&signal->wakes, signal->wakes, .may_spare_work = signal->is_reusable};
     const struct sl_change *first = find_set(signal, NULL);
     struct sl_change set = first ? *first : (struct sl_change){0};
     /* A thread that waited for one of several changes might be put to work that never ends. */

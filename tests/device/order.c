@@ -212,6 +212,51 @@ DEVICE_TEST(order_a_waiting_thread_sees_a_signal_that_overtakes_the_pending_one)
     }
 }
 
+struct overtaker {
+    event_t event;
+    list_t list;
+};
+
+/* Gives the thread that waits a while in which to take up work. */
+static void *overtake(void *argument)
+{
+    const struct overtaker *overtaker = argument;
+    zeCommandListHostSynchronize(overtaker->list, A_WHILE);
+    return zeEventHostSignal(overtaker->event) == ZE_RESULT_SUCCESS ? argument : NULL;
+}
+
+DEVICE_TEST(order_a_thread_that_waits_for_ever_may_end_the_kernel_whose_signal_was_overtaken)
+{
+    enum { THROUGH_A_LIST = 1, IN_A_CLOSED_LIST = 2, WAYS = 4, ROUNDS = 4 };
+    for (int i = 0; i < WAYS * ROUNDS; i++) {
+        event_t event = new_event();
+        list_t slow = new_immediate_list();
+        list_t list = new_immediate_list();
+        list_t target = i & IN_A_CLOSED_LIST ? new_list() : slow;
+        /* Many groups leave some to a thread that comes late. */
+        uint32_t *flag = zeroed(sizeof *flag);
+        kernel_t kernel = new_kernel("wait_for_flag");
+        set_argument(kernel, 0, flag);
+        struct overtaker overtaker = {event, slow};
+        pthread_t thread;
+        void *result;
+        launch(target, kernel, 64, event, NULL);
+        if (target != slow) {
+            assert_ok(zeCommandListClose(target));
+            assert_ok(zeCommandListImmediateAppendCommandListsExp(slow, 1, &target, NULL, 0, NULL));
+        }
+        append_wait(list, event);
+        assert_int_equal(pthread_create(&thread, NULL, overtake, &overtaker), 0);
+        assert_ok(i & THROUGH_A_LIST ? zeCommandListHostSynchronize(list, FOREVER)
+                                     : zeEventHostSynchronize(event, FOREVER));
+        __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+        assert_int_equal(pthread_join(thread, &result), 0);
+        assert_non_null(result);
+        finish(slow);
+        finish(list);
+    }
+}
+
 DEVICE_TEST(order_thousands_of_waits_may_stand_behind_a_running_kernel)
 {
     enum { WAITS = 2500 };

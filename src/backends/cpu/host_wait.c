@@ -1,5 +1,6 @@
 /* An application's thread waits for a stream. Without a timeout it works meanwhile, but only on what it waits for: any
- * other kernel might be waiting for this very thread. */
+ * other kernel might be waiting for this very thread. So might one that an earlier signal lets the thread do without.
+ */
 #include "backends/cpu/pool.h"
 
 /* How long a wait that may be interrupted sleeps at a time, in nanoseconds. */
@@ -32,24 +33,26 @@ static bool join_job(struct sl_stream *stream, uint64_t point, struct sl_thread 
 
 /* The work of a sub-device stays on its processors. A host function needs a worker, since this thread's stack may be
  * small, and some languages do not let their code run on another. */
-static bool may_work_here(const struct sl_stream *stream)
+static bool may_work_here(const struct sl_stream *stream, bool may_be_spared)
 {
     const struct sl_cpu_device *device = stream->gate.device;
-    if (stream->completed < stream->last_call)
+    uint64_t completed = stream->completed;
+    if (completed < stream->last_call || (may_be_spared && completed < stream->last_poll))
         return false;
     return !device->is_confined || sl_place_has_processor(&device->place, sched_getcpu());
 }
 
 /* Works on the stream, or on the one that blocks it. Returns whether there was anything to do. */
-static bool help(struct sl_stream *stream, uint64_t point, struct sl_thread *thread)
+static bool help(struct sl_stream *stream, uint64_t point, struct sl_thread *thread, bool may_be_spared)
 {
     while (stream) {
         uint64_t completed = stream->completed;
         if (completed >= point)
             return false;
-        if (may_work_here(stream) && (run_stream(stream, point, thread) || join_job(stream, point, thread)))
+        if (may_work_here(stream, may_be_spared) &&
+            (run_stream(stream, point, thread) || join_job(stream, point, thread)))
             return true;
-        struct sl_stream *other = sl_stream_find_blocker(stream, &point);
+        struct sl_stream *other = sl_stream_find_blocker(stream, &point, &may_be_spared);
         stream = stream->completed == completed ? other : NULL;
     }
     return false;
@@ -61,13 +64,14 @@ ze_result_t sl_stream_wait_unless(struct sl_stream *stream, uint64_t point, uint
     if (stream->completed >= point)
         return ZE_RESULT_SUCCESS;
     struct sl_thread *thread = deadline == SL_FOREVER ? sl_thread_current() : NULL;
-    if ((!thread || !may_work_here(stream)) && !stream->is_claimed)
+    bool may_be_spared = interruption && interruption->may_spare_work;
+    if ((!thread || !may_work_here(stream, may_be_spared)) && !stream->is_claimed)
         sl_pool_hurry(stream->gate.device->pool);
     struct sl_spin spin = {0};
     while (stream->completed < point) {
         if (sl_is_interrupted(interruption))
             return ZE_RESULT_NOT_READY;
-        if (thread && help(stream, point, thread))
+        if (thread && help(stream, point, thread, may_be_spared))
             spin = (struct sl_spin){0};
         else if (deadline != SL_FOREVER && (deadline == 0 || sl_clock_now() >= deadline))
             return ZE_RESULT_NOT_READY;

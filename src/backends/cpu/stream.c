@@ -1,6 +1,7 @@
 #include "backends/cpu/stream.h"
 
 #include "backends/cpu/check.h"
+#include "backends/cpu/code.h"
 #include "backends/cpu/launch.h"
 #include "backends/cpu/pool.h"
 #include "backends/cpu/transfer.h"
@@ -142,6 +143,21 @@ static bool run_at_once(const struct sl_stream *stream, const struct sl_command 
     return true;
 }
 
+/* No other access may see what the host writes while the kernel runs. */
+static bool may_poll(const struct sl_command *command)
+{
+    return command->kind == SL_COMMAND_LAUNCH &&
+           command->launch.code->kernel_flags & (SL_KERNEL_USES_ATOMICS | SL_KERNEL_USES_VOLATILE);
+}
+
+static bool any_may_poll(const struct sl_batch *batch)
+{
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (may_poll(&batch->commands[i]))
+            return true;
+    return false;
+}
+
 ze_result_t sl_stream_submit(struct sl_stream *stream, const struct sl_command *command)
 {
     if (run_at_once(stream, command))
@@ -155,6 +171,8 @@ ze_result_t sl_stream_submit(struct sl_stream *stream, const struct sl_command *
         memcpy(entry + 1, command->payload, command->payload_size);
     if (command->kind == SL_COMMAND_HOST_FUNCTION)
         stream->last_call = stream->submitted + 1;
+    else if (may_poll(command))
+        stream->last_poll = stream->submitted + 1;
     return publish(stream);
 }
 
@@ -182,6 +200,8 @@ ze_result_t sl_stream_submit_batch(struct sl_stream *stream, struct sl_batch *ba
 {
     if (batch->count == 1 && run_at_once(stream, batch->commands))
         return ZE_RESULT_SUCCESS;
+    if (!batch->prepared)
+        atomic_store_explicit(&batch->may_poll, any_may_poll(batch), memory_order_relaxed);
     _Atomic uint64_t *end = find_run(batch, stream);
     struct entry *entry = end ? add_entry(stream, ENTRY_BATCH, 0) : NULL;
     if (!entry)
@@ -190,6 +210,8 @@ ze_result_t sl_stream_submit_batch(struct sl_stream *stream, struct sl_batch *ba
     entry->batch.count = batch->count;
     if (batch->has_host_function)
         stream->last_call = stream->submitted + 1;
+    if (batch->may_poll)
+        stream->last_poll = stream->submitted + 1;
     atomic_store_explicit(end, stream->submitted + 1, memory_order_relaxed);
     return publish(stream);
 }
@@ -366,11 +388,13 @@ static bool pass_dependency(struct sl_stream *stream, const struct entry *entry)
     return is_met;
 }
 
-struct sl_stream *sl_stream_find_blocker(const struct sl_stream *stream, uint64_t *point)
+struct sl_stream *sl_stream_find_blocker(const struct sl_stream *stream, uint64_t *point, bool *may_be_spared)
 {
     struct sl_stream *other = stream->blocked_on;
     *point = stream->blocked_until;
-    return state_of(stream->blocking_latch) == SL_LATCH_ARMED && stream->blocked_on == other ? other : NULL;
+    const _Atomic uint8_t *latch = stream->blocking_latch;
+    *may_be_spared |= latch != NULL;
+    return state_of(latch) == SL_LATCH_ARMED && stream->blocked_on == other ? other : NULL;
 }
 
 /* False if the entry has to wait for another stream, or for a latch. */

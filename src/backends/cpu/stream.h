@@ -20,6 +20,7 @@ struct sl_stream {
     _Alignas(SL_CACHE_LINE) _Atomic uint64_t submitted;
     _Atomic uint64_t completed;
     _Atomic uint64_t last_call; /* the point after its latest host function */
+    _Atomic uint64_t last_poll; /* and after its latest kernel that may wait for the host */
     struct sl_gate gate;
     struct sl_stream *_Atomic blocked_on; /* set while the next entry waits for that stream */
     _Atomic uint64_t blocked_until;
@@ -55,9 +56,9 @@ ze_result_t sl_stream_wait_unless(struct sl_stream *stream, uint64_t point, uint
 /* Whether a thread that claimed the stream now would have something to run. If another stream blocks it, that one
  * will tell the pool when it no longer does. */
 bool sl_stream_is_ready(struct sl_stream *stream);
-/* The stream whose `point` the next entry cannot do without, or NULL. It holds if `completed` has not moved meanwhile.
- */
-struct sl_stream *sl_stream_find_blocker(const struct sl_stream *stream, uint64_t *point);
+/* The stream whose `point` the next entry waits for, or NULL. It holds if `completed` has not moved meanwhile. Sets
+ * `*may_be_spared` if the entry is a latch, which can be opened sooner. */
+struct sl_stream *sl_stream_find_blocker(const struct sl_stream *stream, uint64_t *point, bool *may_be_spared);
 bool sl_stream_claim(struct sl_stream *stream);
 /* Runs a claimed stream until it reaches `point`, is empty or is blocked, and gives up the claim. */
 void sl_stream_run(struct sl_stream *stream, uint64_t point, struct sl_thread *thread);

@@ -23,6 +23,8 @@ static struct access read_access(struct sl_lowering *l, LLVMValueRef pointer, ui
     if (given && !sl_is_power_of_two(given))
         sl_refuse(l, "its alignment of %u is not a power of two", given);
     *index += __builtin_popcount(mask & with_id);
+    if (mask & SpvMemoryAccessVolatile)
+        l->frame->usage.flags |= SL_KERNEL_USES_VOLATILE;
     return (struct access){pointer, given ? SL_MIN(given, SL_MAX_ALIGNMENT) : alignment,
                            mask & SpvMemoryAccessVolatile};
 }
