@@ -1,6 +1,9 @@
 """What the PTX must say, read without a GPU: LLVM drops some of it silently, and speed depends on the rest."""
 
+import re
+import shutil
 import subprocess
+from pathlib import Path
 from typing import ClassVar
 
 from harness import BUILD, ProgramTest, main
@@ -109,14 +112,18 @@ class Ptx(ProgramTest):
 
 
 class Limits(ProgramTest):
-    def log_of(self, source: str) -> str:
-        """Of building a module, without asking for any kernel's code."""
+    def module_of(self, source: str) -> Path:
         path, module = self.folder / "kernel.cl", self.folder / "kernel.spv"
         path.write_text(source)
         flags = ["-cl-std=CL2.0", "-O0", "-target", "spir64", "-c", "-emit-llvm", "-Xclang", "-no-opaque-pointers"]
         subprocess.run(["clang-15", *flags, path, "-o", path.with_suffix(".bc")], check=True)
         subprocess.run(["llvm-spirv-15", path.with_suffix(".bc"), "-o", module], check=True)
-        result = subprocess.run([COMPILER, "--target=ptx", module], capture_output=True, text=True, check=False)
+        return module
+
+    def log_of(self, source: str, *options: str) -> str:
+        """Of building a module, without asking for any kernel's code unless the options do."""
+        command: list[str | Path] = [COMPILER, "--target=ptx", *options, self.module_of(source)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(result.returncode != 0, result.stderr != "")
         return result.stderr
 
@@ -133,6 +140,43 @@ class Limits(ProgramTest):
         }
         for source, cause in causes.items():
             self.assertRegex(self.log_of(source), f'{cause}.*"k"|"k".*{cause}')
+
+    def test_a_kernel_for_another_device_leaves_the_rest_of_its_module_usable(self) -> None:
+        causes = {
+            "typedef struct { int a[5000]; } big; kernel void k(global int *o, big b) { *o = b.a[*o]; }": "arguments",
+            "kernel __attribute__((reqd_work_group_size(2048, 1, 1))) void k() {}": "2048 x 1 x 1",
+            "kernel __attribute__((reqd_work_group_size(1, 1, 128))) void k() {}": "1 x 1 x 128",
+        }
+        for source, cause in causes.items():
+            both = source + " kernel void usable(global int *o) { *o = 1; }"
+            self.assertEqual(self.log_of(both, "--kernel=usable"), "")
+            self.assertIn(cause, self.log_of(both, "--kernel=k"))
+
+    def test_the_stack_holds_the_stated_depth_of_the_frames_that_the_assembler_makes(self) -> None:
+        ptxas = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
+        if not ptxas:
+            self.skipTest("ptxas, from the CUDA toolkit, is not installed")
+        depth, path = 1024, self.folder / "kernel.ptx"
+        leaf = "int g(int n, global int *p) { if (n > 99) return g(n - 1, p); int a[20000]; a[*p] = *p; return a[n]; }"
+        steps = {
+            "mathematics": "n = pow(as_double(*(global long *)p), 1.3) + sin((double)n);",
+            "vectors": "global int16 *v = (global int16 *)p; int16 a = v[n], b = v[9]; v[0] = a * b; v[1] = a - b;",
+            "division": "*(global long *)p /= n + *(global long *)p % (n * 7L);",
+            "loop": "int s = 0; for (int i = 0; i < 64; i++) s += p[p[i] + n]; *p = s;",
+            "leaf": "*p = g(n, p) + g(p[1], p);",
+        }
+        for name, step in steps.items():
+            module = self.module_of(
+                f"{leaf} int f(int n, global int *p) {{ if (!n) return 0; {step} return f(n - 1, p) * 3 ^ n; }}"
+                "kernel void k(global int *p) { *p = f(*p, p); }"
+            )
+            path.write_text(self.execute(COMPILER, "--target=ptx", "--kernel=k", module).stdout)
+            command: list[str | Path] = [ptxas, "-v", "-arch=sm_90", path, "-o", path.with_suffix(".cubin")]
+            report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+            frames = sorted(int(size) for size in re.findall(r"(\d+) bytes stack frame", report))
+            once = frames.pop() if name == "leaf" else 0
+            level = int(path.read_text().rpartition("each level of recursion:")[2])
+            self.assertGreaterEqual(depth * level, depth * frames[-1] + once, name)
 
     def test_private_memory_that_is_optimised_away_does_not_count(self) -> None:
         self.assertEqual(self.log_of("kernel void k(global int *o) { int a[150000]; a[7] = *o; o[1] = a[7]; }"), "")

@@ -72,6 +72,7 @@ static void set_denormal_mode(struct sl_compile *c)
 static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *code)
 {
     struct sl_ptx p = {.c = c, .capability = capability_of(c)};
+    sl_ptx_check_launch(c, c->kernel);
     LLVMStripModuleDebugInfo(c->module);
     sl_ptx_create_entry(&p, kernel);
     set_denormal_mode(c);
@@ -118,6 +119,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_run_passes(c, "always-inline,globaldce,function(early-cse)");
     sl_ptx_join_accesses(&p);
     sl_ptx_hide_null_pointers(&p);
+    sl_ptx_keep_loops_of_callees_rolled(&p);
     sl_ptx_drop_unused_launch(&p);
     sl_ptx_rename_symbols(&p);
     sl_finish_stage(c, "ptx-final");

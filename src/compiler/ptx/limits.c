@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FRAME_ALIGNMENT = 8, RETURN_ADDRESS_BYTES = 8, REGISTER_BYTES = 4 };
+enum { FRAME_ALIGNMENT = 8, RETURN_ADDRESS_BYTES = 8, REGISTER_BYTES = 4, ALL_REGISTERS_BYTES = 255 * 4 };
 
 static uint64_t private_limit(const struct sl_target *target)
 {
@@ -41,73 +41,112 @@ void sl_ptx_check_private_memory(const struct sl_ptx *p)
 
 /* ---- Recursion */
 
-struct liveness {
-    struct sl_compile *c;
-    LLVMValueRef value;
-    struct sl_map searched; /* for each block, the last value that was followed to its end */
+/* What is live just after an instruction. */
+struct pressure {
+    LLVMValueRef last_value; /* that was counted */
+    uint64_t bytes;
 };
 
-/* Whether a call lies on some way from the value's definition to just after `inst`. */
-static bool outlives_call(struct liveness *l, LLVMValueRef inst, LLVMBasicBlockRef block)
+struct liveness {
+    struct sl_compile *c;
+    struct sl_map pressures;
+    LLVMValueRef value;
+};
+
+static uint64_t register_bytes(const struct sl_compile *c, LLVMValueRef value)
 {
-    for (; inst; inst = LLVMGetPreviousInstruction(inst)) {
-        if (inst == l->value)
-            return false;
-        if (sl_ptx_calls_defined_function(inst))
-            return true;
-    }
-    sl_foreach_use(use, LLVMBasicBlockAsValue(block)) {
-        LLVMBasicBlockRef from = LLVMGetInstructionParent(LLVMGetUser(use));
-        if (sl_map_get(&l->searched, from) == l->value)
-            continue;
-        sl_map_set(&l->c->arena, &l->searched, from, l->value);
-        if (outlives_call(l, LLVMGetLastInstruction(from), from))
-            return true;
-    }
-    return false;
+    return sl_align_up(LLVMABISizeOfType(c->layout, LLVMTypeOf(value)), REGISTER_BYTES);
 }
 
-static uint64_t saved_bytes(struct liveness *l, LLVMValueRef value)
+/* Counts the value on every way from its definition to just after `inst`. */
+static void count_back(struct liveness *l, LLVMValueRef inst, LLVMBasicBlockRef block)
+{
+    for (; inst; inst = LLVMGetPreviousInstruction(inst)) {
+        struct pressure *pressure = sl_map_get(&l->pressures, inst);
+        if (pressure->last_value == l->value)
+            return;
+        pressure->last_value = l->value;
+        pressure->bytes += register_bytes(l->c, l->value);
+        if (inst == l->value)
+            return;
+    }
+    sl_foreach_use(use, LLVMBasicBlockAsValue(block))
+        count_back(l, LLVMGetUser(use), LLVMGetInstructionParent(LLVMGetUser(use)));
+}
+
+static void count_value(struct liveness *l, LLVMValueRef value)
 {
     l->value = value;
     sl_foreach_use(use, value) {
         LLVMValueRef user = LLVMGetUser(use);
-        bool is_saved = false;
-        for (unsigned i = 0; LLVMIsAPHINode(user) && i < LLVMCountIncoming(user); i++) {
-            LLVMBasicBlockRef from = LLVMGetIncomingBlock(user, i);
-            is_saved |= LLVMGetIncomingValue(user, i) == value && outlives_call(l, LLVMGetLastInstruction(from), from);
-        }
-        if (is_saved || (!LLVMIsAPHINode(user) &&
-                         outlives_call(l, LLVMGetPreviousInstruction(user), LLVMGetInstructionParent(user))))
-            return sl_align_up(LLVMABISizeOfType(l->c->layout, LLVMTypeOf(value)), REGISTER_BYTES);
+        if (!LLVMIsAPHINode(user))
+            count_back(l, LLVMGetPreviousInstruction(user), LLVMGetInstructionParent(user));
+        for (unsigned i = 0; LLVMIsAPHINode(user) && i < LLVMCountIncoming(user); i++)
+            if (LLVMGetIncomingValue(user, i) == value)
+                count_back(l, LLVMGetLastInstruction(LLVMGetIncomingBlock(user, i)), LLVMGetIncomingBlock(user, i));
     }
-    return 0;
 }
 
-/* Only NVIDIA's assembler knows a frame's size. It holds private memory, the registers that outlive a call, and a few
- * of the assembler's own. */
+/* The assembler starts loads early, so each counts from the start of its block. */
+static uint64_t most_live_bytes(struct sl_compile *c, LLVMValueRef function)
+{
+    struct liveness l = {.c = c};
+    sl_foreach_instruction(inst, function)
+        sl_map_set(&c->arena, &l.pressures, inst, sl_arena_new(&c->arena, struct pressure, 1));
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        count_value(&l, LLVMGetParam(function, i));
+    sl_foreach_instruction(inst, function)
+        count_value(&l, inst);
+
+    uint64_t most = 0;
+    sl_foreach_block(block, function) {
+        uint64_t loaded_later = 0;
+        for (LLVMValueRef inst = LLVMGetLastInstruction(block); inst; inst = LLVMGetPreviousInstruction(inst)) {
+            const struct pressure *pressure = sl_map_get(&l.pressures, inst);
+            most = SL_MAX(most, pressure->bytes + SL_MIN(loaded_later, ALL_REGISTERS_BYTES));
+            loaded_later += LLVMIsALoadInst(inst) ? register_bytes(c, inst) : 0;
+        }
+    }
+    return most;
+}
+
+/* Only NVIDIA's assembler knows a frame's size. It holds private memory and a few words of the assembler's own. A
+ * function also saves most of the registers that it uses, even those that it keeps across no call. */
 static uint64_t estimate_frame(struct sl_compile *c, LLVMValueRef function)
 {
     enum { SPARE_BYTES = 16 };
-    struct liveness l = {.c = c};
-    uint64_t saved = RETURN_ADDRESS_BYTES;
-    for (unsigned i = 0; i < LLVMCountParams(function); i++)
-        saved += saved_bytes(&l, LLVMGetParam(function, i));
-    bool calls = false;
-    sl_foreach_instruction(inst, function) {
-        saved += saved_bytes(&l, inst);
-        calls |= sl_ptx_calls_defined_function(inst);
-    }
-    return calls ? sl_align_up(private_bytes(c, function) + saved + saved / 4 + SPARE_BYTES, FRAME_ALIGNMENT) : 0;
+    uint64_t saved = RETURN_ADDRESS_BYTES + most_live_bytes(c, function);
+    return private_bytes(c, function) + saved + saved / 4 + SPARE_BYTES;
 }
 
+static bool makes_calls(LLVMValueRef function)
+{
+    sl_foreach_instruction(inst, function)
+        if (sl_ptx_calls_defined_function(inst))
+            return true;
+    return false;
+}
+
+/* A loop that the assembler unrolled would use more registers than can be counted here. */
+void sl_ptx_keep_loops_of_callees_rolled(struct sl_ptx *p)
+{
+    sl_foreach_function(function, p->c->module)
+        sl_foreach_instruction(inst, function)
+            if (p->c->recurses && function != p->entry && LLVMIsABranchInst(inst))
+                sl_hint_loop(p->c, inst, "llvm.loop.unroll.disable", NULL);
+}
+
+/* A function that calls none is on the stack only once, so the levels share its frame between them. */
 uint64_t sl_ptx_estimate_recursive_frame(const struct sl_ptx *p)
 {
-    uint64_t largest = 0;
-    sl_foreach_function(function, p->c->module)
-        if (p->c->recurses && function != p->entry && !LLVMIsDeclaration(function))
-            largest = SL_MAX(largest, estimate_frame(p->c, function));
-    return largest;
+    uint64_t caller = 0, leaf = 0;
+    sl_foreach_function(function, p->c->module) {
+        if (!p->c->recurses || function == p->entry || LLVMIsDeclaration(function))
+            continue;
+        uint64_t frame = estimate_frame(p->c, function), *largest = makes_calls(function) ? &caller : &leaf;
+        *largest = SL_MAX(*largest, frame);
+    }
+    return caller ? sl_align_up(caller + sl_divide_up(leaf, SL_PTX_RECURSION_DEPTH), FRAME_ALIGNMENT) : 0;
 }
 
 /* ---- The check of a module */
@@ -128,21 +167,41 @@ static void check_by_compiling(struct sl_compile *c, const struct sl_linked_prog
         sl_fail(c, "%s", failure);
 }
 
+/* Why no launch can have the kernel's arguments or group size, or NULL. */
+static const char *find_launch_obstacle(struct sl_compile *c, const struct sl_kernel_info *kernel)
+{
+    const uint32_t *size = kernel->required_group_size;
+    if (kernel->argument_bytes > SL_PTX_MAX_ARGUMENT_BYTES)
+        return sl_arena_printf(&c->arena, "the arguments of the kernel \"%s\" take %u bytes; the device allows %d",
+                               kernel->name, kernel->argument_bytes, SL_PTX_MAX_ARGUMENT_BYTES);
+    if (size[2] > SL_PTX_MAX_GROUP_DEPTH ||
+        (uint64_t)size[0] * size[1] > c->target->max_group_size / SL_MAX(size[2], 1))
+        return sl_arena_printf(
+            &c->arena, "the kernel \"%s\" requires groups of %u x %u x %u; the device allows %u work-items, and %d in z",
+            kernel->name, size[0], size[1], size[2], c->target->max_group_size, SL_PTX_MAX_GROUP_DEPTH);
+    return NULL;
+}
+
+void sl_ptx_check_launch(struct sl_compile *c, const struct sl_kernel_info *kernel)
+{
+    const char *obstacle = find_launch_obstacle(c, kernel);
+    if (obstacle)
+        sl_fail(c, "%s", obstacle);
+}
+
+/* Programs keep kernels for several devices in one module, and choose by the group sizes and arguments that a device
+ * reports. So those limits refuse a module only if they leave it no kernel, and otherwise the kernel's own code. */
 void sl_ptx_check_kernels(struct sl_compile *c, const struct sl_linked_program *program)
 {
     const struct sl_program_info *info = sl_linked_program_info(program);
+    bool is_of_use = !info->kernel_count;
     for (uint32_t i = 0; i < info->kernel_count; i++) {
-        const struct sl_kernel_info *kernel = &info->kernels[i];
-        const uint32_t *size = kernel->required_group_size;
-        if (kernel->argument_bytes > SL_PTX_MAX_ARGUMENT_BYTES)
-            sl_fail(c, "the arguments of the kernel \"%s\" take %u bytes; the device allows %d", kernel->name,
-                    kernel->argument_bytes, SL_PTX_MAX_ARGUMENT_BYTES);
-        if (size[2] > SL_PTX_MAX_GROUP_DEPTH ||
-            (uint64_t)size[0] * size[1] > c->target->max_group_size / SL_MAX(size[2], 1))
-            sl_fail(c,
-                    "the kernel \"%s\" requires groups of %u x %u x %u; the device allows %u work-items, and %d in z",
-                    kernel->name, size[0], size[1], size[2], c->target->max_group_size, SL_PTX_MAX_GROUP_DEPTH);
-        if (kernel->private_memory_bytes > private_limit(c->target) && !info->import_count)
+        if (find_launch_obstacle(c, &info->kernels[i]))
+            continue;
+        is_of_use = true;
+        if (info->kernels[i].private_memory_bytes > private_limit(c->target) && !info->import_count)
             check_by_compiling(c, program, i);
     }
+    if (!is_of_use)
+        sl_ptx_check_launch(c, &info->kernels[0]);
 }

@@ -93,7 +93,9 @@ void sl_ptx_guard_loops(struct sl_ptx *p);
 /* limits.c */
 struct sl_linked_program;
 void sl_ptx_check_kernels(struct sl_compile *c, const struct sl_linked_program *program);
+void sl_ptx_check_launch(struct sl_compile *c, const struct sl_kernel_info *kernel);
 void sl_ptx_check_private_memory(const struct sl_ptx *p);
+void sl_ptx_keep_loops_of_callees_rolled(struct sl_ptx *p);
 /* The stack that a level of recursion takes, with some to spare, or 0. */
 uint64_t sl_ptx_estimate_recursive_frame(const struct sl_ptx *p);
 
