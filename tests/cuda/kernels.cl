@@ -322,6 +322,24 @@ kernel void exchange_after_few_attempts(global uint *words, volatile global uint
     words[i] = atomic_xchg(counts + (i ^ 1), 0);
 }
 
+/* Nor do these, which end by their own atomics. */
+
+#define EXCHANGE_AFTER(name, loop)                                                  \
+    kernel void exchange_after_##name(global int *out, volatile global int *counts) \
+    {                                                                               \
+        int i = get_global_id(0), seen = 0;                                         \
+        loop;                                                                       \
+        counts[64 + i] = seen;                                                      \
+        FENCE(sub_group);                                                           \
+        out[i] = atomic_xchg(counts + 64 + (i ^ 1), 0);                             \
+    }
+
+EXCHANGE_AFTER(rereading, do seen = *counts; while (atomic_cmpxchg(counts, seen, seen + i) != seen))
+EXCHANGE_AFTER(retrying, for (int old; (old = atomic_cmpxchg(counts, seen, seen * 3 + i)) != seen;) seen = old)
+EXCHANGE_AFTER(rising, while ((seen = atomic_add(counts + i, 2)) < 3 * i))
+EXCHANGE_AFTER(falling, while ((seen = atomic_dec(counts + i)) > 0))
+EXCHANGE_AFTER(meeting, while ((seen = atomic_inc(counts + i) + 1) != i))
+
 /* Each of these adds 1 to `*count` for each work-item, under a lock that lanes of one sub-group contend for. */
 
 #define LOCKED(name, scope, take, give)                                    \
@@ -337,6 +355,9 @@ kernel void exchange_after_few_attempts(global uint *words, volatile global uint
 LOCKED(lock_by_swap, device, while (atomic_cmpxchg(lock, 0, 1)), atomic_xchg(lock, 0))
 LOCKED(lock_in_sub_group, sub_group, while (atomic_xchg(lock, 1)), atomic_xchg(lock, 0))
 LOCKED(lock_by_counting, sub_group, while (atomic_inc(lock)), atomic_xchg(lock, 0))
+LOCKED(lock_by_order, sub_group, while (atomic_inc(lock) > 0), atomic_xchg(lock, 0))
+LOCKED(lock_by_undoing, sub_group, while (atomic_dec(lock) != get_global_offset(0)) atomic_inc(lock), atomic_inc(lock))
+LOCKED(lock_by_bit, sub_group, uint old; do old = *lock & ~1; while (atomic_cmpxchg(lock, old, old | 1) != old), *lock = 0)
 LOCKED(lock_by_ticket, device, uint own = atomic_inc(lock); while (lock[1] != own), lock[1] = own + 1)
 LOCKED(lock_with_limit, work_group, for (int k = 0; k < 1 << 30 && atomic_xchg(lock, 1); k++), *(global uint *)lock = 0)
 

@@ -59,6 +59,10 @@ class Ptx(ProgramTest):
     def test_a_fence_waits_for_its_lanes_unless_they_may_spin_on_a_lock(self) -> None:
         for place in "in_part", "after_counting", "after_few_attempts":
             self.assertIn("bar.warp.sync", self.ptx(f"exchange_{place}"), place)
+        for loop in "rereading", "retrying", "rising", "falling", "meeting":
+            self.assertIn("bar.warp.sync", self.ptx(f"exchange_after_{loop}"), loop)
+        for lock in "by_order", "by_undoing", "by_bit":
+            self.assertNotRegex(self.ptx(f"lock_{lock}"), "bar.warp.sync|vote", lock)
         for lock in "by_swap", "by_counting", "in_sub_group", "by_ticket", "with_limit":
             self.assertNotRegex(self.ptx(f"lock_{lock}"), "bar.warp.sync|vote", lock)
 

@@ -4,7 +4,8 @@
  * lock-step. Such a fence therefore waits for its lanes. But so does each vote on the way to it, and a lane that waits
  * there while it holds a lock would wait for ever for those that spin on the lock. So a fence stays a mere fence if, at
  * one of those places, some lanes may be in a loop that polls memory, and others may yet write what it polls. On
- * hardware with lock-step such a kernel hangs, so it cannot be counting on that. */
+ * hardware with lock-step such a kernel hangs, so it cannot be counting on that. A loop that ends by itself, such as a
+ * retried compare-and-swap, must therefore not be taken for one that polls. */
 #include "compiler/ptx/flow.h"
 
 #include <spirv/unified1/spirv.h>
@@ -125,10 +126,104 @@ static bool counts_rounds(const struct sl_ptx_loop *loop, LLVMValueRef value)
     return false;
 }
 
+static LLVMValueRef bits_of(LLVMValueRef value)
+{
+    while (LLVMIsABitCastInst(value) || LLVMIsAFreezeInst(value))
+        value = LLVMGetOperand(value, 0);
+    return value;
+}
+
+/* The compare-and-swap whose old value (0) or success (1) this is, or NULL. */
+static LLVMValueRef swap_behind(LLVMValueRef value, unsigned part)
+{
+    value = LLVMIsAExtractValueInst(bits_of(value));
+    return value && *LLVMGetIndices(value) == part ? LLVMIsAAtomicCmpXchgInst(LLVMGetOperand(value, 0)) : NULL;
+}
+
+/* Whether the value is what the loop has last read at the place. */
+static bool is_fresh(const struct sl_ptx_loop *loop, LLVMValueRef value, LLVMValueRef place)
+{
+    LLVMValueRef phi = LLVMIsAPHINode(bits_of(value));
+    if (phi && LLVMGetInstructionParent(phi) == loop->header->block && LLVMCountIncoming(phi) == 2)
+        value = LLVMGetIncomingValue(phi, sl_ptx_is_in_loop(loop, LLVMGetIncomingBlock(phi, 1)));
+    LLVMValueRef read = LLVMIsALoadInst(bits_of(value)) ? bits_of(value) : swap_behind(value, 0);
+    return read && sl_ptx_is_in_loop(loop, LLVMGetInstructionParent(read)) && LLVMGetOperand(read, 0) == place;
+}
+
+/* A swap that expects what it has just read succeeds as soon as no other lane comes between. */
+static bool is_won_by_retrying(const struct sl_ptx_loop *loop, LLVMValueRef condition, bool outcome)
+{
+    LLVMValueRef swap = outcome ? swap_behind(condition, 1) : NULL;
+    if (LLVMIsAICmpInst(condition) && LLVMGetICmpPredicate(condition) == (outcome ? LLVMIntEQ : LLVMIntNE)) {
+        for (int i = 0; i < 2; i++) {
+            LLVMValueRef found = swap_behind(LLVMGetOperand(condition, i), 0);
+            if (found && bits_of(LLVMGetOperand(found, 1)) == bits_of(LLVMGetOperand(condition, !i)))
+                swap = found;
+        }
+    }
+    return swap && sl_ptx_is_in_loop(loop, LLVMGetInstructionParent(swap)) &&
+           is_fresh(loop, LLVMGetOperand(swap, 1), LLVMGetOperand(swap, 0));
+}
+
+/* The sign of the step, if the value follows an atomic counter that the loop steps and never takes back. Else 0. */
+static int direction_of(const struct sl_ptx_loop *loop, LLVMValueRef value)
+{
+    if (LLVMIsABinaryOperator(value) && LLVMGetInstructionOpcode(value) == LLVMAdd &&
+        LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
+        value = LLVMGetOperand(value, 0);
+    if (!LLVMIsAAtomicRMWInst(value) || !sl_ptx_is_in_loop(loop, LLVMGetInstructionParent(value)) ||
+        !LLVMIsAConstantInt(LLVMGetOperand(value, 1)))
+        return 0;
+    sl_foreach(node, &loop->nodes)
+        sl_ptx_foreach_in_block(inst, (*node)->block)
+        {
+            if (inst != value && (is_update(inst) || LLVMIsAStoreInst(inst)) &&
+                (base_of(inst) == base_of(value) || !is_known(base_of(inst)) || !is_known(base_of(value))))
+                return 0;
+        }
+    long long step = LLVMConstIntGetSExtValue(LLVMGetOperand(value, 1));
+    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(value);
+    return ((step > 0) - (step < 0)) * ((operation == LLVMAtomicRMWBinOpAdd) - (operation == LLVMAtomicRMWBinOpSub));
+}
+
+static bool is_invariant(const struct sl_ptx_loop *loop, LLVMValueRef value, int depth)
+{
+    enum { SEARCH_DEPTH = 6 };
+    if (!LLVMIsAInstruction(value) || !sl_ptx_is_in_loop(loop, LLVMGetInstructionParent(value)))
+        return true;
+    bool holds = depth < SEARCH_DEPTH && (LLVMIsABinaryOperator(value) || LLVMIsACastInst(value));
+    for (int i = 0; holds && i < LLVMGetNumOperands(value); i++)
+        holds = is_invariant(loop, LLVMGetOperand(value, i), depth + 1);
+    return holds;
+}
+
+/* Whether the loop itself steps a counter towards the outcome. A wait for one constant is how a lock is taken. */
+static bool is_reached_by_stepping(const struct sl_ptx_loop *loop, LLVMValueRef test, bool outcome, int side)
+{
+    LLVMValueRef bound = LLVMGetOperand(test, !side);
+    int direction = direction_of(loop, LLVMGetOperand(test, side));
+    if (!direction || !is_invariant(loop, bound, 0))
+        return false;
+    bool left_gains = (direction > 0) == (side == 0);
+    switch (LLVMGetICmpPredicate(test)) {
+    case LLVMIntEQ: return !outcome || !LLVMIsAConstant(bound);
+    case LLVMIntNE: return outcome || !LLVMIsAConstant(bound);
+    case LLVMIntSGT:
+    case LLVMIntSGE:
+    case LLVMIntUGT:
+    case LLVMIntUGE: return left_gains == outcome;
+    default: return left_gains != outcome;
+    }
+}
+
 /* Any comparison has both outcomes as a counter passes its constant. */
 static bool soon_becomes(const struct sl_ptx_loop *loop, LLVMValueRef condition, bool outcome)
 {
     enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 1 << 14 };
+    if (is_won_by_retrying(loop, condition, outcome) ||
+        (LLVMIsAICmpInst(condition) &&
+         (is_reached_by_stepping(loop, condition, outcome, 0) || is_reached_by_stepping(loop, condition, outcome, 1))))
+        return true;
     if (LLVMIsAICmpInst(condition))
         return counts_rounds(loop, LLVMGetOperand(condition, 0)) &&
                LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(condition, 0))) >= 16 &&
@@ -144,8 +239,8 @@ static bool soon_becomes(const struct sl_ptx_loop *loop, LLVMValueRef condition,
            (LLVMIsAICmpInst(b) && soon_becomes(loop, b, outcome));
 }
 
-/* Such a loop keeps no lane waiting for long, whatever it reads. */
-static bool has_few_rounds(const struct sl_ptx_loop *loop)
+/* Such a loop needs no write by another lane, whatever it reads. */
+static bool ends_by_itself(const struct sl_ptx_loop *loop)
 {
     sl_foreach(node, &loop->nodes) {
         LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator((*node)->block));
@@ -174,7 +269,7 @@ static void find_polled_reads(struct poll *poll)
 {
     sl_foreach(node, &poll->loop->nodes)
         sl_ptx_foreach_in_block(inst, (*node)->block) poll->has_fence |= sl_primitive_of(inst) == SL_PRIMITIVE_FENCE;
-    if (has_few_rounds(poll->loop) || watch_exits(poll))
+    if (ends_by_itself(poll->loop) || watch_exits(poll))
         return;
     sl_foreach(node, &poll->loop->nodes)
         sl_ptx_foreach_in_block(inst, (*node)->block) watch(poll, inst);

@@ -177,7 +177,8 @@ static const char *find_launch_obstacle(struct sl_compile *c, const struct sl_ke
     if (size[2] > SL_PTX_MAX_GROUP_DEPTH ||
         (uint64_t)size[0] * size[1] > c->target->max_group_size / SL_MAX(size[2], 1))
         return sl_arena_printf(
-            &c->arena, "the kernel \"%s\" requires groups of %u x %u x %u; the device allows %u work-items, and %d in z",
+            &c->arena,
+            "the kernel \"%s\" requires groups of %u x %u x %u; the device allows %u work-items, and %d in z",
             kernel->name, size[0], size[1], size[2], c->target->max_group_size, SL_PTX_MAX_GROUP_DEPTH);
     return NULL;
 }
