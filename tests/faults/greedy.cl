@@ -14,12 +14,12 @@ kernel void recurse(global uint *counts)
     counts[get_global_id(0)] += added;
 }
 
-/* 512 KiB of private memory, of which each page is touched. */
+/* Nearly 512 KiB of private memory, which a GPU still has, and of which each page is touched. */
 kernel void hoard(global uint *counts)
 {
-    uint words[1 << 17];
+    uint words[255 * 512 + 1];
     uint own = counts[get_global_id(0)];
-    for (uint i = 0; i < 1 << 17; i += 512)
+    for (uint i = 0; i <= 255 * 512; i += 512)
         words[i] = own + i + 1;
     barrier(CLK_GLOBAL_MEM_FENCE);
     counts[get_global_id(0)] = words[own % 256 * 512] - own % 256 * 512;

@@ -116,8 +116,8 @@ class Trace(ProgramTest):
         odd = MODULE.read_bytes().replace(b"churn", name.encode(errors="surrogateescape"))
         (self.folder / "odd.spv").write_bytes(odd)
         names, summary = self.trace(TRACED, "odd.spv", name, "return")
-        self.assertEqual(names.count('é"?\\xff'), 3)
-        self.assertIn('  é"?\\xff\n', summary)
+        self.assertEqual(names.count('é"??'), 3)
+        self.assertIn('  é"??\n', summary)
         self.assertNotIn("\x1b", summary)
 
     def test_program_keeps_a_driver_of_another_make(self) -> None:
