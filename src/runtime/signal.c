@@ -77,7 +77,7 @@ static void contest_latches(const struct sl_signal *signal)
 
 /* ---- Bringing the state up to date. All this needs the signal's lock. */
 
-static void become_set(struct sl_signal *signal, struct sl_point at, ze_result_t failure)
+static inline void become_set(struct sl_signal *signal, struct sl_point at, ze_result_t failure)
 {
     bool was_set = signal->is_set;
     signal->is_set = true;
@@ -90,7 +90,7 @@ static void become_set(struct sl_signal *signal, struct sl_point at, ze_result_t
         open_latches(signal);
 }
 
-static void become_clear(struct sl_signal *signal)
+static inline void become_clear(struct sl_signal *signal)
 {
     if (signal->is_set)
         shut_latches(signal);
@@ -138,7 +138,7 @@ static void apply_reached_changes(struct sl_signal *signal)
 }
 
 /* A waiter's turn is looked at first: only then is the state that follows one from after its turn. */
-static void refresh(struct sl_signal *signal)
+static void refresh_with_waiters(struct sl_signal *signal)
 {
     for (struct sl_waiter *waiter = signal->waiters; waiter; waiter = waiter->next)
         waiter->seems_due = waiter->is_due || sl_point_is_reached(waiter->turn);
@@ -147,6 +147,14 @@ static void refresh(struct sl_signal *signal)
         waiter->is_due = waiter->seems_due;
         waiter->is_granted |= waiter->is_due && signal->is_set;
     }
+}
+
+static inline void refresh(struct sl_signal *signal)
+{
+    if (signal->waiters)
+        refresh_with_waiters(signal);
+    else if (signal->first_change)
+        apply_reached_changes(signal);
 }
 
 /* The first pending change that sets the signal, on `stream` unless that is NULL. */
@@ -178,9 +186,9 @@ static bool needs_watching(const struct sl_signal *signal)
     return is_needed && find_set(signal, NULL);
 }
 
-static void watch_if_needed(struct sl_signal *signal)
+static inline void watch_if_needed(struct sl_signal *signal)
 {
-    if (signal->watched_in != sl_lock_generation && needs_watching(signal)) {
+    if ((signal->bindings || signal->waiters) && signal->watched_in != sl_lock_generation && needs_watching(signal)) {
         signal->watched_in = sl_lock_generation;
         sl_watcher_add_signal(sl_signal_retain(signal));
     }
@@ -265,7 +273,7 @@ static bool stays_on_one_stream(const struct sl_signal *signal, struct sl_point 
 }
 
 /* False if memory ran out, which is no error: the change can wait for its turn instead. */
-static bool add_change(struct sl_signal *signal, struct sl_change wanted)
+static inline bool add_change(struct sl_signal *signal, struct sl_change wanted)
 {
     struct sl_change *change = signal->own_change.at.stream ? malloc(sizeof *change) : &signal->own_change;
     if (!change)

@@ -33,7 +33,7 @@ static bool join_job(struct sl_stream *stream, uint64_t point, struct sl_thread 
 
 /* The work of a sub-device stays on its processors. A host function needs a worker, since this thread's stack may be
  * small, and some languages do not let their code run on another. */
-static bool may_work_here(const struct sl_stream *stream, bool may_be_spared)
+static inline bool may_work_here(const struct sl_stream *stream, bool may_be_spared)
 {
     const struct sl_cpu_device *device = stream->gate.device;
     uint64_t completed = stream->completed;

@@ -104,7 +104,7 @@ ze_result_t sl_stream_create(struct sl_backend_device *device, uint32_t queue_gr
 }
 
 /* Every block keeps room for the entry that ends it. */
-static struct entry *add_entry(struct sl_stream *stream, enum entry_kind kind, size_t payload_size)
+static inline struct entry *add_entry(struct sl_stream *stream, enum entry_kind kind, size_t payload_size)
 {
     size_t size = sizeof(struct entry) + sl_align_up(payload_size, ENTRY_ALIGNMENT);
     struct entry *entry = (struct entry *)(stream->write_block->bytes + stream->write_offset);
