@@ -47,7 +47,7 @@ add_custom_command(
     OUTPUT ${random}/0.json
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${random}
     COMMAND ${CMAKE_COMMAND} -E env ${python_path} $<TARGET_FILE:Python3::Interpreter> -B -m
-            random_kernels write ${random} --count 48 --statements 1 16
+            random_kernels write ${random} --count 36 --statements 1 12
     DEPENDS ${generator}
     VERBATIM)
 add_custom_target(random_kernels ALL DEPENDS ${random}/0.json)

@@ -27,6 +27,7 @@ typedef uint uint4 __attribute__((vector_size(16)));
     }                \
     barrier(0);      \
     if (joins) {
+#define get_enqueued_local_size get_local_size
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 #define min(a, b) ((a) < (b) ? (a) : (b))

@@ -49,6 +49,8 @@ def exchange(e: Expressions, place: Place) -> str:
     other = e.pick("(me + 1) % size", "size - 1 - me", "me / 2", lambda: f"{e.value(place, 1)} % size")
     update = e.pick("", f"if ({e.condition(place)}) {{ slots[me] += {e.leaf(place)}; {OTHER_WAY} }}")
     fold = "if (me < way && me + way < size) slots[me] += slots[me + way];"
+    # With a call in its test that it has not met before, clang makes two loops of one.
+    goes_on = "step < get_enqueued_local_size(0)"
     pair = "if ((at & (2 * step - 1)) == 0) slots[at] += slots[at + step];"
     plain = (f"slots[me] = {value}; way = a; {update}", f"{target} += slots[{other}] + way;")
     phases = e.random.choice([
@@ -61,8 +63,8 @@ def exchange(e: Expressions, place: Place) -> str:
         (f"slots[me] = {value};", f"for (way = 512; way; way /= 2) {{ {fold} {BARRIER} }} {target} += slots[0];"),
         (f"slots[me] = {value}; for (way = 1; way < a; way++) {{ {BARRIER} sum += slots[{other}]; {BARRIER} "
          f"if (me % 4 == way % 4) slots[me] = sum; }}",),
-        (f"slots[size + me] = 1; slots[me] = {value};",
-         f"{{ int step, at = me; for (step = 1; step < size; step *= 2) {{ {pair} {BARRIER} }} }} "
+        (f"slots[size + me] = 1; slots[(int)me] = {value};",
+         f"{{ int step, at = me; for (step = 1; {goes_on}; step *= 2) {{ {pair} {BARRIER} }} }} "
          f"if (me == 0) {target} += slots[0];"),
         (f"if (me == {e.shared(place)} % size) slots[0] = {value};", f"{e.pick(*SHARED)} += slots[0];"),
     ])  # fmt: skip

@@ -2,7 +2,7 @@
 overflow. It must choose the same however it has tuned the kernel."""
 
 from ..expressions import Expressions, Place
-from ..parameters import Kind, Parameter, zeros
+from ..parameters import Kind, Parameter, one_of, zeros
 from .family import Family
 
 ROWS = 4
@@ -64,8 +64,22 @@ def inexact(e: Expressions, place: Place) -> str:
     return f"{{ {kind} r; {value} {beside}rounded[{e.random.randrange(ROWS)} * total + id] += {bits} % 0xfffffffbu; }}"
 
 
+def converted_after_branch(e: Expressions, place: Place) -> str:
+    """One argument decides whether another reaches a float. Only this arm reads `seldom`. The result is exact."""
+    test, factor = (
+        e.pick("(int)zero < 0", "(int)zero < 0", "(int)minus < 0"),
+        e.pick("(int)seldom", "(int)seldom", "(int)a"),
+    )
+    return (
+        f"{{ int v = id; if ({test}) {{ v = {factor} * (int)id; marks[id] = v; }} "
+        "out[total + id] = as_uint((float)v); }"
+    )
+
+
 def statement(e: Expressions, place: Place) -> str:
-    return overflow(e, place) if e.random.random() < 0.15 else inexact(e, place)
+    chance = e.random.random()
+    return (overflow if chance < 0.15 else converted_after_branch if chance < 0.2 else inexact)(e, place)
 
 
-FAMILY = Family(statement, {"rounded": Parameter("global uint *", Kind.ROUNDED, zeros(4 * ROWS))}, weight=5)
+PARAMETERS = {"rounded": Parameter("global uint *", Kind.ROUNDED, zeros(4 * ROWS)), "seldom": one_of(7, 60)}
+FAMILY = Family(statement, PARAMETERS, weight=5)
