@@ -17,6 +17,21 @@ def add_denormal(e: Expressions, place: Place) -> str:
     return f"add_float(denormals + {e.pick(e.leaf(place), e.small())} % 4, {addend});"
 
 
+def retry(value: str) -> str:
+    swap = f"atomic_cmpxchg(counters + 12 + id % 64, old, old + {value})"
+    return f"{{ uint seen, old = 0; while ((seen = {swap}) != old) old = seen; }}"
+
+
+def under_lock(value: str) -> str:
+    """Its fences are no barriers: a lane that waited at one would keep the lock from the others for ever."""
+    fence = "ON_DEVICE(atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_sub_group);)"
+    lock = "locks + id / 4"
+    return (
+        f"while (atomic_cmpxchg({lock}, 0, 1)) {{}} {fence} atomic_add(counters, {value}); {fence} "
+        f"atomic_xor({lock}, 1);"
+    )
+
+
 def statement(e: Expressions, place: Place) -> str:
     which, value = f"{e.pick(e.value(place, 1), e.small())} % 4", e.leaf(place)
     draw = e.once("ticket", lambda: e.pick("add", "sub"))
@@ -30,8 +45,7 @@ def statement(e: Expressions, place: Place) -> str:
         f"atomic_min((global int *)counters + 80 + {which}, (int)({value} - 9));",
         # Each ticket is drawn once, whoever draws it.
         f"atomic_add(counters, rotate(atomic_{draw}(counters + 84, 3), 5u) * 7);",
-        f"{{ uint seen, old = 0; while ((seen = atomic_cmpxchg(counters + 12 + id % 64, old, old + {value})) != old) "
-        "old = seen; }",
+        lambda: retry(value) if e.meets or place.depth > 1 else under_lock(value),
         lambda: add_denormal(e, place),
         lambda: add_denormal(e, place),
     )
@@ -43,6 +57,7 @@ __attribute__((overloadable)) float __spirv_AtomicFAddEXT(local float *, int, in
 #define add_float(address, value) __spirv_AtomicFAddEXT(address, 1, 0, value)"""
 PARAMETERS = {
     "counters": Parameter("global uint *", Kind.OUTPUT, zeros(0, 4 * 85)),
+    "locks": Parameter("global uint *", Kind.OUTPUT, zeros(4)),
     "denormals": Parameter("global float *", Kind.OUTPUT, lambda source, items: struct.pack("4I", 0, 5, 1000, 70000)),
 }
 VARIABLES = {"specks": Variable("local float specks[GROUP_ITEMS];")}
