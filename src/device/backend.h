@@ -81,6 +81,8 @@ static inline bool sl_is_interrupted(const struct sl_interruption *interruption)
     return interruption && *interruption->word != interruption->seen;
 }
 
+typedef bool sl_command_test(const struct sl_command *command, const void *data);
+
 /* How long a submission keeps its thread. */
 enum sl_pace {
     SL_PACE_QUICK,
@@ -158,6 +160,9 @@ struct sl_backend {
     /* Whether a stream that waits for the host holds up nothing else. If not, a latch is added only when its turn has
      * come, has an `other`, and is never shut. */
     bool can_shut_latches;
+    /* Needed if so. Whether a shut latch, its own or another's, holds the stream up, and none of the commands that it
+     * has left `matters`. */
+    bool (*is_shut_out)(struct sl_stream *stream, sl_command_test *matters, const void *data);
     /* A stream that has not reached its mark before the latch when this returns will see the new state. */
     void (*set_latch)(const struct sl_latch *latch, enum sl_latch_state state);
     /* Only looks, and takes no lock. A lost device has reached every point. */

@@ -233,7 +233,9 @@ static ze_result_t free_after_use(struct sl_allocation *allocation, bool is_bloc
         defer(context, deferred);
         return result;
     }
-    result = sl_progress_wait_and_finish(&users, result);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_progress_wait_for_users(&users, allocation);
+    sl_progress_finish(&users);
     sl_allocation_destroy(allocation);
     return result;
 }

@@ -1,5 +1,6 @@
 #include "runtime/progress.h"
 
+#include "runtime/allocation.h"
 #include "runtime/context.h"
 #include <stdlib.h>
 
@@ -44,6 +45,32 @@ ze_result_t sl_progress_wait(const struct sl_progress *progress, uint64_t deadli
     ze_result_t outcome = ZE_RESULT_SUCCESS;
     for (size_t i = 0; i < progress->count && outcome != ZE_RESULT_NOT_READY; i++)
         outcome = sl_milestone_wait(&progress->milestones[i], deadline) ?: outcome;
+    return outcome;
+}
+
+static bool may_use(const struct sl_command *command, const void *allocation)
+{
+    return sl_command_may_use(command, allocation);
+}
+
+/* A latch may be shut at any time, and nobody is told when a stream reaches it. */
+static ze_result_t wait_for_user(const struct sl_milestone *milestone, const struct sl_allocation *allocation)
+{
+    enum { LOOK_NANOSECONDS = 5000000 };
+    if (!milestone->stream || !sl_backend.can_shut_latches)
+        return sl_milestone_wait(milestone, SL_FOREVER);
+    ze_result_t result;
+    while ((result = sl_milestone_wait(milestone, sl_deadline_after(LOOK_NANOSECONDS))) == ZE_RESULT_NOT_READY)
+        if (sl_backend.is_shut_out(milestone->stream, may_use, allocation))
+            return ZE_RESULT_SUCCESS;
+    return result;
+}
+
+ze_result_t sl_progress_wait_for_users(const struct sl_progress *progress, const struct sl_allocation *allocation)
+{
+    ze_result_t outcome = ZE_RESULT_SUCCESS;
+    for (size_t i = 0; i < progress->count; i++)
+        outcome = wait_for_user(&progress->milestones[i], allocation) ?: outcome;
     return outcome;
 }
 

@@ -78,6 +78,7 @@ void sl_timelines_resume_after_fork(struct sl_device *device);
 struct sl_milestone {
     struct sl_point point;
     struct sl_signal *signal;
+    struct sl_stream *stream; /* unless held work counts: the one that has the rest */
 };
 
 /* Which work counts. Work behind a parked wait counts only where it must, since it may wait for the very thread that

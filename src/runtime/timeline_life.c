@@ -140,6 +140,7 @@ static ze_result_t find_end(struct sl_timeline *timeline, const struct sl_scope 
 {
     if (held_work_counts(timeline, scope))
         return find_held_end(timeline, SL_END_OF_ALL_WORK, end);
+    end->stream = timeline->stream;
     if (timeline->first_held && timeline->stall != SL_STALL_PARKED)
         return find_held_end(timeline, SL_END_OF_RUNNING_WORK, end);
     return sl_timeline_mark(timeline, &end->point);

@@ -278,6 +278,66 @@ DEVICE_TEST(order_thousands_of_waits_may_stand_behind_a_running_kernel)
     assert_int_equal(*number, expected);
 }
 
+static void *free_when_unused(void *memory)
+{
+    ze_memory_free_ext_desc_t desc = {STYPE(MEMORY_FREE_EXT_DESC),
+                                      .freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
+    return zeMemFreeExt(fixture.context, &desc, memory) == ZE_RESULT_SUCCESS ? memory : NULL;
+}
+
+struct freeing {
+    void *memory;
+    atomic_bool is_done;
+};
+
+static void *free_and_tell(void *argument)
+{
+    struct freeing *freeing = argument;
+    void *result = free_when_unused(freeing->memory);
+    freeing->is_done = true;
+    return result;
+}
+
+DEVICE_TEST(order_a_blocking_free_waits_for_work_that_a_reset_has_stopped_only_if_that_uses_the_memory)
+{
+    enum { LAUNCHES = 100 };
+    uint64_t *number = new_numbers();
+    uint64_t *unused, *used;
+    ze_host_mem_alloc_desc_t desc = {STYPE(HOST_MEM_ALLOC_DESC)};
+    assert_ok(zeMemAllocHost(fixture.context, &desc, 16, 0, (void **)&unused));
+    assert_ok(zeMemAllocHost(fixture.context, &desc, 16, 0, (void **)&used));
+    *used = 7;
+    event_t events[] = {new_event(), new_event(), new_event()};
+    list_t lists[] = {new_immediate_list(), new_immediate_list()};
+    append_signal(lists[0], events[0]);
+    volatile uint32_t *flag = occupy(lists[0], NULL);
+    append_digit(lists[0], number, 0, events[1], events[0]);
+    append_wait(lists[1], events[1]);
+    for (int i = 0; i < LAUNCHES; i++)
+        append_digit(lists[1], number, 0, NULL, NULL);
+    copy(lists[1], number, used, sizeof *used);
+    /* This one needs the host when its turn comes. */
+    assert_ok(zeEventHostSignal(events[2]));
+    append_wait(lists[0], events[2]);
+    assert_ok(zeEventHostSynchronize(events[0], FOREVER));
+    assert_ok(zeEventHostReset(events[0]));
+    *flag = 1;
+    assert_non_null(free_when_unused(unused));
+
+    struct freeing freeing = {.memory = used};
+    pthread_t thread;
+    void *result;
+    assert_int_equal(pthread_create(&thread, NULL, free_and_tell, &freeing), 0);
+    assert_pending(zeCommandListHostSynchronize(lists[1], 10 * A_WHILE));
+    assert_false(freeing.is_done);
+    assert_ok(zeEventHostSignal(events[0]));
+    assert_int_equal(pthread_join(thread, &result), 0);
+    assert_non_null(result);
+    assert_int_equal(*number, 7);
+    finish(lists[0]);
+    finish(lists[1]);
+}
+
 /* ---- Resets and signals */
 
 DEVICE_TEST(order_an_event_stays_signalled_for_all_until_its_reset_is_reached)

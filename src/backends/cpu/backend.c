@@ -82,6 +82,7 @@ struct sl_backend sl_backend = {
     .depend = sl_stream_depend,
     .add_latch = sl_stream_add_latch,
     .can_shut_latches = true,
+    .is_shut_out = sl_stream_is_shut_out,
     .set_latch = sl_stream_set_latch,
     .has_reached = sl_stream_has_reached,
     .wait = sl_pool_wait,

@@ -422,6 +422,51 @@ void sl_stream_run(struct sl_stream *stream, uint64_t point, struct sl_thread *t
     stream->is_claimed = false;
 }
 
+/* ---- Behind a shut latch */
+
+static bool depends_on_shut_latch(const struct sl_stream *stream)
+{
+    for (uint64_t point = NO_POINT; stream && stream->completed < point;) {
+        if (state_of(stream->blocking_latch) == SL_LATCH_SHUT)
+            return true;
+        uint64_t completed = stream->completed;
+        const struct sl_stream *other = sl_stream_find_blocker(stream, &point, &(bool){false});
+        stream = stream->completed == completed ? other : NULL;
+    }
+    return false;
+}
+
+/* Needs the claim, which keeps the entries in place. */
+static bool has_command_that(const struct sl_stream *stream, sl_command_test *matters, const void *data)
+{
+    const struct sl_block *block = stream->read_block;
+    const struct entry *entry = (const struct entry *)(block->bytes + stream->read_offset);
+    for (uint64_t left = stream->submitted - stream->completed; left; left--) {
+        if (entry->kind == ENTRY_END_OF_BLOCK) {
+            block = block->next;
+            entry = (const struct entry *)block->bytes;
+        }
+        if (entry->kind == ENTRY_COMMAND && matters(&entry->command, data))
+            return true;
+        for (uint32_t i = 0; entry->kind == ENTRY_BATCH && i < entry->batch.count; i++)
+            if (matters(&entry->batch.commands[i], data))
+                return true;
+        entry = (const struct entry *)((const char *)entry + entry->size);
+    }
+    return false;
+}
+
+bool sl_stream_is_shut_out(struct sl_stream *stream, sl_command_test *matters, const void *data)
+{
+    if (!depends_on_shut_latch(stream) || !sl_stream_claim(stream))
+        return false;
+    bool is_shut_out = !has_command_that(stream, matters, data);
+    stream->is_claimed = false;
+    if (sl_stream_is_ready(stream))
+        sl_pool_announce_stream(stream);
+    return is_shut_out;
+}
+
 void sl_stream_resume_after_fork(struct sl_stream *stream)
 {
     stream->read_block = stream->write_block;

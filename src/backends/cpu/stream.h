@@ -48,6 +48,7 @@ ze_result_t sl_stream_mark(struct sl_stream *stream, uint64_t *point);
 ze_result_t sl_stream_depend(struct sl_stream *stream, struct sl_stream *other, uint64_t point);
 ze_result_t sl_stream_add_latch(const struct sl_latch *latch);
 void sl_stream_set_latch(const struct sl_latch *latch, enum sl_latch_state state);
+bool sl_stream_is_shut_out(struct sl_stream *stream, sl_command_test *matters, const void *data);
 bool sl_stream_has_reached(struct sl_stream *stream, uint64_t point);
 /* host_wait.c: sl_backend.wait_unless */
 ze_result_t sl_stream_wait_unless(struct sl_stream *stream, uint64_t point, uint64_t deadline,
