@@ -43,7 +43,8 @@ ze_result_t sl_zeEventQueryTimestampsExp(ze_event_handle_t hEvent, ze_device_han
     return sl_zeEventQueryKernelTimestamp(hEvent, pTimestamps);
 }
 
-/* The last offset stands until a reading contradicts it, so the same question gets the same answer. */
+/* The last offset stands until a reading contradicts it, so the same question gets the same answer. A reading
+ * may take milliseconds, and gives the time at its end. */
 static ze_result_t find_clock_offset(struct sl_device *device, uint64_t *offset)
 {
     uint64_t before = sl_clock_raw();
@@ -52,7 +53,7 @@ static ze_result_t find_clock_offset(struct sl_device *device, uint64_t *offset)
     uint64_t span = sl_clock_raw() - before;
     *offset = device->clock_offset;
     if (on_device + *offset - before > span)
-        device->clock_offset = *offset = before + span / 2 - on_device;
+        device->clock_offset = *offset = before + span - on_device;
     return ZE_RESULT_SUCCESS;
 }
 
