@@ -192,8 +192,8 @@ static void arguments_fill_the_local_memory_that_a_kernel_leaves(void **state)
     const struct gpu *gpu = require_gpu();
     ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
     assert_success(zeDeviceGetComputeProperties(gpu->device, &compute));
-    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
         ze_kernel_handle_t kernel = create_kernel(gpu->module, names[i], 1);
         ze_kernel_properties_t own = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
         assert_success(zeKernelGetProperties(kernel, &own));
@@ -245,8 +245,8 @@ static void lanes_of_one_sub_group_pass_a_lock_with_fences(void **state)
     static const char *const names[] = {"lock_by_swap",     "lock_in_sub_group", "lock_by_ticket",  "lock_with_limit",
                                         "lock_within_loop", "lock_by_turns",     "lock_by_counting"};
     const struct gpu *gpu = require_gpu();
-    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
         uint32_t *words = allocate_words(gpu, 3), *shared = allocate_device(gpu, 3 * sizeof *words);
         ze_kernel_handle_t kernel = create_kernel(gpu->module, names[i], LANES);
         append_copy(list, shared, words, 3 * sizeof *words);
