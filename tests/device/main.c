@@ -1,4 +1,4 @@
-/* usage: test_device [cpu|cuda [PATTERN]]
+/* usage: test_device [--list | cpu|cuda [PATTERN]]
  * The suite starts itself again as `test_device DEVICE PEER MESSAGE` where it needs a second process. */
 #include "fixture.h"
 
@@ -113,6 +113,11 @@ static int act_as_peer(const char *driver, const char *name, const char *digits)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "--list") == 0) {
+        for (size_t i = 0; i < test_count; i++)
+            puts(tests[i].name);
+        return EXIT_SUCCESS;
+    }
     if (argc > 3)
         return act_as_peer(argv[1], argv[2], argv[3]);
     if (argc > 2)
