@@ -17,9 +17,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+/* A thread inherits its name. The ID of the one that starts it follows this, and so tells the two apart. */
+#define ADOPTED_NAME "cuda-of-"
 
 enum { BUSY = '+', IDLE = '=' };
 /* Nanoseconds. */
@@ -52,8 +56,10 @@ static bool read_status(const char *path, struct status *status)
 }
 
 /* NVIDIA's library keeps these for as long as the process lasts. */
-static bool belongs_to_cuda(const char *name)
+static bool belongs_to_cuda(const char *name, long id)
 {
+    if (strncmp(name, ADOPTED_NAME, strlen(ADOPTED_NAME)) == 0)
+        return strtol(name + strlen(ADOPTED_NAME), NULL, 10) != id;
     enum { PREFIX = sizeof "cuda" - 1, DIGITS = 11 };
     return strcmp(name, "cuda-EvtHandlr") == 0 ||
            (strncmp(name, "cuda", PREFIX) == 0 && strspn(name + PREFIX, "0123456789abcdef") == DIGITS);
@@ -75,7 +81,7 @@ static bool count_thread(struct census *census, long id)
         return false;
     if (thread.has_ended)
         return true;
-    if (belongs_to_cuda(thread.name)) {
+    if (belongs_to_cuda(thread.name, id)) {
         census->of_cuda++;
         return true;
     }
@@ -121,6 +127,22 @@ static bool take_census(struct census *census)
 static long own_id(void)
 {
     return (long)sl_read_number("/proc/thread-self/stat", "");
+}
+
+struct sl_thread_name sl_begin_adopting_threads(void)
+{
+    struct sl_thread_name own = {""};
+    char name[32];
+    long id = own_id();
+    snprintf(name, sizeof name, ADOPTED_NAME "%ld", id);
+    if (prctl(PR_GET_NAME, own.text) == 0 && id > 0)
+        prctl(PR_SET_NAME, name);
+    return own;
+}
+
+void sl_end_adopting_threads(const struct sl_thread_name *own)
+{
+    prctl(PR_SET_NAME, own->text);
 }
 
 /* Linux hands a priority-inheriting lock on when its owner ends, so the keeper waits for one that names the main

@@ -15,7 +15,9 @@ ze_result_t sl_locate_range(const void *address, uint64_t size, struct sl_copy_e
                         : memory->size + allocation.bytes_beyond -
                               (uint64_t)((const char *)address - (const char *)memory->address);
     end->address = (void *)address;
-    end->type = memory->type;
+    /* The next mapping of a reservation may be one that the host cannot reach. */
+    bool leaves_mapping = allocation.origin == SL_ALLOCATION_MAPPED && size > room - allocation.bytes_beyond;
+    end->type = leaves_mapping ? ZE_MEMORY_TYPE_DEVICE : memory->type;
     if (size > room)
         return sl_error(ZE_RESULT_ERROR_INVALID_SIZE,
                         "%" PRIu64 " bytes at %p reach past the allocation, which has %" PRIu64 " left", size, address,

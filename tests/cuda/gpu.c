@@ -24,6 +24,11 @@ static bool find_gpu(struct gpu *gpu)
     return false;
 }
 
+bool has_gpu(void)
+{
+    return find_gpu(&(struct gpu){0});
+}
+
 static struct gpu first;
 
 const struct gpu *require_unused_gpu(void)

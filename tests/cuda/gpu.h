@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,8 @@ struct gpu {
     ze_context_handle_t context;
     ze_module_handle_t module;
 };
+
+bool has_gpu(void);
 
 /* Skips the test if there is none. */
 const struct gpu *require_gpu(void);

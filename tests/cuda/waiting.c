@@ -130,6 +130,20 @@ static void pageable_memory_is_copied_when_its_turn_comes(void **state)
     free(out);
 }
 
+static void host_memory_is_copied_to_host_memory_when_its_turn_comes(void **state)
+{
+    (void)state;
+    const struct gpu *gpu = require_gpu();
+    uint32_t *in = allocate_words(gpu, 1), *out = allocate_words(gpu, 1);
+    ze_command_list_handle_t list = create_list(gpu, COMPUTE_GROUP);
+    volatile uint32_t *release = append_hold(gpu, list);
+    append_copy(list, out, in, sizeof *in);
+    *in = 77;
+    __atomic_store_n(release, 1, __ATOMIC_RELEASE);
+    finish(list);
+    assert_int_equal(*out, 77);
+}
+
 static void queues_are_created_beside_a_running_kernel(void **state)
 {
     (void)state;
@@ -156,6 +170,7 @@ int main(void)
         cmocka_unit_test(copies_and_frees_go_on_beside_a_running_kernel),
         cmocka_unit_test(shared_events_and_memory_are_closed_beside_a_running_kernel),
         cmocka_unit_test(pageable_memory_is_copied_when_its_turn_comes),
+        cmocka_unit_test(host_memory_is_copied_to_host_memory_when_its_turn_comes),
         cmocka_unit_test(many_waiting_queues_hold_up_nothing),
         cmocka_unit_test(chain_through_many_queues_runs_in_order),
     };

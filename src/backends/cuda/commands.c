@@ -5,6 +5,7 @@
 #include "backends/cuda/lull.h"
 #include "backends/cuda/transfer.h"
 #include "base/log.h"
+#include "device/last_thread.h"
 #include <stdlib.h>
 
 enum {
@@ -71,8 +72,7 @@ static ze_result_t add_command(struct sl_stream *stream, const struct sl_command
     case SL_COMMAND_ADVISE: return advise(stream, &command->hint);
     case SL_COMMAND_HOST_FUNCTION:
         return sl_cuda_added(
-            stream,
-            sl_cuda.cuLaunchHostFunc(stream->handle, command->host_function.function, command->host_function.data),
+            stream, sl_cuda_add_host_function(stream, command->host_function.function, command->host_function.data),
             "call a host function");
     }
     return sl_error(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the CUDA back end has no command %d", command->kind);
@@ -155,8 +155,10 @@ static CUgraphExec build_graph(struct sl_cuda_device *device, const struct sl_ba
     if (sl_cuda.cuGraphCreate(&graph.handle, 0) != CUDA_SUCCESS)
         return NULL;
     CUgraphExec executable = NULL;
+    struct sl_thread_name own = sl_begin_adopting_threads();
     bool is_built = add_commands(&(struct sl_stream){.device = device, .graph = &graph}, batch) == ZE_RESULT_SUCCESS &&
                     sl_cuda.cuGraphInstantiateWithFlags(&executable, graph.handle, 0) == CUDA_SUCCESS;
+    sl_end_adopting_threads(&own);
     sl_cuda.cuGraphDestroy(graph.handle);
     return is_built ? executable : NULL;
 }

@@ -5,6 +5,7 @@
 #include "backends/cuda/lull.h"
 #include "base/log.h"
 #include "base/per_thread.h"
+#include "device/last_thread.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -120,7 +121,9 @@ ze_result_t sl_cuda_enter(struct sl_cuda_device *device)
     if (!atomic_load(&device->started)) {
         sl_lock(&device->start_lock);
         unsigned plugged = sl_cuda_plug_standard_streams();
+        struct sl_thread_name own = sl_begin_adopting_threads();
         ze_result_t result = atomic_load(&device->started) ? ZE_RESULT_SUCCESS : start(device);
+        sl_end_adopting_threads(&own);
         sl_cuda_unplug_standard_streams(plugged);
         sl_unlock(&device->start_lock);
         SL_TRY(result);

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/host_memory.h"
 #include "base/system.h"
+#include "device/last_thread.h"
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -199,6 +200,15 @@ static CUresult allocate_on_host(struct sl_cuda_block *block)
     return result;
 }
 
+/* CUDA may start a thread for managed memory. */
+static CUresult allocate_managed(CUdeviceptr *address, size_t bytes)
+{
+    struct sl_thread_name own = sl_begin_adopting_threads();
+    CUresult result = sl_cuda.cuMemAllocManaged(address, bytes, CU_MEM_ATTACH_GLOBAL);
+    sl_end_adopting_threads(&own);
+    return result;
+}
+
 static CUresult call_cuda(const struct request *r, struct sl_cuda_block *block)
 {
     if (r->type == ZE_MEMORY_TYPE_HOST)
@@ -206,9 +216,8 @@ static CUresult call_cuda(const struct request *r, struct sl_cuda_block *block)
     if (would_oversubscribe(r, block->bytes))
         return CUDA_ERROR_OUT_OF_MEMORY;
     CUdeviceptr address = 0;
-    CUresult result = r->type == ZE_MEMORY_TYPE_DEVICE
-                          ? sl_cuda.cuMemAlloc(&address, block->bytes)
-                          : sl_cuda.cuMemAllocManaged(&address, block->bytes, CU_MEM_ATTACH_GLOBAL);
+    CUresult result = r->type == ZE_MEMORY_TYPE_DEVICE ? sl_cuda.cuMemAlloc(&address, block->bytes)
+                                                       : allocate_managed(&address, block->bytes);
     block->allocation = sl_cuda_pointer(address);
     return result;
 }

@@ -1,5 +1,6 @@
 #include "backends/cuda/stream.h"
 
+#include "device/last_thread.h"
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,18 @@ ze_result_t sl_cuda_create_stream(struct sl_backend_device *base, uint32_t queue
         continue;
     *created = stream;
     return ZE_RESULT_SUCCESS;
+}
+
+/* CUDA may start a thread for the first. */
+CUresult sl_cuda_add_host_function(struct sl_stream *stream, CUhostFn function, void *data)
+{
+    if (stream->has_had_host_function)
+        return sl_cuda.cuLaunchHostFunc(stream->handle, function, data);
+    struct sl_thread_name own = sl_begin_adopting_threads();
+    CUresult result = sl_cuda.cuLaunchHostFunc(stream->handle, function, data);
+    sl_end_adopting_threads(&own);
+    stream->has_had_host_function = result == CUDA_SUCCESS;
+    return result;
 }
 
 /* ---- Points */

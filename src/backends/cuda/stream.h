@@ -35,6 +35,7 @@ struct sl_stream {
     uint64_t stretch_ends[SL_CUDA_MOST_STRETCHES]; /* the points of the latest, at their number modulo the size */
     uint32_t entry_count;                          /* since the last of them */
     bool has_unmarked_work;
+    bool has_had_host_function;
     bool is_held_back;       /* its next command was judged during a lull */
     bool allows_early_start; /* it ends with a kernel, whose end the start of the next may overlap */
     void *staging;           /* pinned; allocated when first needed, like the next */
@@ -66,6 +67,9 @@ bool sl_cuda_device_is_idle(struct sl_cuda_device *device);
 bool sl_cuda_stream_is_idle(struct sl_stream *stream);
 
 ze_result_t sl_cuda_end_stretch(struct sl_stream *stream);
+
+/* The result is for sl_cuda_added. */
+CUresult sl_cuda_add_host_function(struct sl_stream *stream, CUhostFn function, void *data);
 
 /* Takes the result of a CUDA call that adds work to the stream. */
 static inline ze_result_t sl_cuda_added(struct sl_stream *stream, CUresult result, const char *action)

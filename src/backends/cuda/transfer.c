@@ -1,6 +1,7 @@
 /* CUDA copies pageable memory during the call: it reads a source too early, and blocks the caller for a destination.
  * That does no harm in an idle stream. In a busy one the bytes pass through a pinned buffer, and a host function moves
- * them when their turn comes. */
+ * them when their turn comes. A copy from host memory to host memory blocks the caller even if both ends are pinned,
+ * so in a busy stream a host function makes all of it. */
 #include "backends/cuda/transfer.h"
 
 #include "backends/cuda/code.h"
@@ -28,7 +29,7 @@ static char *byte_at(struct sl_copy_end end, uint64_t x, uint64_t y, uint64_t z)
 /* Takes over `job`, which `function` frees. */
 static ze_result_t run_on_host(struct sl_stream *stream, CUhostFn function, void *job)
 {
-    CUresult result = sl_cuda.cuLaunchHostFunc(stream->handle, function, job);
+    CUresult result = sl_cuda_add_host_function(stream, function, job);
     if (result != CUDA_SUCCESS)
         free(job);
     return sl_cuda_added(stream, result, "reach pageable memory");
@@ -139,7 +140,8 @@ static ze_result_t copy_through_staging(struct sl_stream *stream, const struct s
 
 static bool is_on_host(struct sl_copy_end end)
 {
-    return end.type == ZE_MEMORY_TYPE_UNKNOWN || end.type == ZE_MEMORY_TYPE_HOST;
+    return end.type == ZE_MEMORY_TYPE_UNKNOWN || end.type == ZE_MEMORY_TYPE_HOST ||
+           (end.type == ZE_MEMORY_TYPE_SHARED && !sl_cuda_features.has_managed_memory);
 }
 
 static ze_result_t copy_in_turn(struct sl_stream *stream, const struct sl_copy *copy)
@@ -177,7 +179,8 @@ ze_result_t sl_cuda_copy(struct sl_stream *stream, const struct sl_copy *copy)
 {
     struct sl_copy known = *copy;
     bool to_pageable = classify(&known.to), from_pageable = classify(&known.from);
-    if (!to_pageable && !from_pageable)
+    bool is_within_host = !stream->graph && is_on_host(known.to) && is_on_host(known.from);
+    if (!to_pageable && !from_pageable && !is_within_host)
         return copy_by_cuda(stream, &known);
     if (!sl_cuda_stream_is_idle(stream))
         return copy_in_turn(stream, &known);

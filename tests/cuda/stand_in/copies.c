@@ -1,4 +1,5 @@
-/* Copies and memsets. A pageable source is read during the call, and a pageable destination makes the call wait. */
+/* Copies and memsets. A pageable source is read during the call, and a pageable destination makes the call wait.
+ * So does any copy from host memory to host memory. */
 #include "state.h"
 
 #include <stdlib.h>
@@ -103,10 +104,17 @@ CUresult prepare_copy(const CUDA_MEMCPY3D *copy, struct operation **operation)
     return create_copy(shape, operation);
 }
 
+static bool is_on_host(CUdeviceptr address)
+{
+    const struct region *region = find_region(address);
+    return !region || region->kind == PINNED || region->kind == REGISTERED || region->kind == ALIAS;
+}
+
 static CUresult add_copy(CUstream stream, struct operation *operation)
 {
-    bool is_pageable = !find_region(((const struct copy *)operation)->to.address);
-    return enqueue(stream, operation) ?: is_pageable ? finish_stream(stream) : CUDA_SUCCESS;
+    const struct copy *copy = (const struct copy *)operation;
+    bool blocks = !find_region(copy->to.address) || (is_on_host(copy->to.address) && is_on_host(copy->from.address));
+    return enqueue(stream, operation) ?: blocks ? finish_stream(stream) : CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { STREAMS_PER_TABLE = 43 };
 enum { MOST_PENDING = 1020, POLL_NANOSECONDS = 2 * 1000 * 1000, NANOSECONDS = 1000 * 1000 * 1000 };
@@ -334,9 +335,30 @@ static CUresult add_host_call(CUstream stream, CUhostFn function, CUstreamCallba
     return enqueue(stream, &call->base);
 }
 
+static void *stay(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+/* It lasts as long as the process, under the name of the thread that started it. */
+static void start_unnamed_thread(void)
+{
+    pthread_t thread;
+    sigset_t all, earlier;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &earlier);
+    if (pthread_create(&thread, NULL, stay, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+}
+
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
 {
     BEGIN_CALL(CONTEXT);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_unnamed_thread);
     return add_host_call(stream, function, NULL, data);
 }
 
