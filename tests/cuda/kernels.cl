@@ -336,6 +336,10 @@ kernel void exchange_after_few_attempts(global uint *words, volatile global uint
 
 EXCHANGE_AFTER(rereading, do seen = *counts; while (atomic_cmpxchg(counts, seen, seen + i) != seen))
 EXCHANGE_AFTER(retrying, for (int old; (old = atomic_cmpxchg(counts, seen, seen * 3 + i)) != seen;) seen = old)
+/* Its loop has two entries, so the flow is restructured, which hides why the inner loop ends. */
+EXCHANGE_AFTER(tangling, int turn = 0; if (i & 1) goto middle; top
+               : for (int old, tried = 0; (old = atomic_cmpxchg(counts, tried, tried + i)) != tried;) tried = old;
+               middle: seen += out[turn]; if (++turn < out[i]) goto top)
 EXCHANGE_AFTER(rising, while ((seen = atomic_add(counts + i, 2)) < 3 * i))
 EXCHANGE_AFTER(falling, while ((seen = atomic_dec(counts + i)) > 0))
 EXCHANGE_AFTER(meeting, while ((seen = atomic_inc(counts + i) + 1) != i))
@@ -430,3 +434,8 @@ FILLS_LOCAL_MEMORY(fill_beside_lines, int, 512, 0)
 FILLS_LOCAL_MEMORY(fill_beside_pages, int, 4096, 0)
 FILLS_LOCAL_MEMORY(fill_beside_collective, short, 2, work_group_reduce_add(zero))
 FILLS_LOCAL_MEMORY(fill_beside_recursion, short, 2, descend(zero, 0))
+
+kernel void index_by_short_sum(global uint *out, global const uchar *table, global const ushort *in)
+{
+    out[get_global_id(0)] = table[(ushort)(in[get_global_id(0)] + 1000)];
+}

@@ -14,9 +14,10 @@
 struct poll {
     struct sl_ptx *p;
     const struct sl_ptx_loop *loop;
-    bool is_wide;                 /* the scope is wider than the sub-group, as that of a lock usually is */
-    bool has_fence;               /* so even a plain load reads anew in each round */
-    SL_ARRAY(LLVMValueRef) reads; /* that decide when it ends */
+    const struct sl_map *candidates; /* the only reads that it may poll */
+    bool is_wide;                    /* the scope is wider than the sub-group, as that of a lock usually is */
+    bool has_fence;                  /* so even a plain load reads anew in each round */
+    SL_ARRAY(LLVMValueRef) reads;    /* that decide when it ends */
     struct sl_map seen;
     struct sl_map after;  /* nodes to which it leads */
     struct sl_map before; /* nodes from whose start a write that may end it can be reached */
@@ -78,7 +79,7 @@ static bool is_known(LLVMValueRef base)
 
 static void watch(struct poll *poll, LLVMValueRef inst)
 {
-    if ((LLVMIsALoadInst(inst) || is_update(inst)) && (communicates(inst) || (poll->is_wide && poll->has_fence)))
+    if (sl_map_get(poll->candidates, inst) && (communicates(inst) || (poll->is_wide && poll->has_fence)))
         sl_array_push(&poll->p->c->arena, &poll->reads, inst);
 }
 
@@ -275,6 +276,49 @@ static void find_polled_reads(struct poll *poll)
         sl_ptx_foreach_in_block(inst, (*node)->block) watch(poll, inst);
 }
 
+/* Whether the rest of the kernel cannot tell what the loop has read: it ends by itself and by one way, keeps its
+ * values, and writes only by updates. A retried compare-and-swap within a larger loop is the usual case. */
+static bool is_sealed(const struct sl_ptx_loop *loop)
+{
+    unsigned exits = 0;
+    sl_foreach(node, &loop->nodes) {
+        sl_foreach(next, &(*node)->neighbours[SL_PTX_FORWARD])
+            exits += !sl_ptx_is_in_loop(loop, (*next)->block);
+        sl_ptx_foreach_in_block(inst, (*node)->block)
+        {
+            if (LLVMIsAStoreInst(inst) || LLVMIsAMemIntrinsic(inst) || sl_ptx_calls_defined_function(inst))
+                return false;
+            sl_foreach_use(use, inst)
+                if (!sl_ptx_is_in_loop(loop, LLVMGetInstructionParent(LLVMGetUser(use))))
+                    return false;
+        }
+    }
+    return exits == 1 && loop->is_innermost && ends_by_itself(loop);
+}
+
+struct sl_map sl_ptx_list_polled_reads(struct sl_ptx *p)
+{
+    struct sl_arena *arena = &p->c->arena;
+    struct sl_ptx_flow flow = sl_ptx_map_flow(p, p->entry);
+    struct sl_map sealed = {0}, candidates = {0}, polled = {0};
+    sl_ptx_find_loops(&flow);
+    sl_foreach(loop, &flow.loops)
+        if (is_sealed(loop))
+            sl_foreach(node, &loop->nodes)
+                sl_map_set(arena, &sealed, (*node)->block, loop);
+    sl_foreach_instruction(inst, p->entry)
+        if ((LLVMIsALoadInst(inst) || is_update(inst)) && LLVMGetFirstUse(inst) &&
+            !sl_map_get(&sealed, LLVMGetInstructionParent(inst)))
+            sl_map_set(arena, &candidates, inst, inst);
+    sl_foreach(loop, &flow.loops) {
+        struct poll poll = {.p = p, .loop = loop, .candidates = &candidates, .is_wide = true};
+        find_polled_reads(&poll);
+        sl_foreach(read, &poll.reads)
+            sl_map_set(arena, &polled, *read, *read);
+    }
+    return polled;
+}
+
 /* ---- What may end it */
 
 /* Beyond the sub-group, any signal may come back to the loop by way of other work-items. */
@@ -391,13 +435,13 @@ static bool may_callees_communicate(const struct sl_ptx *p)
     return false;
 }
 
-void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow)
+void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow, const struct sl_map *polled_reads)
 {
     struct sl_ptx *p = flow->p;
     sl_ptx_find_loops(flow);
     sl_foreach(loop, &flow->loops)
         for (int is_wide = 0; is_wide < 2; is_wide++)
-            spare_fences(flow, &(struct poll){.p = p, .loop = loop, .is_wide = is_wide});
+            spare_fences(flow, &(struct poll){.p = p, .loop = loop, .candidates = polled_reads, .is_wide = is_wide});
     /* Locks within recursive functions are not traced. */
     if (!may_callees_communicate(p))
         return;

@@ -59,8 +59,10 @@ bool sl_ptx_is_in_loop(const struct sl_ptx_loop *loop, LLVMBasicBlockRef block);
 
 /* fences.c */
 bool sl_ptx_may_be_barrier(LLVMValueRef inst);
+/* The reads of the entry that some loop may poll. Structuring the flow hides why a loop ends, so this comes first. */
+struct sl_map sl_ptx_list_polled_reads(struct sl_ptx *p);
 /* Those that may be barriers, but must not wait. It needs the plan for their lanes. */
-void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow);
+void sl_ptx_find_mere_fences(struct sl_ptx_flow *flow, const struct sl_map *polled_reads);
 
 /* divergence.c */
 void sl_ptx_find_divergent_nodes(struct sl_ptx_flow *flow, LLVMValueRef function);

@@ -310,16 +310,18 @@ struct sl_ptx_flow sl_ptx_track_lanes(struct sl_ptx *p)
     }
     /* As in `if (a || b)`, where lanes come by two ways and others pass by. Afterwards all ways nest. */
     bool has_fences = has_barrier_fence(p);
-    if (t.is_tangled || (has_fences && sl_ptx_has_cycle_with_two_entries(&t.flow))) {
-        sl_run_passes(
-            p->c,
-            "function(lower-switch,mergereturn,fix-irreducible,unify-loop-exits,structurizecfg,break-crit-edges)");
+    bool needs_structure = t.is_tangled || (has_fences && sl_ptx_has_cycle_with_two_entries(&t.flow));
+    if (needs_structure)
+        sl_run_passes(p->c, "function(lower-switch,mergereturn,fix-irreducible)");
+    struct sl_map polled_reads = has_fences ? sl_ptx_list_polled_reads(p) : (struct sl_map){0};
+    if (needs_structure) {
+        sl_run_passes(p->c, "function(unify-loop-exits,structurizecfg,break-crit-edges)");
         t = plan_all(p);
     }
     if (t.is_tangled)
         sl_remark(p->c, "the hardware chooses which lanes meet in some collective");
     if (has_fences)
-        sl_ptx_find_mere_fences(&t.flow);
+        sl_ptx_find_mere_fences(&t.flow, &polled_reads);
     sl_foreach_instruction(inst, p->entry)
         if (needs_lanes(&t, inst))
             lanes_of(&t, node_of(&t, inst));
