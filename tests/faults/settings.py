@@ -22,6 +22,11 @@ def slips(value: str) -> list[str]:
 
 
 class Settings(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        # A slip gives the default, not the width at which the suite runs.
+        self.environment.pop("SEALEVEL_CPU_ISA", None)
+
     def describe(self, **settings: str) -> tuple[object, str]:
         """The CPU device and its code, and the warnings."""
         usual = self.environment
