@@ -38,6 +38,11 @@ class Ptx(ProgramTest):
             for kernel in "add_neighbours", "mark_beside_guarded", "index_by_char", "index_by_cut_sum":
                 self.assertNotRegex(self.ptx(kernel, variant), r"(ld\.global|st\.global.*, 9).*\+\d+\]", kernel)
 
+    def test_no_sum_of_16_bits_is_extended_straight_to_64(self) -> None:
+        text = self.ptx("index_by_short_sum")
+        self.assertRegex(text, r"add\.s16(.|\n)*cvt\.u32\.u16")
+        self.assertNotRegex(text, r"cvt\.u64\.u(8|16)")
+
     def test_distant_elements_at_narrow_indices_are_not_loaded_as_one(self) -> None:
         self.assertEqual(self.ptx("index_by_distant_bytes").count("ld.global.u32"), 2)
 
@@ -59,7 +64,7 @@ class Ptx(ProgramTest):
     def test_a_fence_waits_for_its_lanes_unless_they_may_spin_on_a_lock(self) -> None:
         for place in "in_part", "after_counting", "after_few_attempts":
             self.assertIn("bar.warp.sync", self.ptx(f"exchange_{place}"), place)
-        for loop in "rereading", "retrying", "rising", "falling", "meeting":
+        for loop in "rereading", "retrying", "tangling", "rising", "falling", "meeting":
             self.assertIn("bar.warp.sync", self.ptx(f"exchange_after_{loop}"), loop)
         for lock in "by_order", "by_undoing", "by_bit":
             self.assertNotRegex(self.ptx(f"lock_{lock}"), "bar.warp.sync|vote", lock)

@@ -127,6 +127,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_check_private_memory(&p);
     uint64_t frame = sl_ptx_estimate_recursive_frame(&p);
     const char *text = sl_emit(c, LLVMAssemblyFile, &(size_t){0});
+    text = sl_ptx_extend_in_two_steps(c, text);
     if (frame)
         text = sl_arena_printf(&c->arena, "%s" SL_PTX_RECURSION_NOTE "%" PRIu64 "\n", text, frame);
     code->bytes = text;

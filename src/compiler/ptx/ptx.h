@@ -42,6 +42,9 @@ void sl_ptx_lower_work_item_primitives(struct sl_ptx *p);
 /* The work-item's number in its group, x fastest, as an i32. */
 LLVMValueRef sl_ptx_build_local_index(struct sl_ptx *p);
 
+/* extensions.c: gives the PTX again, without extensions from 8 or 16 bits straight to 64 */
+const char *sl_ptx_extend_in_two_steps(struct sl_compile *c, const char *text);
+
 /* printf.c */
 void sl_ptx_lower_printf(struct sl_ptx *p);
 

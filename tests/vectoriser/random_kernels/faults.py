@@ -116,6 +116,12 @@ PTX = [
           "if (operation == LLVMAtomicRMWBinOpFAdd && bits_of(c, type) == 32 &&", "if (false &&"),
     fault("a fence does not wait for its lanes", "gpu", "tickets.*MEET_IN_PART", "ptx/sub_groups.c",
           "meet_at_fence(p->c, inst, node->lanes);", "continue;"),
+    fault("the assembler loses the wrap of 16 bits", "gpu", "short", "ptx/generator.c",
+          "text = sl_ptx_extend_in_two_steps(c, text);", ""),
+    fault("a retried swap costs a fence its barrier", "gpu", "atomic_cmpxchg", "ptx/lanes.c",
+          "    struct sl_map polled_reads =",
+          '    if (needs_structure)\n        sl_run_passes(p->c, "function(unify-loop-exits,structurizecfg)");\n'
+          "    struct sl_map polled_reads ="),
     fault("the stack does not grow for recursion", "gpu", r"% 150\)|heap", "ptx/generator.c",
           "    if (frame)\n", "    if (false)\n"),
     fault("a vector loses components in a call", "gpu", "swirl_uchar2", "ptx/generator.c",
