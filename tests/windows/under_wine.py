@@ -40,7 +40,9 @@ def run_programs(programs: list[Path], prefix: str) -> Counter[str]:
     quietly("wineserver", "--persistent")
     try:
         quietly("wine", "wineboot", "--init")
-        return sum((run_cases(["wine", str(program)], environment) for program in programs), Counter())
+        # Without its preloader, Wine does not start if a randomly placed mapping lies where Windows has a fixed one.
+        wine = ["setarch", "--addr-no-randomize", "wine"]
+        return sum((run_cases([*wine, str(program)], environment) for program in programs), Counter())
     finally:
         quietly("wineserver", "--kill")
         quietly("wineserver", "--wait")
