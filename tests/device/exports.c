@@ -92,9 +92,9 @@ static void open_page(int number)
     mprotect(closed_page, 1, PROT_READ | PROT_WRITE);
 }
 
-static int export_without_userfaultfd(void *unused)
+PEER(export_without_userfaultfd, void)
 {
-    (void)unused;
+    (void)message;
     struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
                                   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
@@ -110,13 +110,12 @@ static int export_without_userfaultfd(void *unused)
         *(volatile char *)closed_page = 1;
         assert_int_equal(faults_seen, i);
     }
-    return 0;
 }
 
 DEVICE_TEST(the_first_export_loses_no_write_where_userfaultfd_is_forbidden)
 {
     skip_unless(fixture.is_cpu, "only the CPU's memory moves");
-    run_in_child(export_without_userfaultfd, NULL);
+    run_peer("export_without_userfaultfd", "", 0);
 }
 
 PEER(export_under_the_checks, void)

@@ -106,18 +106,20 @@ DEVICE_TEST(printf_loses_nothing_of_megabytes)
 enum { CULPRIT = 70 };
 static volatile uint32_t *passed;
 
-static bool holds(int file, const char *expected)
+/* A sanitizer may add remarks of its own. */
+static bool starts_with(int file, const char *expected)
 {
     char text[200] = {0};
-    return pread(file, text, sizeof text - 1, 0) > 0 && strcmp(text, expected) == 0;
+    return pread(file, text, sizeof text - 1, 0) > 0 && strncmp(text, expected, strlen(expected)) == 0;
 }
 
 static void judge_abort(int signal)
 {
     (void)signal;
-    _exit(!(holds(STDOUT_FILENO, "last words\n") && !passed[CULPRIT] &&
-            holds(STDERR_FILENO,
-                  "file.cpp:12: insist: global id: [70,0,0], local id: [6,0,0] Assertion `id != culprit` failed.\n")));
+    _exit(!(starts_with(STDOUT_FILENO, "last words\n") && !passed[CULPRIT] &&
+            starts_with(
+                STDERR_FILENO,
+                "file.cpp:12: insist: global id: [70,0,0], local id: [6,0,0] Assertion `id != culprit` failed.\n")));
 }
 
 PEER(fails_an_assertion, bool)
