@@ -75,6 +75,9 @@ class Ptx(ProgramTest):
         self.assertRegex(self.ptx("recurse"), r"each level of recursion: [1-9]\d\n")
         self.assertNotIn("recursion", self.ptx("add"))
 
+    def test_the_assembler_may_not_assume_that_lanes_return_from_recursion_together(self) -> None:
+        self.assertRegex(self.ptx("recurse"), r"activemask.b32 lanes; bar.warp.sync lanes")
+
     def test_a_vector_parameter_has_room_for_the_words_that_are_moved(self) -> None:
         text = self.ptx("recurse_on_pair")
         self.assertRegex(text, r"func_retval0\[4\]")

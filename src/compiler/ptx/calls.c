@@ -1,5 +1,4 @@
-/* Vectors pass to and from recursive functions as arrays of words. LLVM 19 declares two bytes for a `char2` and then
- * moves four, of which NVIDIA's assembler may keep only the first component. */
+/* Calls of recursive functions, which are the only ones that are not inlined. */
 #include "compiler/ptx/ptx.h"
 
 #include <string.h>
@@ -79,6 +78,8 @@ static bool repack(struct sl_compile *c, LLVMValueRef function)
     return true;
 }
 
+/* LLVM 19 declares two bytes for a `char2` and then moves four, of which NVIDIA's assembler may keep only the first
+ * component. */
 void sl_ptx_pass_vectors_as_words(struct sl_ptx *p)
 {
     struct sl_compile *c = p->c;
@@ -91,4 +92,22 @@ void sl_ptx_pass_vectors_as_words(struct sl_ptx *p)
         changed |= repack(c, *function);
     if (changed)
         sl_run_passes(c, "always-inline,globaldce,function(sroa,instcombine<no-verify-fixpoint>)");
+}
+
+/* NVIDIA's assembler assumes that lanes return from a call together, and keeps a value such as a loop's counter in one
+ * register for the whole warp. Lanes that return apart each step it. The assembler assumes nothing of a function with a
+ * warp barrier, and this one waits only for lanes that are already there. */
+void sl_ptx_let_calls_diverge(struct sl_ptx *p)
+{
+    struct sl_compile *c = p->c;
+    sl_foreach_function(function, c->module) {
+        if (!c->recurses || function == p->entry || LLVMIsDeclaration(function))
+            continue;
+        LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+        while (LLVMIsAAllocaInst(first))
+            first = LLVMGetNextInstruction(first);
+        LLVMPositionBuilderBefore(c->builder, first);
+        sl_ptx_build_assembly(c, SL_PTX_COLLECTIVE, LLVMVoidTypeInContext(c->context),
+                              "{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }", NULL, 0);
+    }
 }

@@ -116,6 +116,7 @@ static void generate(struct sl_compile *c, LLVMValueRef kernel, struct sl_code *
     sl_ptx_lower_atomics(&p);
     sl_ptx_lower_arithmetic(&p);
     sl_ptx_lower_conversions(&p);
+    sl_ptx_let_calls_diverge(&p);
     sl_run_passes(c, "always-inline,globaldce,function(early-cse)");
     sl_ptx_join_accesses(&p);
     sl_ptx_hide_null_pointers(&p);

@@ -70,6 +70,7 @@ void sl_ptx_flatten_choices(struct sl_ptx *p);
 
 /* calls.c */
 void sl_ptx_pass_vectors_as_words(struct sl_ptx *p);
+void sl_ptx_let_calls_diverge(struct sl_ptx *p);
 
 /* offsets.c */
 void sl_ptx_split_offsets(struct sl_ptx *p);

@@ -126,6 +126,8 @@ PTX = [
           "    if (frame)\n", "    if (false)\n"),
     fault("a vector loses components in a call", "gpu", "swirl_uchar2", "ptx/generator.c",
           "sl_ptx_pass_vectors_as_words(&p);", ""),
+    fault("lanes that return apart share a counter", "gpu", "climb", "ptx/generator.c",
+          "sl_ptx_let_calls_diverge(&p);", ""),
     fault("a local argument's padding is not counted", "gpu", "spare", "lower/kernels.c",
           "    if (sl_count_local_arguments(kernel))\n        survey", "    if (false)\n        survey"),
     fault("local memory loses a large alignment", "gpu", "perch", "ptx/variables.c",
