@@ -378,7 +378,7 @@ kernel void lock_within_loop(global uint *count, volatile global uint *lock)
     }
 }
 
-kernel void lock_by_turns(global uint *count, global uint *turn)
+kernel void lock_by_turns(global uint *count, volatile global uint *turn)
 {
     while (*turn != get_global_id(0))
         FENCE(device);

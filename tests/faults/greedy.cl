@@ -14,7 +14,7 @@ kernel void recurse(global uint *counts)
     counts[get_global_id(0)] += added;
 }
 
-/* Nearly 512 KiB of private memory, which a GPU still has, and of which each page is touched. */
+/* Nearly 512 KiB of private memory, of which each page is touched. */
 kernel void hoard(global uint *counts)
 {
     uint words[255 * 512 + 1];
@@ -23,10 +23,4 @@ kernel void hoard(global uint *counts)
         words[i] = own + i + 1;
     barrier(CLK_GLOBAL_MEM_FENCE);
     counts[get_global_id(0)] = words[own % 256 * 512] - own % 256 * 512;
-}
-
-kernel void spin(volatile global uint *counts)
-{
-    while (!counts[0]) {
-    }
 }

@@ -147,7 +147,7 @@ static void terminate_after_main(void *unused)
 static void leave_endless_kernel(void)
 {
     open_scene();
-    ze_kernel_handle_t kernel = new_counting_kernel(new_module(&scene.greedy), "spin");
+    ze_kernel_handle_t kernel = new_counting_kernel(new_module(&scene.work), "spin");
     CALL(zeCommandListAppendHostFunction(scene.list, terminate_after_main, NULL, NULL, NULL, 0, NULL));
     append_count(scene.list, kernel, NULL, NULL);
 }

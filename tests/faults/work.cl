@@ -11,3 +11,9 @@ kernel __attribute__((reqd_work_group_size(16, 1, 1))) void count_in_groups(glob
     barrier(CLK_LOCAL_MEM_FENCE);
     counts[get_global_id(0) ^ 15] = mirrored[get_local_id(0)] + 1;
 }
+
+kernel void spin(volatile global uint *counts)
+{
+    while (!counts[0]) {
+    }
+}
