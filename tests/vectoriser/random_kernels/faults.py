@@ -124,8 +124,6 @@ PTX = [
           "    struct sl_map polled_reads ="),
     fault("the stack does not grow for recursion", "gpu", r"% 150\)|heap", "ptx/generator.c",
           "    if (frame)\n", "    if (false)\n"),
-    fault("a vector loses components in a call", "gpu", "swirl_uchar2", "ptx/generator.c",
-          "sl_ptx_pass_vectors_as_words(&p);", ""),
     fault("lanes that return apart share a counter", "gpu", "climb", "ptx/generator.c",
           "sl_ptx_let_calls_diverge(&p);", ""),
     fault("a local argument's padding is not counted", "gpu", "spare", "lower/kernels.c",
@@ -136,6 +134,8 @@ PTX = [
           "if (from == 64 || to == 64)", "if (false)"),
     fault("a read-only load passes the wait", "ptx", "fresh", "ptx/entry.c",
           "if (bypasses_wait(p, inst))", "if (false)"),
+    fault("a vector overruns its parameter in a call", "ptx", "swirl_uchar2", "ptx/generator.c",
+          "sl_ptx_pass_vectors_as_words(&p);", ""),
 ]  # fmt: skip
 
 FAULTS = VECTORISER + FRONT_END + CPU + PTX

@@ -2,11 +2,27 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from pathlib import Path
 
 from .compare import FAILED, PASSED
 from .kernel import Kernel
+
+DECLARATION = re.compile(r"\.param (?:\.align \d+ )?\.[a-z](\d+) (\w+)(?:\[(\d+)\])?")
+ACCESS = re.compile(r"(?:ld|st)\.param(?:\.v(\d))?\.[a-z](\d+)\s.*\[(\w+)(?:\+(\d+))?\]")
+
+
+def access_past_parameter(ptx: str) -> str | None:
+    """The first load or store that leaves its parameter. Each call declares its own anew, so the last one counts."""
+    sizes: dict[str, int] = {}
+    for line in ptx.splitlines():
+        for bits, name, count in DECLARATION.findall(line):
+            sizes[name] = int(bits) // 8 * int(count or 1)
+        for count, bits, name, offset in ACCESS.findall(line):
+            if name in sizes and int(offset or 0) + int(bits) // 8 * int(count or 1) > sizes[name]:
+                return " ".join(line.split())
+    return None
 
 
 def outcome(compiler: Path, folder: Path, kernel: Kernel) -> tuple[str, str]:
@@ -21,4 +37,6 @@ def outcome(compiler: Path, folder: Path, kernel: Kernel) -> tuple[str, str]:
     reads_early = "ld.global.nc" in done.stdout and ".global .align" not in done.stdout
     if reads_early and "griddepcontrol.wait" in done.stdout:
         return FAILED, f"{source} as PTX: a read-only load may pass the wait for the kernel before"
+    if access := access_past_parameter(done.stdout):
+        return FAILED, f"{source} as PTX: `{access}` goes past the end of its parameter"
     return PASSED, f"{source} as PTX"
