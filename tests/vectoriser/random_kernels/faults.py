@@ -62,6 +62,8 @@ FRONT_END = [
           "type.count == 3", "false"),
     fault("a named constant is copied into the kernel", "cpu", "dials", "lower/variables.c",
           "|| *info->name)", "|| symbol->decorations->host_name)"),
+    fault("printf takes only 32 values", "cpu", "%v16.*%v16", "lower/printf.c",
+          "signature[next] = (char)(", "signature[next] = next > 32 ? 0 : (char)("),
 ]  # fmt: skip
 
 CPU = [
