@@ -102,6 +102,11 @@ LLVMValueRef sl_const_float(LLVMTypeRef type, double value)
     return in_every_element(type, LLVMConstReal(sl_scalar_type(type), value));
 }
 
+bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix)
+{
+    return LLVMIsAIntrinsicInst(inst) && strncmp(sl_name_of(LLVMGetCalledValue(inst)), prefix, strlen(prefix)) == 0;
+}
+
 LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValueRef *arguments, size_t count)
 {
     return LLVMBuildCall2(c->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");

@@ -56,9 +56,18 @@ LLVMValueRef sl_build_intrinsic(struct sl_compile *c, const char *name, LLVMType
                                 LLVMValueRef *arguments, size_t count);
 /* An intrinsic that is overloaded on the type of its first argument alone. */
 LLVMValueRef sl_build_simple_intrinsic(struct sl_compile *c, const char *name, LLVMValueRef *arguments, size_t count);
+/* Whether an instruction calls an intrinsic whose name starts so. */
+bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix);
 LLVMValueRef sl_build_call(struct sl_compile *c, LLVMValueRef function, LLVMValueRef *arguments, size_t count);
 /* `pointer` plus `offset` bytes. */
 LLVMValueRef sl_build_byte_offset(struct sl_compile *c, LLVMValueRef pointer, LLVMValueRef offset);
+
+/* What a map of copied values has for `value`, or `value` itself if it was not copied. */
+static inline LLVMValueRef sl_copy_of(const struct sl_map *copies, LLVMValueRef value)
+{
+    LLVMValueRef copy = sl_map_get(copies, value);
+    return copy ? copy : value;
+}
 
 /* lower/defined.c: replaces what comes of OpUndef, and of variables that are read before they are written. */
 void sl_zero_undefined_values(struct sl_compile *c);

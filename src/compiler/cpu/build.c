@@ -1,7 +1,5 @@
 #include "compiler/cpu/build.h"
 
-#include <string.h>
-
 unsigned sl_lane_count(LLVMValueRef vector)
 {
     return LLVMGetVectorSize(LLVMTypeOf(vector));
@@ -148,11 +146,6 @@ bool sl_fills_vectors(const struct sl_compile *c, LLVMTypeRef type)
 {
     uint64_t bits = sl_is_scalar(type) ? LLVMSizeOfTypeInBits(c->layout, type) : 0;
     return sl_is_power_of_two(bits) && bits >= 8 && bits <= 64;
-}
-
-bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix)
-{
-    return LLVMIsAIntrinsicInst(inst) && strncmp(sl_name_of(LLVMGetCalledValue(inst)), prefix, strlen(prefix)) == 0;
 }
 
 LLVMBasicBlockRef sl_new_block(struct sl_compile *c, const char *name)

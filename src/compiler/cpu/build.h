@@ -51,8 +51,6 @@ unsigned sl_value_operand_count(LLVMValueRef inst);
 bool sl_is_scalar(LLVMTypeRef type);
 /* Whether a vector of this scalar type lies in memory as an array of it does, and the machine has such vectors. */
 bool sl_fills_vectors(const struct sl_compile *c, LLVMTypeRef type);
-/* Whether an instruction calls an intrinsic whose name starts so. */
-bool sl_calls_intrinsic(LLVMValueRef inst, const char *prefix);
 
 LLVMBasicBlockRef sl_new_block(struct sl_compile *c, const char *name);
 /* Moves the builder to a block, and the block after the last one, so that the code reads in order. */

@@ -32,15 +32,9 @@ static bool steps_through_range(const struct peeler *p)
     return false;
 }
 
-static LLVMValueRef copy_of(const struct peeler *p, LLVMValueRef value)
-{
-    LLVMValueRef copy = sl_map_get(&p->copies, value);
-    return copy ? copy : value;
-}
-
 static LLVMBasicBlockRef copy_of_block(const struct peeler *p, LLVMBasicBlockRef block)
 {
-    return LLVMValueAsBasicBlock(copy_of(p, LLVMBasicBlockAsValue(block)));
+    return LLVMValueAsBasicBlock(sl_copy_of(&p->copies, LLVMBasicBlockAsValue(block)));
 }
 
 static void copy_block(struct peeler *p, LLVMBasicBlockRef block)
@@ -65,7 +59,7 @@ static void copy_block(struct peeler *p, LLVMBasicBlockRef block)
 static void copy_edges(const struct peeler *p, LLVMValueRef phi, LLVMValueRef to)
 {
     for (unsigned i = 0, count = LLVMCountIncoming(phi); i < count; i++) {
-        LLVMValueRef value = copy_of(p, LLVMGetIncomingValue(phi, i));
+        LLVMValueRef value = sl_copy_of(&p->copies, LLVMGetIncomingValue(phi, i));
         LLVMBasicBlockRef from = copy_of_block(p, LLVMGetIncomingBlock(phi, i));
         LLVMAddIncoming(to, &value, &from, 1);
     }
@@ -74,11 +68,11 @@ static void copy_edges(const struct peeler *p, LLVMValueRef phi, LLVMValueRef to
 static void connect_block(const struct peeler *p, LLVMBasicBlockRef block)
 {
     for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst)) {
-        LLVMValueRef copy = copy_of(p, inst);
+        LLVMValueRef copy = sl_copy_of(&p->copies, inst);
         if (LLVMIsAPHINode(inst) && block != p->header)
             copy_edges(p, inst, copy);
         for (int i = 0; !LLVMIsAPHINode(inst) && i < LLVMGetNumOperands(inst); i++)
-            LLVMSetOperand(copy, i, copy_of(p, LLVMGetOperand(inst, i)));
+            LLVMSetOperand(copy, i, sl_copy_of(&p->copies, LLVMGetOperand(inst, i)));
     }
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(copy_of_block(p, block));
     for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++) {
@@ -107,7 +101,7 @@ static void peel(struct peeler *p)
         sl_foreach_phi(phi, (*exit)->block)
             copy_edges(p, phi, phi);
     sl_foreach_phi(phi, p->header)
-        LLVMSetOperand(phi, entry_edge(p, phi), copy_of(p, LLVMGetIncomingValue(phi, !entry_edge(p, phi))));
+        LLVMSetOperand(phi, entry_edge(p, phi), sl_copy_of(&p->copies, LLVMGetIncomingValue(phi, !entry_edge(p, phi))));
 }
 
 bool sl_peel_range_loop(struct sl_cpu_kernel *k)

@@ -26,10 +26,10 @@ static double lower_bound(LLVMValueRef value, int depth)
                b = lower_bound(LLVMGetOperand(value, 1), depth + 1);
         return a >= 0 && b >= 0 ? fmax(a, b) : -INFINITY;
     }
-    bool fused = sl_ptx_calls(value, "llvm.fma.") || sl_ptx_calls(value, "llvm.fmuladd.");
+    bool fused = sl_calls_intrinsic(value, "llvm.fma.") || sl_calls_intrinsic(value, "llvm.fmuladd.");
     if ((fused || opcode == LLVMFMul) && LLVMGetOperand(value, 0) == LLVMGetOperand(value, 1))
         return fused ? lower_bound(LLVMGetOperand(value, 2), depth + 1) : 0;
-    return opcode == LLVMUIToFP || sl_ptx_calls(value, "llvm.fabs.") ? 0 : -INFINITY;
+    return opcode == LLVMUIToFP || sl_calls_intrinsic(value, "llvm.fabs.") ? 0 : -INFINITY;
 }
 
 static bool flushes_denormals(const struct sl_compile *c)
@@ -60,7 +60,7 @@ static LLVMValueRef lower(struct sl_compile *c, LLVMValueRef inst)
 {
     LLVMPositionBuilderBefore(c->builder, inst);
     if (LLVMIsACallInst(inst))
-        return approximate(c, sl_ptx_calls(inst, "llvm.sqrt.") ? "sqrt" : "rsqrt", LLVMGetOperand(inst, 0));
+        return approximate(c, sl_calls_intrinsic(inst, "llvm.sqrt.") ? "sqrt" : "rsqrt", LLVMGetOperand(inst, 0));
     return divide(c, LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1));
 }
 
@@ -68,9 +68,9 @@ static bool may_approximate(const struct sl_compile *c, LLVMValueRef inst)
 {
     if (LLVMGetTypeKind(LLVMTypeOf(inst)) != LLVMFloatTypeKind)
         return false;
-    if (sl_ptx_calls(inst, "llvm.nvvm.rsqrt.approx.f") && !sl_ptx_calls(inst, "llvm.nvvm.rsqrt.approx.ftz"))
+    if (sl_calls_intrinsic(inst, "llvm.nvvm.rsqrt.approx.f") && !sl_calls_intrinsic(inst, "llvm.nvvm.rsqrt.approx.ftz"))
         return true;
-    if (LLVMGetInstructionOpcode(inst) != LLVMFDiv && !sl_ptx_calls(inst, "llvm.sqrt."))
+    if (LLVMGetInstructionOpcode(inst) != LLVMFDiv && !sl_calls_intrinsic(inst, "llvm.sqrt."))
         return false;
     LLVMValueRef allowed = sl_ptx_get_metadata(c, inst, "fpmath");
     return allowed && constant_value(allowed) >= APPROXIMATION_ULP;

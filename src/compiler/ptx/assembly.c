@@ -76,11 +76,6 @@ LLVMValueRef sl_ptx_root_of(LLVMValueRef pointer)
     return pointer;
 }
 
-bool sl_ptx_calls(LLVMValueRef value, const char *prefix)
-{
-    return LLVMIsACallInst(value) && !strncmp(sl_name_of(LLVMGetCalledValue(value)), prefix, strlen(prefix));
-}
-
 bool sl_ptx_calls_defined_function(LLVMValueRef inst)
 {
     LLVMValueRef callee = LLVMIsACallInst(inst) ? LLVMIsAFunction(LLVMGetCalledValue(inst)) : NULL;

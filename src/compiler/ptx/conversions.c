@@ -30,7 +30,7 @@ static LLVMValueRef convert(struct sl_compile *c, LLVMValueRef value, unsigned b
 
 bool sl_ptx_is_saturating_conversion(LLVMValueRef inst)
 {
-    return (sl_ptx_calls(inst, "llvm.fptosi.sat.") || sl_ptx_calls(inst, "llvm.fptoui.sat.")) &&
+    return (sl_calls_intrinsic(inst, "llvm.fptosi.sat.") || sl_calls_intrinsic(inst, "llvm.fptoui.sat.")) &&
            !sl_is_vector(LLVMTypeOf(inst)) && LLVMGetIntTypeWidth(LLVMTypeOf(inst)) <= 64;
 }
 
@@ -43,7 +43,7 @@ void sl_ptx_lower_conversions(struct sl_ptx *p)
                 continue;
             LLVMPositionBuilderBefore(c->builder, inst);
             sl_replace_instruction(inst, convert(c, LLVMGetOperand(inst, 0), LLVMGetIntTypeWidth(LLVMTypeOf(inst)),
-                                                 sl_ptx_calls(inst, "llvm.fptosi.")));
+                                                 sl_calls_intrinsic(inst, "llvm.fptosi.")));
         }
     }
 }

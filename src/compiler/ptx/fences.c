@@ -23,21 +23,16 @@ struct poll {
     struct sl_map before; /* nodes from whose start a write that may end it can be reached */
 };
 
-static uint64_t constant_operand(LLVMValueRef call, unsigned index)
-{
-    return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
-}
-
 static bool has_wide_scope(LLVMValueRef fence)
 {
-    return constant_operand(fence, 0) < SpvScopeSubgroup;
+    return sl_ptx_constant_operand(fence, 0) < SpvScopeSubgroup;
 }
 
 bool sl_ptx_may_be_barrier(LLVMValueRef inst)
 {
     return sl_primitive_of(inst) == SL_PRIMITIVE_FENCE &&
-           (constant_operand(inst, 0) == SpvScopeSubgroup ||
-            constant_operand(inst, 1) == LLVMAtomicOrderingSequentiallyConsistent);
+           (sl_ptx_constant_operand(inst, 0) == SpvScopeSubgroup ||
+            sl_ptx_constant_operand(inst, 1) == LLVMAtomicOrderingSequentiallyConsistent);
 }
 
 /* ---- Accesses */

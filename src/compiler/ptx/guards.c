@@ -164,22 +164,16 @@ static bool describe_loop(struct counted_loop *l)
 
 /* ---- The copy */
 
-static LLVMValueRef copy_of(const struct sl_map *copies, LLVMValueRef value)
-{
-    LLVMValueRef copy = sl_map_get(copies, value);
-    return copy ? copy : value;
-}
-
 static LLVMBasicBlockRef copy_of_block(const struct sl_map *copies, LLVMBasicBlockRef block)
 {
-    return LLVMValueAsBasicBlock(copy_of(copies, LLVMBasicBlockAsValue(block)));
+    return LLVMValueAsBasicBlock(sl_copy_of(copies, LLVMBasicBlockAsValue(block)));
 }
 
 static void connect_copy(const struct sl_map *copies, LLVMValueRef inst)
 {
-    LLVMValueRef copy = copy_of(copies, inst);
+    LLVMValueRef copy = sl_copy_of(copies, inst);
     for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
-        LLVMValueRef operand = copy_of(copies, LLVMGetOperand(inst, i));
+        LLVMValueRef operand = sl_copy_of(copies, LLVMGetOperand(inst, i));
         if (LLVMIsAPHINode(inst))
             sl_ptx_add_incoming(copy, operand, copy_of_block(copies, LLVMGetIncomingBlock(inst, i)));
         else
@@ -197,7 +191,8 @@ static void connect_exits(const struct counted_loop *l, const struct sl_map *cop
             unsigned i = 0;
             while (LLVMGetIncomingBlock(phi, i) != from->block)
                 i++;
-            sl_ptx_add_incoming(phi, copy_of(copies, LLVMGetIncomingValue(phi, i)), copy_of_block(copies, from->block));
+            sl_ptx_add_incoming(phi, sl_copy_of(copies, LLVMGetIncomingValue(phi, i)),
+                                copy_of_block(copies, from->block));
         }
     }
 }
@@ -225,7 +220,7 @@ static LLVMBasicBlockRef copy_loop(const struct counted_loop *l)
         sl_ptx_foreach_in_block(inst, (*node)->block) connect_copy(&copies, inst);
         connect_exits(l, &copies, *node);
     }
-    sl_hint_loop(c, copy_of(&copies, LLVMGetBasicBlockTerminator(l->latch)), "llvm.loop.unroll.disable", NULL);
+    sl_hint_loop(c, sl_copy_of(&copies, LLVMGetBasicBlockTerminator(l->latch)), "llvm.loop.unroll.disable", NULL);
     return copy_of_block(&copies, l->header);
 }
 

@@ -118,12 +118,6 @@ static bool can_be_copied(LLVMBasicBlockRef block, LLVMBasicBlockRef next)
     return true;
 }
 
-static LLVMValueRef copy_of(const struct sl_map *copies, LLVMValueRef value)
-{
-    LLVMValueRef copy = sl_map_get(copies, value);
-    return copy ? copy : value;
-}
-
 /* Gives the latch a header of its own, which goes on to `next` as the old one does. */
 static void copy_header(struct sl_compile *c, struct back_edge edge, LLVMBasicBlockRef next)
 {
@@ -138,14 +132,14 @@ static void copy_header(struct sl_compile *c, struct back_edge edge, LLVMBasicBl
             copy = LLVMInstructionClone(inst);
             LLVMInsertIntoBuilder(c->builder, copy);
             for (int i = 0; i < LLVMGetNumOperands(copy); i++)
-                LLVMSetOperand(copy, i, copy_of(&copies, LLVMGetOperand(copy, i)));
+                LLVMSetOperand(copy, i, sl_copy_of(&copies, LLVMGetOperand(copy, i)));
         }
         sl_map_set(&c->arena, &copies, inst, copy);
     }
     sl_foreach_phi(phi, next)
         for (unsigned i = 0, count = LLVMCountIncoming(phi); i < count; i++)
             if (LLVMGetIncomingBlock(phi, i) == edge.header)
-                sl_ptx_add_incoming(phi, copy_of(&copies, LLVMGetIncomingValue(phi, i)), again);
+                sl_ptx_add_incoming(phi, sl_copy_of(&copies, LLVMGetIncomingValue(phi, i)), again);
     for (LLVMValueRef phi; LLVMIsAPHINode(phi = LLVMGetFirstInstruction(edge.header));)
         sl_replace_instruction(phi, LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 0) == edge.latch));
     LLVMSetSuccessor(LLVMGetBasicBlockTerminator(edge.latch), 0, again);

@@ -124,9 +124,12 @@ LLVMValueRef sl_ptx_build_nvvm(struct sl_compile *c, const char *name, LLVMValue
 LLVMValueRef sl_ptx_read_register(struct sl_compile *c, const char *name, unsigned dimension);
 /* The pointer without its offsets and casts. */
 LLVMValueRef sl_ptx_root_of(LLVMValueRef pointer);
-/* Whether the value is a call of a function whose name starts so. */
-bool sl_ptx_calls(LLVMValueRef value, const char *prefix);
 bool sl_ptx_calls_defined_function(LLVMValueRef inst);
+
+static inline uint32_t sl_ptx_constant_operand(LLVMValueRef call, unsigned index)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
+}
 
 /* Control flow is added by building it in a function of its own, which is then inlined. This starts such a function
  * with the builder in its first block, and calls it before `user`. */

@@ -152,18 +152,13 @@ static LLVMValueRef build_device_barrier(struct sl_ptx *p)
                                  SL_VALUES(counter, step, index));
 }
 
-static uint32_t constant_operand(LLVMValueRef call, unsigned index)
-{
-    return LLVMConstIntGetZExtValue(LLVMGetOperand(call, index));
-}
-
 /* NULL for a primitive that belongs to another pass. */
 static LLVMValueRef build_primitive(struct sl_ptx *p, enum sl_primitive primitive, LLVMValueRef call)
 {
     struct sl_compile *c = p->c;
     if (primitive >= SL_PRIMITIVE_GLOBAL_ID && primitive <= SL_PRIMITIVE_GROUP_COUNT)
-        return LLVMBuildZExtOrBitCast(c->builder, build_id(p, primitive, constant_operand(call, 0)), LLVMTypeOf(call),
-                                      "");
+        return LLVMBuildZExtOrBitCast(c->builder, build_id(p, primitive, sl_ptx_constant_operand(call, 0)),
+                                      LLVMTypeOf(call), "");
     LLVMValueRef first = LLVMGetOperand(call, 0);
     switch (primitive) {
     case SL_PRIMITIVE_SUB_GROUP_ID:
@@ -172,7 +167,8 @@ static LLVMValueRef build_primitive(struct sl_ptx *p, enum sl_primitive primitiv
         return LLVMBuildURem(c->builder, sl_ptx_build_local_index(p), sl_const_i32(c, sl_sub_group_size(c)), "");
     case SL_PRIMITIVE_BARRIER: return sl_ptx_build_nvvm(c, "barrier0", NULL, 0);
     case SL_PRIMITIVE_DEVICE_BARRIER: return build_device_barrier(p);
-    case SL_PRIMITIVE_FENCE: return sl_ptx_build_fence(c, constant_operand(call, 0), constant_operand(call, 1));
+    case SL_PRIMITIVE_FENCE:
+        return sl_ptx_build_fence(c, sl_ptx_constant_operand(call, 0), sl_ptx_constant_operand(call, 1));
     case SL_PRIMITIVE_IS_LOCAL: return sl_ptx_build_nvvm(c, "isspacep.shared", &first, 1);
     case SL_PRIMITIVE_IS_PRIVATE: return sl_ptx_build_nvvm(c, "isspacep.local", &first, 1);
     case SL_PRIMITIVE_RSQRT_ESTIMATE: return sl_ptx_build_nvvm(c, "rsqrt.approx.ftz.f", &first, 1);
